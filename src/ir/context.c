@@ -1,0 +1,77 @@
+#include "ir/context.h"
+
+#include <string.h>
+
+#include "ir/location.h"
+#include "ir/op.h"
+
+Context *context_new(Heap *heap, const OpInfo *ops, int op_count)
+{
+    Arena *arena = arena_new(heap);
+    Context *cx = NEW(arena, Context);
+    *cx = (Context){.heap = heap, .arena = arena, .ops = ops};
+    for (int kind = 1; kind < op_count; kind++)
+        map_put(arena, &cx->ops_by_name, intern(cx, ops[kind].name), (void *)&ops[kind]);
+    return cx;
+}
+
+static bool same_bytes(const void *item, const void *key)
+{
+    const Bytes *a = item, *b = key;
+    return a->size == b->size && (a->size == 0 || memcmp(a->at, b->at, a->size) == 0);
+}
+
+const char *intern_bytes(Context *cx, Bytes name)
+{
+    uint64_t hash = hash_bytes(0, name.at, name.size);
+    Bytes *known = set_find(&cx->names, hash, same_bytes, &name);
+    if (!known) {
+        known = arena_allocate(cx->arena, 1, sizeof *known + name.size + 1);
+        *known = (Bytes){(char *)(known + 1), name.size};
+        if (name.size)
+            memcpy(known + 1, name.at, name.size);
+        set_add(cx->arena, &cx->names, hash, known);
+    }
+    return known->at;
+}
+
+const char *intern(Context *cx, const char *name)
+{
+    return intern_bytes(cx, (Bytes){name, strlen(name)});
+}
+
+__attribute__((format(printf, 4, 0))) static void record(Context *cx, Severity severity, const Location *loc,
+                                                         const char *format, va_list arguments)
+{
+    Text message = {.arena = cx->arena};
+    text_format_list(&message, format, arguments);
+    PUSH(cx->arena, cx->diagnostics, {severity, loc, text_string(&message)});
+}
+
+Status error_at(Context *cx, const Location *loc, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(cx, SEVERITY_ERROR, loc, format, arguments);
+    va_end(arguments);
+    return STATUS_ERROR;
+}
+
+void diagnose(Context *cx, Severity severity, const Location *loc, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(cx, severity, loc, format, arguments);
+    va_end(arguments);
+}
+
+void diagnostic_write(Text *text, const Diagnostic *diagnostic)
+{
+    static const char *const SEVERITIES[] = {"error", "warning", "note", "remark"};
+    Frames frames = location_frames(text->arena, diagnostic->loc);
+    if (frames.count)
+        text_format(text, "%s:%d:%d: ", frames.at[0].file, frames.at[0].line, frames.at[0].column);
+    text_format(text, "%s: %s\n", SEVERITIES[diagnostic->severity], diagnostic->message);
+    if (frames.count > 1 || (frames.count == 1 && frames.at[0].function))
+        frames_write(text, frames);
+}

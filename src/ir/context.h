@@ -1,0 +1,41 @@
+/* What a module's IR shares: its memory, the table of ops, interned names, types and attributes, and diagnostics. */
+#pragma once
+
+#include "support/table.h"
+#include "support/text.h"
+
+typedef struct Attribute Attribute;
+typedef struct Location Location;
+typedef struct OpInfo OpInfo;
+typedef struct Type Type;
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_REMARK } Severity;
+
+typedef struct {
+    Severity severity;
+    const Location *loc;
+    const char *message;
+} Diagnostic;
+
+typedef struct {
+    Heap *heap;
+    Arena *arena; /* all IR; lives as long as the heap */
+    const OpInfo *ops;
+    Map ops_by_name;
+    Set names, types, attributes;
+    VECTOR(Diagnostic) diagnostics;
+} Context;
+
+/* Row 0 of `ops` stands for every op that is not in the table. The context is freed with its heap. */
+Context *context_new(Heap *heap, const OpInfo *ops, int op_count);
+
+/* Equal names are the same pointer, and are terminated. */
+const char *intern(Context *cx, const char *name);
+const char *intern_bytes(Context *cx, Bytes name);
+
+/* Records an error and returns STATUS_ERROR. Say what was found and what was expected. `loc` may be NULL. */
+Status error_at(Context *cx, const Location *loc, const char *format, ...) PRINTF_LIKE(3);
+void diagnose(Context *cx, Severity severity, const Location *loc, const char *format, ...) PRINTF_LIKE(4);
+
+/* "file:line:column: error: message", then a line for each frame of the location's call stack. */
+void diagnostic_write(Text *text, const Diagnostic *diagnostic);
