@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.21)
+project(tensel VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(TENSEL_TESTS "Build the tests" OFF)
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-missing-field-initializers -ffp-contract=off)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+add_library(tensel_core STATIC ${library_sources})
+target_include_directories(tensel_core PUBLIC src include)
+target_link_libraries(tensel_core PUBLIC m Threads::Threads ZLIB::ZLIB)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+if(command_sources)
+  add_executable(tensel ${command_sources})
+  target_link_libraries(tensel PRIVATE tensel_core)
+endif()
+
+if(TENSEL_TESTS)
+  enable_testing()
+  # tests/FOLDER/NAME_test.c is the program FOLDER_NAME_test; the other C files under tests/ serve them all.
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*_test.c)
+  file(GLOB_RECURSE fixture_sources CONFIGURE_DEPENDS tests/*.c)
+  list(FILTER fixture_sources EXCLUDE REGEX "_test\\.c$")
+  add_library(test_fixtures STATIC ${fixture_sources})
+  target_include_directories(test_fixtures PUBLIC tests)
+  target_link_libraries(test_fixtures PUBLIC tensel_core cmocka)
+  foreach(source ${test_sources})
+    string(REGEX REPLACE "\\.c$" "" name ${source})
+    string(REPLACE "/" "_" name ${name})
+    add_executable(${name} tests/${source})
+    target_link_libraries(${name} PRIVATE test_fixtures)
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endif()

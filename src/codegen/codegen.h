@@ -1,0 +1,55 @@
+/* StableHLO to the loop IR. */
+#pragma once
+
+#include "ir/op.h"
+#include "loop/loop.h"
+#include "runtime/pool.h"
+
+/* What generated code needs from whoever runs it. */
+typedef struct Host Host;
+struct Host {
+    Pool *pool;
+    void *scratch; /* pool_scratch(pool) */
+    /* Runs Generated.host_ops[number]. `buffers` are its operands, its captures and its results. 0 on success. */
+    int64_t (*evaluate)(Host *host, int64_t number, const Word *buffers);
+    /* With CodegenOptions.profile: told when a kernel starts, and given -1 when the code between kernels resumes. */
+    void (*enter_kernel)(Host *host, int64_t kernel);
+};
+
+/* Buffers are dense and row-major, and no output overlaps anything else. The arena is aligned to 64 bytes. Returns 0,
+ * or what a failed Host.evaluate returned. */
+typedef int64_t EntryFunction(const void *const *inputs, void *const *outputs, void *arena, Host *host);
+
+typedef struct {
+    bool profile;
+} CodegenOptions;
+
+/* The marks of the entry function number these. */
+typedef struct {
+    const char *name;         /* its family, such as "matmul" */
+    const Op *op;             /* the one that most of its work is for */
+    int function;             /* in the module; -1 if it is part of the entry function */
+    double operations, bytes; /* of one call */
+} KernelInfo;
+
+typedef struct {
+    int64_t offset, bytes;
+    const Value *value;
+    int first_kernel, last_kernel; /* while it is live */
+} BufferInfo;
+
+typedef struct {
+    LoopModule module;
+    int entry;
+    int64_t arena_bytes;
+    int64_t live_bytes;          /* the most that is live at once: no plan could take less */
+    int64_t scratch_bytes;       /* for each thread */
+    VECTOR(const Op *) host_ops; /* checks, and ops that only the evaluator can run */
+    int evaluator_ops;           /* how many are of the second kind */
+    VECTOR(KernelInfo) kernels;
+    VECTOR(BufferInfo) buffers;
+} Generated;
+
+/* `function` has been through prepare_for_codegen. The result lives in `arena` and refers to the function's IR. */
+Status generate_code(Context *cx, Arena *arena, Op *function, LoopTarget target, const CodegenOptions *options,
+                     Generated *generated);

@@ -1,0 +1,36 @@
+/* Building StableHLO. The caller vouches for the operands: nothing is checked. */
+#pragma once
+
+#include "dialect/ops.h"
+#include "ir/builder.h"
+
+Value *build_constant(Builder *builder, const Attribute *dense);
+/* A constant of tensor type `type` whose elements all equal `value`, converted; for a complex, the real part. */
+Value *build_splat(Builder *builder, const Type *type, double value);
+Value *build_splat_integer(Builder *builder, const Type *type, int64_t value);
+Value *build_iota(Builder *builder, const Type *type, int64_t dimension);
+
+/* Element-wise ops, with the result type that their kind implies. */
+Value *build_unary(Builder *builder, OpKind kind, Value *x);
+Value *build_binary(Builder *builder, OpKind kind, Value *x, Value *y);
+/* `direction` is "EQ", "NE", "LT", "LE", "GT" or "GE". */
+Value *build_compare(Builder *builder, const char *direction, Value *x, Value *y);
+Value *build_select(Builder *builder, Value *condition, Value *on_true, Value *on_false);
+Value *build_clamp(Builder *builder, Value *low, Value *x, Value *high);
+
+/* These five return `x` itself where they would change nothing. */
+Value *build_convert(Builder *builder, Value *x, const Type *element);
+Value *build_bitcast(Builder *builder, Value *x, const Type *element);
+Value *build_reshape(Builder *builder, Value *x, Dims shape);
+Value *build_transpose(Builder *builder, Value *x, Dims permutation);
+Value *build_broadcast(Builder *builder, Value *x, Dims shape, Dims dimensions);
+
+/* Empty `strides` mean ones; empty `interior` means zeros. */
+Value *build_slice(Builder *builder, Value *x, Dims start, Dims limit, Dims strides);
+Value *build_pad(Builder *builder, Value *x, Value *padding, Dims low, Dims high, Dims interior);
+Value *build_concatenate(Builder *builder, Values parts, int64_t dimension);
+Value *build_reverse(Builder *builder, Value *x, Dims dimensions);
+/* `combiner` is a binary element-wise op. */
+Value *build_reduce(Builder *builder, OpKind combiner, Value *x, Value *initial, Dims dimensions);
+
+void build_return(Builder *builder, Values values);

@@ -1,0 +1,17 @@
+/* Worker threads that share out the items of a task. */
+#pragma once
+
+#include "runtime/task.h"
+#include "support/arena.h"
+
+typedef struct Pool Pool;
+
+/* The cores that this process may use, by its affinity mask and cgroup quota. */
+int pool_default_threads(void);
+
+/* `threads` counts the caller. Workers start on first use, and are joined when the arena is freed. */
+Pool *pool_new(Arena *arena, int threads, size_t scratch_bytes_each);
+/* The scratch of the thread that calls pool_run. */
+void *pool_scratch(const Pool *pool);
+/* Returns when all `count` items are done. One caller at a time. */
+void pool_run(Pool *pool, Task *task, const Word *captures, int64_t count);
