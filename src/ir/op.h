@@ -25,7 +25,7 @@ struct OpInfo {
     const char *name;
     unsigned traits;
     /* Checks the op's own constraints, once its structure and the ops in its regions have passed. May be NULL. */
-    Status (*verify)(Context *cx, const Op *op);
+    Status (*verify)(Context *cx, Arena *scratch, const Op *op);
 };
 
 typedef struct {

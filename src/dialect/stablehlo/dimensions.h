@@ -26,6 +26,7 @@ typedef struct {
     Dims reversal; /* 0 or 1 */
 } ConvolutionDimensions;
 
+/* Also of a dynamic_conv, whose padding reads as zeros unless that operand is a constant. */
 ConvolutionDimensions convolution_dimensions(Arena *arena, const Op *convolution);
 
 /* Gather and scatter are mirror images: one reads, and the other writes, windows of the operand. */
@@ -38,4 +39,5 @@ typedef struct {
     int64_t index_vector_dimension;
 } IndexingDimensions;
 
+/* Also of a dynamic_gather. */
 IndexingDimensions indexing_dimensions(const Op *gather_or_scatter);
