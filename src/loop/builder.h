@@ -14,6 +14,7 @@ int loop_end_function(LoopBuilder *b);
 
 LoopModule *loop_module(const LoopBuilder *b);
 LoopType loop_type_of(const LoopBuilder *b, Ref value);
+Instruction loop_instruction(const LoopBuilder *b, Ref value);
 /* Whether the value is a constant, and if so its immediate. */
 bool loop_is_constant(const LoopBuilder *b, Ref value, int64_t *immediate);
 
@@ -51,10 +52,12 @@ typedef struct {
     int64_t scale, offset;
     LoopStorage storage;
     int active; /* 0: every lane */
-    /* Nothing in this function writes there, so loads may be shared, and hoisted from loops that are sure to run. */
+    /* Nothing writes there between the fences around it, so a load may be shared and hoisted. */
     bool invariant;
 } Address;
 
+/* Invariant loads move no further out than the latest fence, and are not shared across one. */
+void loop_fence(LoopBuilder *b);
 Ref loop_load(LoopBuilder *b, LoopType type, Address address);
 /* Lanes are `stride` bytes apart; 0 is a splat. */
 Ref loop_load_strided(LoopBuilder *b, LoopType type, Address address, int64_t stride);
