@@ -65,13 +65,18 @@ void diagnose(Context *cx, Severity severity, const Location *loc, const char *f
     va_end(arguments);
 }
 
+const char *severity_name(Severity severity)
+{
+    static const char *const NAMES[] = {"error", "warning", "note", "remark"};
+    return NAMES[severity];
+}
+
 void diagnostic_write(Text *text, const Diagnostic *diagnostic)
 {
-    static const char *const SEVERITIES[] = {"error", "warning", "note", "remark"};
     Frames frames = location_frames(text->arena, diagnostic->loc);
     if (frames.count)
         text_format(text, "%s:%d:%d: ", frames.at[0].file, frames.at[0].line, frames.at[0].column);
-    text_format(text, "%s: %s\n", SEVERITIES[diagnostic->severity], diagnostic->message);
+    text_format(text, "%s: %s\n", severity_name(diagnostic->severity), diagnostic->message);
     if (frames.count > 1 || (frames.count == 1 && frames.at[0].function))
         frames_write(text, frames);
 }

@@ -11,6 +11,8 @@ typedef struct Type Type;
 
 typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_REMARK } Severity;
 
+const char *severity_name(Severity severity);
+
 typedef struct {
     Severity severity;
     const Location *loc;
