@@ -1,0 +1,27 @@
+/* What the formats of array files share. */
+#pragma once
+
+#include "ir/type.h"
+
+typedef struct {
+    const char *name; /* NULL where the file gives none */
+    const Type *type; /* a static tensor */
+    void *data;       /* aligned to 64 bytes */
+    bool untyped;     /* the file gives only the width of an element; `type` says unsigned */
+} NamedArray;
+
+typedef VECTOR(NamedArray) NamedArrays;
+
+/* A file being written, in pieces, so that tensor data need not be copied. */
+typedef VECTOR(Bytes) Pieces;
+
+/* Copies the data of a tensor into `arena`. Booleans become 0 or 1. */
+void *array_copy_data(Arena *arena, const Type *type, const void *data);
+
+/* The data with elements of `to`, which like the array's are floats, complex numbers or integers. Floats round.
+ * NULL if an integer does not fit. */
+void *array_convert(Arena *arena, const NamedArray *array, const Type *to);
+
+/* `size` is at most 8. */
+uint64_t little_endian_read(const char *bytes, int size);
+void little_endian_append(Text *text, uint64_t value, int size);
