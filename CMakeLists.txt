@@ -16,6 +16,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-p
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(tensel_core STATIC ${library_sources})
 target_include_directories(tensel_core PUBLIC src include)
+set_source_files_properties(src/api/owner.c PROPERTIES COMPILE_DEFINITIONS TENSEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensel_core PUBLIC m Threads::Threads ZLIB::ZLIB)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)

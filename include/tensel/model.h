@@ -1,0 +1,70 @@
+/* Loading, compiling and running. */
+#pragma once
+
+#include "tensel/tensor.h"
+
+/* A model as it was read. Several threads may use one at once. */
+typedef struct tensel_model tensel_model;
+
+typedef struct {
+    tensel_environment environment;
+    /* The function to run. NULL: "main", "serving_default" or the only public one; in a file of tests, whose public
+     * functions take and return nothing, all of them in turn. */
+    const char *entry;
+} tensel_load_options;
+
+/* The format is recognised by the content. The path "-" is standard input. The file must not be changed in place while
+ * the model lives. */
+TENSEL_API tensel_error *tensel_model_load(const char *path, const tensel_load_options *options, tensel_model **model);
+/* The bytes must outlive the model. `name` stands for them in messages. */
+TENSEL_API tensel_error *tensel_model_load_bytes(const char *name, const void *bytes, size_t size,
+                                                 const tensel_load_options *options, tensel_model **model);
+/* With its programs. Free their instances first. */
+TENSEL_API void tensel_model_free(tensel_model *model);
+
+/* Tuples are flattened, and a token is an empty tensor of booleans. Inputs without a name of their own are "arg0",
+ * "arg1", ...; outputs are "result0", "result1", ... */
+TENSEL_API tensel_tensors tensel_model_inputs(const tensel_model *model);
+TENSEL_API tensel_tensors tensel_model_outputs(const tensel_model *model);
+
+/* A model compiled for one set of input shapes. It never changes, and belongs to its model. */
+typedef struct tensel_program tensel_program;
+
+typedef enum {
+    TENSEL_ENGINE_NATIVE,   /* machine code; on a processor without AVX2 and FMA, a warning and the other engine */
+    TENSEL_ENGINE_REFERENCE /* a plain, slow evaluator */
+} tensel_engine;
+
+typedef struct {
+    tensel_engine engine;
+    bool no_fold; /* leave computations on constants to run time */
+    bool last;    /* the model will not be compiled again or inspected, which saves copying it */
+} tensel_compile_options;
+
+/* `inputs` has a tensor for each of the model's inputs, of which only the type counts. It may be NULL where the model
+ * leaves no shape open. The same types and options give the same program again, without compiling. */
+TENSEL_API tensel_error *tensel_compile(tensel_model *model, const tensel_tensor *inputs,
+                                        const tensel_compile_options *options, const tensel_program **program);
+
+/* As the model's, with every shape known. */
+TENSEL_API tensel_tensors tensel_program_inputs(const tensel_program *program);
+TENSEL_API tensel_tensors tensel_program_outputs(const tensel_program *program);
+/* The memory that an instance holds for intermediate values. */
+TENSEL_API size_t tensel_program_arena_bytes(const tensel_program *program);
+/* How many ops the program leaves to the reference evaluator, checks aside. */
+TENSEL_API int tensel_program_evaluator_ops(const tensel_program *program);
+
+/* The memory and worker threads to run a program. It serves one thread at a time: to run a program from several, give
+ * each an instance. */
+typedef struct tensel_instance tensel_instance;
+
+#define TENSEL_MOST_THREADS 1024
+
+/* `threads` counts the caller; 0 means the cores that the process may use. */
+TENSEL_API tensel_error *tensel_instance_new(const tensel_program *program, int threads, tensel_instance **instance);
+TENSEL_API void tensel_instance_free(tensel_instance *instance);
+
+/* Takes a buffer for each input and output of the program, aligned for its elements; 64 bytes is fastest. No output
+ * may overlap another buffer. Machine code neither copies the buffers nor allocates. The evaluator does both, and
+ * serves one thread of a model at a time. A failed check or assertion is an error. */
+TENSEL_API tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);

@@ -1,0 +1,133 @@
+#include "api/entry.h"
+
+#include <string.h>
+
+#include "dialect/ops.h"
+#include "ir/builder.h"
+#include "ir/spelling.h"
+#include "ir/symbol.h"
+#include "pass/pipeline.h"
+
+/* Tuples share their parts, so a small file can describe an enormous one. */
+enum { MOST_TENSORS = 1 << 20 };
+
+typedef VECTOR(Op *) Functions;
+
+static const Type *signature_of(const Op *function)
+{
+    return op_attribute(function, "function_type")->type;
+}
+
+Values entry_arguments(const Op *function)
+{
+    Values all = op_body(function, 0)->arguments;
+    int hidden = hidden_argument_count(function);
+    return hidden ? (Values){all.at + hidden, all.count - hidden} : all;
+}
+
+Types entry_result_types(const Op *function)
+{
+    return signature_of(function)->results;
+}
+
+static bool is_defined_function(const Op *op)
+{
+    return op && op->kind == OP_FUNC && op_body(op, 0);
+}
+
+static bool are_tests(Functions functions)
+{
+    for (int i = 0; i < functions.count; i++)
+        if (signature_of(functions.at[i])->members.count || entry_result_types(functions.at[i]).count)
+            return false;
+    return functions.count > 0;
+}
+
+static Op *build_test_runner(Context *cx, Arena *scratch, Op *module, Functions tests)
+{
+    Builder outside = {cx, scratch, op_body(module, 0), .loc = module->loc};
+    const Attribute *attributes =
+        attribute_dictionary(cx, FIELDS({"sym_name", attribute_string(cx, "main")},
+                                        {"function_type", attribute_type(cx, signature_of(tests.at[0]))}));
+    Op *runner = build_op(&outside, OP_FUNC, NO_VALUES, NO_TYPES, attributes, 1);
+    Builder inside = builder_at_end(&outside, build_block(&outside, runner, 0, NO_TYPES));
+    for (int i = 0; i < tests.count; i++) {
+        const Attribute *callee = attribute_symbol(cx, op_string(tests.at[i], "sym_name"));
+        build_op(&inside, OP_CALL, NO_VALUES, NO_TYPES, attribute_dictionary(cx, FIELDS({"callee", callee})), 0);
+    }
+    build_op(&inside, OP_FUNC_RETURN, NO_VALUES, NO_TYPES, NULL, 0);
+    return runner;
+}
+
+Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, const char *name, Op **function)
+{
+    *function = symbol_find(module, name ? name + (name[0] == '@') : "main");
+    if (!name && !*function)
+        *function = symbol_find(module, "serving_default");
+    if (is_defined_function(*function))
+        return STATUS_OK;
+
+    Functions public = {0};
+    Text names = {.arena = scratch};
+    if (op_body(module, 0))
+        FOR_EACH_OP (op, op_body(module, 0))
+            if (is_defined_function(op) && strcmp(op_string(op, "sym_visibility"), "private") != 0) {
+                text_format(&names, "%s%s", public.count ? ", " : "", op_string(op, "sym_name"));
+                PUSH(scratch, public, op);
+            }
+    if (public.count == 0)
+        return error_at(cx, NULL, "%s has no public function to run", file);
+    if (name)
+        return error_at(cx, NULL, "%s has no function '%s'; it has %s", file, name, names.at);
+    if (public.count > 1 && (*function || !are_tests(public)))
+        return error_at(cx, NULL, "%s has no function 'main'; choose an entry among %s", file, names.at);
+    *function = public.count == 1 ? public.at[0] : build_test_runner(cx, scratch, module, public);
+    return STATUS_OK;
+}
+
+static Status flatten(Context *cx, const Op *function, const Type *type, const char *name, TensorList *list)
+{
+    if (type->kind == TYPE_TUPLE) {
+        for (int i = 0; i < type->members.count; i++)
+            TRY(flatten(cx, function, type->members.at[i], name ? arena_format(cx->arena, "%s[%d]", name, i) : NULL,
+                        list));
+        return STATUS_OK;
+    }
+    tensel_tensor tensor = {name};
+    if (!type_to_public(cx, type, &tensor.type))
+        return op_error(cx, function, "has %s in its signature, which cannot be passed in or out", type_text(cx, type));
+    if (list->count == MOST_TENSORS)
+        return op_error(cx, function, "has more than %d tensors in its signature", MOST_TENSORS);
+    PUSH(cx->arena, *list, tensor);
+    return STATUS_OK;
+}
+
+Status entry_inputs(Context *cx, Arena *scratch, const Op *function, TensorList *inputs)
+{
+    Values arguments = entry_arguments(function);
+    for (int i = 0; i < arguments.count; i++) {
+        const Location *loc = arguments.at[i]->loc;
+        const char *name = loc && loc->kind == LOCATION_NAME && *loc->name ? loc->name : NULL;
+        TRY(flatten(cx, function, arguments.at[i]->type, name, inputs));
+    }
+    /* A name that several inputs share tells none of them apart. */
+    Map shared = {0};
+    for (int i = 0; i < inputs->count; i++) {
+        const char *name = inputs->at[i].name = intern(cx, inputs->at[i].name ? inputs->at[i].name : "");
+        map_put(scratch, &shared, name, map_get(&shared, name) || !*name ? (void *)inputs : &inputs->at[i]);
+    }
+    for (int i = 0; i < inputs->count; i++)
+        if (map_get(&shared, inputs->at[i].name) == inputs)
+            inputs->at[i].name = arena_format(cx->arena, "arg%d", i);
+    return STATUS_OK;
+}
+
+Status entry_outputs(Context *cx, const Op *function, TensorList *outputs)
+{
+    Types results = entry_result_types(function);
+    for (int i = 0; i < results.count; i++)
+        TRY(flatten(cx, function, results.at[i], NULL, outputs));
+    for (int i = 0; i < outputs->count; i++)
+        outputs->at[i].name = arena_format(cx->arena, "result%d", i);
+    return STATUS_OK;
+}

@@ -1,0 +1,16 @@
+/* The function of a module that a model runs, and its signature. */
+#pragma once
+
+#include "api/tensor.h"
+#include "ir/op.h"
+
+/* As tensel_load_options.entry describes. `file` is for messages. */
+Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, const char *name, Op **function);
+
+/* Without the hidden ones. */
+Values entry_arguments(const Op *function);
+Types entry_result_types(const Op *function);
+
+/* With tuples flattened. */
+Status entry_inputs(Context *cx, Arena *scratch, const Op *function, TensorList *inputs);
+Status entry_outputs(Context *cx, const Op *function, TensorList *outputs);

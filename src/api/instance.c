@@ -1,0 +1,40 @@
+/* Running programs. */
+#include "api/model.h"
+
+typedef struct {
+    tensel_instance *instance;
+    int threads;
+} SetUpRequest;
+
+static Status set_up(Context *cx, Arena *scratch, void *argument)
+{
+    (void)scratch;
+    const SetUpRequest *request = argument;
+    if (request->threads < 0 || request->threads > TENSEL_MOST_THREADS)
+        return error_at(cx, NULL, "cannot run on %d threads; the most is %d", request->threads, TENSEL_MOST_THREADS);
+    return STATUS_OK;
+}
+
+tensel_error *tensel_instance_new(const tensel_program *program, int threads, tensel_instance **instance)
+{
+    *instance = owner_new(&program->model->owner.environment, sizeof **instance);
+    if (!*instance)
+        return error_out_of_memory();
+    (*instance)->program = program;
+    tensel_error *error = owner_call(&(*instance)->owner, set_up, &(SetUpRequest){*instance, threads});
+    if (error) {
+        tensel_instance_free(*instance);
+        *instance = NULL;
+    }
+    return error;
+}
+
+void tensel_instance_free(tensel_instance *instance)
+{
+    owner_free((Owner *)instance);
+}
+
+tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
+{
+    return reference_run(instance->program, inputs, outputs);
+}

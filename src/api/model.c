@@ -1,0 +1,81 @@
+/* Loading models. */
+#include "api/model.h"
+
+#include "api/entry.h"
+#include "api/load.h"
+#include "ir/symbol.h"
+
+typedef struct {
+    const char *path; /* NULL where the contents are given */
+    const char *name;
+    Bytes contents;
+    const char *entry;
+    tensel_model *model;
+} LoadRequest;
+
+static Status load(Context *cx, Arena *scratch, void *argument)
+{
+    LoadRequest *request = argument;
+    tensel_model *model = request->model;
+    if (request->path)
+        TRY(read_or_report(cx, cx->arena, request->path, &request->contents));
+    ParseOptions options = {.file = request->name, .allow_unregistered_dialects = true};
+    TRY(load_module(cx, request->contents, &options, &model->module));
+
+    Op *function;
+    TRY(choose_entry(cx, scratch, request->name, model->module, request->entry, &function));
+    model->entry = op_string(function, "sym_name");
+    TRY(entry_inputs(cx, scratch, function, &model->inputs));
+    return entry_outputs(cx, function, &model->outputs);
+}
+
+static tensel_error *new_model(LoadRequest request, const tensel_load_options *options, tensel_model **model)
+{
+    request.entry = options ? options->entry : NULL;
+    request.model = owner_new(options ? &options->environment : NULL, sizeof **model);
+    tensel_error *error = request.model ? owner_call(&request.model->owner, load, &request) : error_out_of_memory();
+    if (error)
+        tensel_model_free(request.model);
+    *model = error ? NULL : request.model;
+    return error;
+}
+
+tensel_error *tensel_model_load(const char *path, const tensel_load_options *options, tensel_model **model)
+{
+    return new_model((LoadRequest){.path = path, .name = path_for_messages(path)}, options, model);
+}
+
+tensel_error *tensel_model_load_bytes(const char *name, const void *bytes, size_t size,
+                                      const tensel_load_options *options, tensel_model **model)
+{
+    return new_model((LoadRequest){.name = name, .contents = {bytes, size}}, options, model);
+}
+
+void tensel_model_free(tensel_model *model)
+{
+    owner_free((Owner *)model);
+}
+
+tensel_tensors tensel_model_inputs(const tensel_model *model)
+{
+    return tensor_list_view(model->inputs);
+}
+
+tensel_tensors tensel_model_outputs(const tensel_model *model)
+{
+    return tensor_list_view(model->outputs);
+}
+
+Status model_copy(tensel_model *model, Arena *scratch, bool last, Op **module, Op **function)
+{
+    Context *cx = model->owner.cx;
+    if (!model->module) {
+        error_at(cx, NULL, "the model has had its last compilation; load it again");
+        return STATUS_ERROR;
+    }
+    *module = last ? model->module : op_clone(cx, model->module, scratch, &(Map){0});
+    *function = symbol_find(*module, model->entry);
+    if (last)
+        model->module = NULL;
+    return STATUS_OK;
+}

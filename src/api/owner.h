@@ -1,0 +1,33 @@
+/* The boundary of the library. Behind each public object is an owner: its memory, its lock, and the place where
+ * diagnostics and exhaustion become error values. */
+#pragma once
+
+#include <pthread.h>
+
+#include "ir/context.h"
+#include "tensel/base.h"
+
+typedef struct {
+    Context *cx;
+    tensel_environment environment;
+    pthread_mutex_t lock;
+} Owner;
+
+/* `scratch` is freed afterwards. */
+typedef Status Work(Context *cx, Arena *scratch, void *request);
+
+/* A zeroed object of `size` bytes that starts with its Owner. NULL when out of memory. `environment` may be NULL. */
+void *owner_new(const tensel_environment *environment, size_t size);
+void owner_free(Owner *owner);
+
+/* Runs `work` alone. Its diagnostics become the error if it fails, and are sent as warnings if not. */
+tensel_error *owner_call(Owner *owner, Work *work, void *request);
+/* The same, with an owner that lasts for this call. */
+tensel_error *owner_call_once(const tensel_environment *environment, Work *work, void *request);
+
+tensel_error *error_out_of_memory(void);
+void sink_write(tensel_sink sink, const Text *text);
+
+/* file_read and file_write, with a diagnostic. */
+Status read_or_report(Context *cx, Arena *arena, const char *path, Bytes *contents);
+Status write_or_report(Context *cx, Arena *scratch, const char *path, const Bytes *pieces, int count);

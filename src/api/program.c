@@ -1,0 +1,153 @@
+/* Compiling a model for the shapes of its inputs. */
+#include "api/entry.h"
+#include "api/model.h"
+#include "pass/pipeline.h"
+
+typedef struct {
+    tensel_model *model;
+    const tensel_tensor *inputs;
+    tensel_compile_options options;
+    const tensel_program *program;
+} CompileRequest;
+
+static Status check_inputs(Context *cx, tensel_tensors wanted, const tensel_tensor *given)
+{
+    for (int i = 0; i < wanted.count; i++) {
+        tensel_type type = given[i].type;
+        if (check_given_type(cx, wanted.at[i].name, type) != STATUS_OK)
+            return note_wanted_inputs(cx, wanted);
+        if (type.element != wanted.at[i].type.element || !shape_fits(type, wanted.at[i].type)) {
+            error_at(cx, NULL, "the input '%s' is a %s; expected %s", wanted.at[i].name, public_type_text(cx, type),
+                     public_type_text(cx, wanted.at[i].type));
+            return note_wanted_inputs(cx, wanted);
+        }
+    }
+    return STATUS_OK;
+}
+
+static bool serves(const tensel_program *program, const CompileRequest *request)
+{
+    for (int i = 0; i < program->inputs.count; i++)
+        if (!shape_fits(request->inputs[i].type, program->inputs.at[i].type))
+            return false;
+    return program->options.engine == request->options.engine && program->options.no_fold == request->options.no_fold;
+}
+
+/* Takes a tensor from `*inputs` for each leaf of `type`. */
+static const Type *with_given_shapes(Context *cx, Arena *scratch, const Type *type, const tensel_tensor **inputs)
+{
+    if (type->kind == TYPE_TUPLE) {
+        Types members = {NEW_ARRAY(scratch, const Type *, type->members.count), type->members.count};
+        for (int i = 0; i < members.count; i++)
+            members.at[i] = with_given_shapes(cx, scratch, type->members.at[i], inputs);
+        return type_tuple(cx, members);
+    }
+    const Type *given = type_from_public(cx, (*inputs)++->type);
+    return type->kind == TYPE_TOKEN ? type : type_with_element(cx, given, type->element);
+}
+
+Status model_specialize(Context *cx, Arena *scratch, Op *module, Op *function, const tensel_tensor *inputs)
+{
+    Types types = values_types(scratch, entry_arguments(function));
+    for (int i = 0; i < types.count; i++)
+        types.at[i] = with_given_shapes(cx, scratch, types.at[i], &inputs);
+    return specialize(cx, module, function, types);
+}
+
+/* The first that has an open or impossible shape; NULL if none has. */
+static const tensel_tensor *first_without_size(TensorList tensors)
+{
+    for (int i = 0; i < tensors.count; i++)
+        if (tensel_type_bytes(tensors.at[i].type) == SIZE_MAX)
+            return &tensors.at[i];
+    return NULL;
+}
+
+/* The evaluator is the oracle for the passes, so it is spared them where it can do without. */
+static bool runs_as_read(const tensel_model *model, const tensel_program *program)
+{
+    return program->options.engine == TENSEL_ENGINE_REFERENCE && hidden_argument_count(program->function) == 0 &&
+           !first_without_size(model->inputs) && !first_without_size(model->outputs);
+}
+
+static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *request, tensel_program *program)
+{
+    tensel_model *model = request->model;
+    Op *module;
+    TRY(model_copy(model, scratch, request->options.last, &module, &program->function));
+    if (!runs_as_read(model, program))
+        TRY(model_specialize(cx, scratch, module, program->function, request->inputs));
+
+    for (int i = 0; i < model->inputs.count; i++) {
+        tensel_tensor input = {model->inputs.at[i].name};
+        type_to_public(cx, type_from_public(cx, request->inputs[i].type), &input.type);
+        PUSH(cx->arena, program->inputs, input);
+    }
+    TRY(entry_outputs(cx, program->function, &program->outputs));
+    const tensel_tensor *open = first_without_size(program->outputs);
+    if (open)
+        return op_error(cx, program->function,
+                        "gives %s, a %s whose size is too large or does not follow from the inputs' shapes", open->name,
+                        public_type_text(cx, open->type));
+    return STATUS_OK;
+}
+
+static Status compile(Context *cx, Arena *scratch, void *argument)
+{
+    CompileRequest *request = argument;
+    tensel_model *model = request->model;
+    TRY(check_inputs(cx, tensel_model_inputs(model), request->inputs));
+    request->options.engine = TENSEL_ENGINE_REFERENCE;
+    for (int i = 0; i < model->programs.count; i++)
+        if (serves(model->programs.at[i], request)) {
+            request->program = model->programs.at[i];
+            return STATUS_OK;
+        }
+
+    tensel_program *program = NEW(cx->arena, tensel_program);
+    *program = (tensel_program){model, request->options};
+    TRY(settle_shapes(cx, scratch, request, program));
+    TRY(reference_compile(cx, program));
+    PUSH(cx->arena, model->programs, program);
+    request->program = program;
+    return STATUS_OK;
+}
+
+tensel_error *tensel_compile(tensel_model *model, const tensel_tensor *inputs, const tensel_compile_options *options,
+                             const tensel_program **program)
+{
+    CompileRequest request = {model, inputs ? inputs : model->inputs.at,
+                              options ? *options : (tensel_compile_options){0}};
+    tensel_error *error = owner_call(&model->owner, compile, &request);
+    *program = error ? NULL : request.program;
+    return error;
+}
+
+tensel_tensors tensel_program_inputs(const tensel_program *program)
+{
+    return tensor_list_view(program->inputs);
+}
+
+tensel_tensors tensel_program_outputs(const tensel_program *program)
+{
+    return tensor_list_view(program->outputs);
+}
+
+size_t tensel_program_arena_bytes(const tensel_program *program)
+{
+    return (size_t)program->generated.arena_bytes;
+}
+
+static Status count_op(void *count, Op *op)
+{
+    *(int *)count += !(op->traits & (TRAIT_TERMINATOR | TRAIT_SYMBOL));
+    return STATUS_OK;
+}
+
+int tensel_program_evaluator_ops(const tensel_program *program)
+{
+    int count = program->generated.evaluator_ops;
+    if (program->options.engine != TENSEL_ENGINE_NATIVE)
+        op_walk(op_parent(program->function), count_op, &count);
+    return count;
+}

@@ -1,0 +1,68 @@
+/* The reference engine: the evaluator on the caller's buffers. */
+#include <string.h>
+
+#include "api/entry.h"
+#include "api/model.h"
+#include "eval/eval.h"
+#include "pass/pipeline.h"
+
+Status reference_compile(Context *cx, tensel_program *program)
+{
+    return prepare_for_evaluator(cx, op_parent(program->function));
+}
+
+/* These two take a buffer from `*buffers` for each leaf of the type. */
+static Array gather(Arena *arena, const Type *type, const void *const **buffers)
+{
+    if (type->kind != TYPE_TUPLE)
+        return (Array){type, *(*buffers)++};
+    Array *members = NEW_ARRAY(arena, Array, type->members.count);
+    for (int i = 0; i < type->members.count; i++)
+        members[i] = gather(arena, type->members.at[i], buffers);
+    return (Array){type, .members = members};
+}
+
+static void scatter(const Array *array, void *const **buffers)
+{
+    if (array->type->kind == TYPE_TUPLE) {
+        for (int i = 0; i < array->type->members.count; i++)
+            scatter(&array->members[i], buffers);
+        return;
+    }
+    void *buffer = *(*buffers)++;
+    if (array->type->kind == TYPE_TENSOR && type_bytes(array->type) > 0)
+        memcpy(buffer, array->data, (size_t)type_bytes(array->type));
+}
+
+typedef struct {
+    const tensel_program *program;
+    const void *const *inputs;
+    void *const *outputs;
+} RunRequest;
+
+static Status run(Context *cx, Arena *scratch, void *argument)
+{
+    RunRequest *request = argument;
+    const Op *function = request->program->function;
+    Values parameters = entry_arguments(function);
+    Array *arguments = NEW_ARRAY(scratch, Array, parameters.count);
+    for (int i = 0; i < parameters.count; i++)
+        arguments[i] = gather(scratch, parameters.at[i]->type, &request->inputs);
+
+    Types declared = entry_result_types(function);
+    Array *results = NEW_ARRAY(scratch, Array, declared.count);
+    TRY(eval_function(cx, scratch, function, arguments, NULL, results));
+    for (int i = 0; i < declared.count; i++) {
+        /* A dynamic op can give another shape than it declares, which would overrun the caller's buffer. */
+        if (results[i].type != declared.at[i] &&
+            (results[i].type->kind != TYPE_TENSOR || !dims_equal(results[i].type->shape, declared.at[i]->shape)))
+            return op_error(cx, function, "gave a result of another shape than it declares");
+        scatter(&results[i], &request->outputs);
+    }
+    return STATUS_OK;
+}
+
+tensel_error *reference_run(const tensel_program *program, const void *const *inputs, void *const *outputs)
+{
+    return owner_call(&program->model->owner, run, &(RunRequest){program, inputs, outputs});
+}
