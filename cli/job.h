@@ -1,0 +1,24 @@
+/* The steps from a model's file to its outputs, which the commands share. Each reports its own failure. */
+#pragma once
+
+#include "options.h"
+
+/* Start with the options alone. */
+typedef struct {
+    const Options *options;
+    tensel_model *model;
+    tensel_arrays *inputs, *outputs;
+    const tensel_program *program;
+    tensel_instance *instance;
+    void **input_buffers, **output_buffers;
+} Job;
+
+bool job_load(Job *job);
+/* From the files that the options name. Without any, `make_up` fills the inputs with seeded numbers. */
+bool job_gather_inputs(Job *job, bool make_up);
+/* Makes the program and its instance. */
+bool job_compile(Job *job, tensel_compile_options options);
+bool job_allocate_outputs(Job *job);
+bool job_run(const Job *job);
+/* Frees the job, and returns the exit status. */
+int job_finish(Job *job, bool success);

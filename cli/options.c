@@ -1,0 +1,174 @@
+#include "options.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { FLAG, TEXT, LIST, THREADS, SECONDS, ENGINE } Kind;
+
+typedef struct {
+    const char *name, *value; /* as the help shows them */
+    unsigned commands;
+    Kind kind;
+    size_t field;
+    const char *help; /* NULL for another spelling */
+} Option;
+
+#define FIELD(name) offsetof(Options, name)
+enum { MODEL = RUN | BENCH | INSPECT, ALL = MODEL | OPT };
+
+/* clang-format off */
+static const Option OPTIONS[] = {
+    {"inputs", "FILE", MODEL, LIST, FIELD(archives), "take inputs by name from a .npz or .safetensors file; repeatable"},
+    {"input", "[NAME=]FILE", MODEL, LIST, FIELD(inputs), "take one input from a .npy file; repeatable"},
+    {"shape", "NAME=2x3", BENCH | INSPECT, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
+    {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
+    {"output", "FILE", OPT, TEXT, FIELD(output), "write to a file instead of standard output"},
+    {"o", "FILE", RUN | OPT, TEXT, FIELD(output)},
+    {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function to run (default: main, or the only one)"},
+    {"engine", "native|reference", RUN | BENCH, ENGINE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
+    {"no-fold", NULL, MODEL, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
+    {"threads", "N", RUN | BENCH, THREADS, FIELD(threads), "how many threads (default: one for each core)"},
+    {"seconds", "S", BENCH, SECONDS, FIELD(seconds), "how long to keep running (default: 1)"},
+    {"json", NULL, BENCH | INSPECT, FLAG, FIELD(json), "print one JSON object"},
+    {"pass-pipeline", "PIPELINE", OPT, LIST, FIELD(passes), "run passes, as in builtin.module(inline,func.func(cse))"},
+    {"list-passes", NULL, OPT, FLAG, FIELD(list_passes), "list the passes; --PASS[=OPTIONS] runs one"},
+    {"split-input-file", NULL, OPT, FLAG, FIELD(optimize.split_input_file), "treat the parts between lines '// -----' separately"},
+    {"verify-diagnostics", NULL, OPT, FLAG, FIELD(optimize.verify_diagnostics), "compare diagnostics with 'expected-error' comments"},
+    {"allow-unregistered-dialect", NULL, OPT, FLAG, FIELD(optimize.allow_unregistered_dialects), "let ops of unknown dialects through"},
+    {"mlir-print-op-generic", NULL, OPT, FLAG, FIELD(optimize.print_generic), "print every op in the generic form"},
+    {"mlir-print-debuginfo", NULL, OPT, FLAG, FIELD(optimize.print_locations), "print locations"},
+    {"mlir-print-ir-after-all", NULL, OPT, FLAG, FIELD(optimize.print_after_each_pass), "print the IR after each pass, to standard error"},
+    {"mlir-timing", NULL, OPT, FLAG, FIELD(optimize.time_passes), "print the time of each pass, to standard error"},
+    {"help", NULL, ALL, FLAG, FIELD(help), "show this help"},
+    {"h", NULL, ALL, FLAG, FIELD(help)},
+};
+/* clang-format on */
+
+static const Option *const OPTIONS_END = OPTIONS + sizeof OPTIONS / sizeof *OPTIONS;
+
+void print_command_help(const Command *command)
+{
+    enum { COLUMN = 32 };
+    printf("Usage: tensel %s %s [OPTION]...\n\n%s.\n\n", command->name, command->operand, command->summary);
+    for (const Option *option = OPTIONS; option < OPTIONS_END; option++) {
+        if (!(option->commands & command->bit) || !option->help)
+            continue;
+        int width = printf("  --%s %s", option->name, option->value ? option->value : "");
+        printf("%*s%s\n", COLUMN - width, "", option->help);
+    }
+}
+
+__attribute__((format(printf, 2, 3))) static bool misuse(const Command *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fprintf(stderr, "\nTry 'tensel %s --help'.\n", command->name);
+    va_end(arguments);
+    return false;
+}
+
+/* `word` may go on with "=value". */
+static bool names(const char *word, const char *name)
+{
+    return strlen(name) == strcspn(word, "=") && strncmp(word, name, strlen(name)) == 0;
+}
+
+static const Option *find_option(const Command *command, const char *word)
+{
+    for (const Option *option = OPTIONS; option < OPTIONS_END; option++)
+        if (option->commands & command->bit && names(word, option->name))
+            return option;
+    return NULL;
+}
+
+static bool names_pass(const char *word)
+{
+    for (int i = 0; i < tensel_pass_count(); i++)
+        if (names(word, tensel_pass_at(i).name))
+            return true;
+    return false;
+}
+
+static bool append(Words *words, const char *word)
+{
+    const char **grown = realloc(words->at, (size_t)(words->count + 1) * sizeof *grown);
+    if (!grown)
+        return false;
+    words->at = grown;
+    words->at[words->count++] = word;
+    return true;
+}
+
+static bool store(const Option *option, const char *value, void *field)
+{
+    char *end;
+    double number = strtod(value, &end);
+    bool is_number = end != value && !*end && isfinite(number);
+    switch (option->kind) {
+    case FLAG: *(bool *)field = strcmp(value, "true") == 0; return *(bool *)field || strcmp(value, "false") == 0;
+    case TEXT: *(const char **)field = value; return *value != '\0';
+    case LIST: return append(field, value);
+    case SECONDS: *(double *)field = number; return is_number && number >= 0;
+    case THREADS:
+        *(int *)field = is_number && number >= 1 && number <= TENSEL_MOST_THREADS ? (int)number : 0;
+        return *(int *)field > 0 && *(int *)field == number;
+    case ENGINE:
+        *(tensel_engine *)field = strcmp(value, "native") == 0 ? TENSEL_ENGINE_NATIVE : TENSEL_ENGINE_REFERENCE;
+        return strcmp(value, "native") == 0 || strcmp(value, "reference") == 0;
+    }
+    return false;
+}
+
+/* Moves `*index` on if the next word is the option's value. */
+static bool parse_option(const Command *command, char **words, int count, int *index, Options *options)
+{
+    const char *word = words[*index], *name = word + (word[1] == '-' ? 2 : 1);
+    const Option *option = find_option(command, name);
+    if (!option && command->bit == OPT && names_pass(name))
+        return append(&options->passes, name) || misuse(command, "out of memory");
+    if (!option)
+        return misuse(command, "'%s' is not an option%s of 'tensel %s'", word, command->bit == OPT ? " or pass" : "",
+                      command->name);
+
+    const char *equals = strchr(name, '=');
+    if (!equals && option->kind != FLAG && *index + 1 == count)
+        return misuse(command, "'%s' needs a value: %s", word, option->value);
+    const char *value = equals ? equals + 1 : option->kind == FLAG ? "true" : words[++*index];
+    if (!store(option, value, (char *)options + option->field))
+        return misuse(command, "'%s' is not a valid value for --%s %s", value, option->name,
+                      option->value ? option->value : "");
+    return true;
+}
+
+bool parse_options(const Command *command, char **words, int count, Options *options)
+{
+    *options = (Options){.seconds = 1};
+    bool options_ended = false;
+    for (int i = 0; i < count; i++) {
+        if (options_ended || words[i][0] != '-' || !words[i][1]) {
+            if (options->file)
+                return misuse(command, "expected one %s, but got '%s' and '%s'", command->operand, options->file,
+                              words[i]);
+            options->file = words[i];
+        } else if (strcmp(words[i], "--") == 0) {
+            options_ended = true;
+        } else if (!parse_option(command, words, count, &i, options)) {
+            return false;
+        }
+    }
+    if (!options->file && command->bit == OPT)
+        options->file = "-";
+    return options->file || options->help || misuse(command, "expected a %s", command->operand);
+}
+
+void free_options(Options *options)
+{
+    free(options->archives.at);
+    free(options->inputs.at);
+    free(options->shapes.at);
+    free(options->passes.at);
+}

@@ -1,0 +1,42 @@
+/* The command line: its commands and their options. */
+#pragma once
+
+#include <stdio.h>
+
+#include "tensel/tensel.h"
+
+enum { EXIT_USAGE = 2 };
+
+/* Bits, so that an option can belong to several. */
+enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8 };
+
+typedef struct {
+    const char **at;
+    int count;
+} Words;
+
+typedef struct {
+    const char *file, *entry, *output;
+    Words archives, inputs, shapes, passes;
+    tensel_compile_options compile;
+    tensel_optimize_options optimize;
+    int threads;
+    double seconds;
+    bool json, list_passes, help;
+} Options;
+
+typedef struct {
+    const char *name, *operand, *summary;
+    unsigned bit;
+    /* Returns the exit status. */
+    int (*perform)(const Options *options);
+} Command;
+
+int run_command(const Options *options);
+int bench_command(const Options *options);
+int opt_command(const Options *options);
+
+/* `words` follow the command's name. Reports wrong usage and returns false. Free the options either way. */
+bool parse_options(const Command *command, char **words, int count, Options *options);
+void free_options(Options *options);
+void print_command_help(const Command *command);
