@@ -8,6 +8,7 @@ typedef struct Array {
     const Type *type;
     const void *data;
     const struct Array *members;
+    struct Storage *storage; /* the evaluator's own bookkeeping; NULL in all that it is given and returns */
 } Array;
 
 typedef struct {
