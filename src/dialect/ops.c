@@ -1,7 +1,22 @@
+/* Expands the dialects' tables, for the verifier and for inference. */
 #include "dialect/ops.h"
 
+#include "dialect/infer.h"
+#include "dialect/schema.h"
+
+static const Schema SCHEMAS[OP_KIND_COUNT] = {
+#define OP(id, name, traits, ...) [OP_##id] = {__VA_ARGS__},
+#include "dialect/all.def"
+#undef OP
+};
+
+static Status verify_by_schema(Context *cx, Arena *scratch, const Op *op)
+{
+    return apply_schema(&SCHEMAS[op->kind], &(Inference){cx, scratch, op});
+}
+
 static const OpInfo OPS[OP_KIND_COUNT] = {
-#define OP(id, name, traits, verify) [OP_##id] = {name, traits, verify},
+#define OP(id, name, traits, ...) [OP_##id] = {name, traits, verify_by_schema},
 #include "dialect/all.def"
 #undef OP
 };
@@ -9,4 +24,16 @@ static const OpInfo OPS[OP_KIND_COUNT] = {
 Context *context_with_dialects(Heap *heap)
 {
     return context_new(heap, OPS, OP_KIND_COUNT);
+}
+
+Status infer_result_types(Context *cx, Arena *arena, const Op *op, Types *results)
+{
+    *results = values_types(arena, op->results);
+    if (op->kind == OP_UNREGISTERED)
+        return STATUS_OK;
+    Inference in = {cx, arena, op};
+    TRY(apply_schema(&SCHEMAS[op->kind], &in));
+    for (int i = 0; i < results->count; i++)
+        results->at[i] = types_meet(cx, arena, results->at[i], in.results.at[i]);
+    return STATUS_OK;
 }

@@ -5,7 +5,9 @@
 
 DotDimensions dot_dimensions(Arena *arena, const Op *dot_general)
 {
-    const Attribute *numbers = op_attribute(dot_general, "dot_dimension_numbers");
+    const Attribute *numbers =
+        op_attribute(dot_general, dot_general->kind == OP_CHLO_RAGGED_DOT ? "ragged_dot_dimension_numbers"
+                                                                          : "dot_dimension_numbers");
     DotDimensions dot = {
         .lhs_batching = attribute_field_dims(numbers, "lhs_batching_dimensions"),
         .rhs_batching = attribute_field_dims(numbers, "rhs_batching_dimensions"),

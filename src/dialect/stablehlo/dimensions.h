@@ -8,6 +8,7 @@ typedef struct {
     Dims lhs_free, rhs_free;
 } DotDimensions;
 
+/* Also of a chlo.ragged_dot, whose group dimension counts as free. */
 DotDimensions dot_dimensions(Arena *arena, const Op *dot_general);
 
 /* One entry for each dimension that the window moves along. */
