@@ -5,6 +5,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(TENSEL_TESTS "Build the tests" OFF)
+option(TENSEL_WERROR "Treat warnings as errors" OFF)
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -12,6 +13,9 @@ find_package(ZLIB REQUIRED)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-missing-field-initializers -ffp-contract=off)
+if(TENSEL_WERROR)
+  add_compile_options(-Werror)
+endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(tensel_core STATIC ${library_sources})
@@ -20,10 +24,11 @@ set_source_files_properties(src/api/owner.c PROPERTIES COMPILE_DEFINITIONS TENSE
 target_link_libraries(tensel_core PUBLIC m Threads::Threads ZLIB::ZLIB)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(command_sources)
-  add_executable(tensel ${command_sources})
-  target_link_libraries(tensel PRIVATE tensel_core)
-endif()
+add_executable(tensel ${command_sources})
+target_link_libraries(tensel PRIVATE tensel_core)
+
+add_executable(classify examples/digits/classify.c)
+target_link_libraries(classify PRIVATE tensel_core)
 
 if(TENSEL_TESTS)
   enable_testing()
@@ -41,4 +46,8 @@ if(TENSEL_TESTS)
     target_link_libraries(${name} PRIVATE test_fixtures)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+
+  set(tools ${PROJECT_SOURCE_DIR}/.venv/bin)
+  add_test(NAME lit COMMAND ${tools}/lit --succinct --verbose --param build=${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/tests)
+  add_test(NAME pytest COMMAND ${tools}/pytest --quiet --build ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/tests)
 endif()

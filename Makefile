@@ -1,0 +1,43 @@
+# Short names for the CMake presets and the checks. Each target installs what it lacks, through scripts/set-up.
+PRESET ?= release
+WERROR ?= OFF
+JOBS ?= $(shell nproc)
+BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
+CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERROR)
+C_FILES = $(shell find cli examples include src tests -name '*.[ch]')
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test lint format clean
+
+all:
+	@scripts/set-up build
+	$(CONFIGURE)
+	cmake --build $(BUILD) --parallel $(JOBS) --target tensel
+
+demo: all
+	cmake --build $(BUILD) --target classify
+	$(BUILD)/classify examples/digits/model.mlir examples/digits/samples.npz
+
+test:
+	@scripts/set-up test
+	$(CONFIGURE) -DTENSEL_TESTS=ON
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+lint:
+	@scripts/set-up lint
+	$(CONFIGURE) -DTENSEL_TESTS=ON
+	@clang-format --dry-run --Werror $(C_FILES)
+	.venv/bin/python scripts/check_layers.py
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	@echo $(filter %.c,$(C_FILES)) | xargs -n 8 -P $(JOBS) clang-tidy -p $(BUILD) --quiet --extra-arg=-fno-caret-diagnostics
+
+format:
+	@scripts/set-up lint
+	@clang-format -i $(C_FILES)
+	.venv/bin/ruff format
+
+clean:
+	rm -rf build build-sanitize
