@@ -1,0 +1,145 @@
+/* Inlining, from the public functions downwards, so that each op of the result is copied once. */
+#include "dialect/ops.h"
+#include "ir/builder.h"
+#include "ir/symbol.h"
+#include "pass/general/symbols.h"
+#include "pass/pass.h"
+
+/* Calls that double at each level would fill any memory, and passes recurse on regions. */
+enum { MOST_INLINED_OPS = 2000000, DEEPEST_INLINED_REGION = 200 };
+
+typedef struct Function Function;
+struct Function {
+    Op *op;
+    VECTOR(Function *) callers; /* one for each call */
+    int open_calls;             /* those that stay above zero lead into recursion */
+    int64_t size;               /* with the calls inlined */
+};
+
+typedef struct {
+    Context *cx;
+    Arena *arena;
+    Map functions; /* by name */
+    Function *current;
+    int64_t ops_left;
+    VECTOR(Op *) calls;
+    const Location *call_site;
+} Inliner;
+
+static Function *function_named(const Inliner *inliner, const char *name)
+{
+    return map_get(&inliner->functions, intern(inliner->cx, name));
+}
+
+static Function *callee_of(const Inliner *inliner, const Op *op)
+{
+    return op->kind == OP_CALL ? function_named(inliner, op_string(op, "callee")) : NULL;
+}
+
+static Status count_op(void *user, Op *op)
+{
+    Inliner *inliner = user;
+    Function *callee = callee_of(inliner, op);
+    inliner->current->size++;
+    if (callee) {
+        inliner->current->open_calls++;
+        PUSH(inliner->arena, callee->callers, inliner->current);
+    }
+    return STATUS_OK;
+}
+
+static void study_calls(Inliner *inliner, Op *module)
+{
+    VECTOR(Function *) functions = {0}, closed = {0};
+    FOR_EACH_OP (op, op_body(module, 0))
+        if (op->kind == OP_FUNC) {
+            Function *function = NEW(inliner->arena, Function);
+            function->op = op;
+            map_put(inliner->arena, &inliner->functions, intern(inliner->cx, op_string(op, "sym_name")), function);
+            PUSH(inliner->arena, functions, function);
+        }
+    for (int i = 0; i < functions.count; i++) {
+        inliner->current = functions.at[i];
+        op_walk(inliner->current->op, count_op, inliner);
+        if (!inliner->current->open_calls)
+            PUSH(inliner->arena, closed, inliner->current);
+    }
+    for (int i = 0; i < closed.count; i++)
+        for (int j = 0; j < closed.at[i]->callers.count; j++) {
+            Function *caller = closed.at[i]->callers.at[j];
+            caller->size = min64(caller->size + closed.at[i]->size, INT64_MAX / 2);
+            if (--caller->open_calls == 0)
+                PUSH(inliner->arena, closed, caller);
+        }
+}
+
+static bool can_inline(const Op *call, const Function *callee)
+{
+    const Block *body = callee && !callee->open_calls ? op_body(callee->op, 0) : NULL;
+    if (!body || body->next || op_attribute(callee->op, "no_inline") || op_attribute(call, "no_inline"))
+        return false;
+    return body->last && (body->last->kind == OP_FUNC_RETURN || body->last->kind == OP_RETURN);
+}
+
+static Status note_call(void *user, Op *op)
+{
+    Inliner *inliner = user;
+    if (can_inline(op, callee_of(inliner, op)))
+        PUSH(inliner->arena, inliner->calls, op);
+    return STATUS_OK;
+}
+
+static void adopt(void *user, Op *op)
+{
+    Inliner *inliner = user;
+    if (inliner->call_site)
+        op->loc = op->loc ? location_call_site(inliner->cx, op->loc, inliner->call_site) : inliner->call_site;
+    note_call(inliner, op);
+}
+
+static Status inline_call(Inliner *inliner, Op *call)
+{
+    int depth = 0;
+    for (const Op *outer = call; outer; outer = op_parent(outer))
+        depth++;
+    if (depth > DEEPEST_INLINED_REGION)
+        return op_error(inliner->cx, call, "would nest regions more than %d deep if inlined", DEEPEST_INLINED_REGION);
+
+    Builder builder = {inliner->cx, inliner->arena, .on_insert = adopt, .listener = inliner};
+    builder_move_before(&builder, call);
+    inliner->call_site = call->loc;
+    Values results = build_inlined(&builder, op_body(callee_of(inliner, call)->op, 0), call->operands);
+    for (int i = 0; i < results.count; i++)
+        value_replace_uses(call->results.at[i], results.at[i]);
+    op_erase(call);
+    return STATUS_OK;
+}
+
+static Status inline_into(void *user, Op *function)
+{
+    Inliner *inliner = user;
+    if (function->kind != OP_FUNC)
+        return STATUS_OK;
+    op_walk(function, note_call, inliner);
+    for (int i = 0; i < inliner->calls.count; i++) {
+        inliner->ops_left -= callee_of(inliner, inliner->calls.at[i])->size;
+        if (inliner->ops_left < 0)
+            return op_error(inliner->cx, inliner->calls.at[i], "would grow the program past %d ops if inlined",
+                            MOST_INLINED_OPS);
+    }
+    /* In program order, so that no use is moved twice. */
+    for (int i = 0; i < inliner->calls.count; i++)
+        TRY(inline_call(inliner, inliner->calls.at[i]));
+    inliner->calls.count = 0;
+    return STATUS_OK;
+}
+
+Status inline_calls(Context *cx, Op *module, const char *options)
+{
+    (void)options;
+    Inliner inliner = {cx, arena_new(cx->heap), .ops_left = MOST_INLINED_OPS};
+    study_calls(&inliner, module);
+    Status status = prune_symbols(cx, module, inline_into, &inliner);
+    arena_free(inliner.arena);
+    return status;
+}

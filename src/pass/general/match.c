@@ -1,0 +1,160 @@
+#include "pass/general/match.h"
+
+#include "ir/element.h"
+
+bool type_is_plain(const Type *type)
+{
+    return type_is_static(type) && !type->encoding && type->element->kind <= TYPE_COMPLEX;
+}
+
+static bool values_are_plain(Values values)
+{
+    for (int i = 0; i < values.count; i++)
+        if (!type_is_plain(values.at[i]->type))
+            return false;
+    return true;
+}
+
+bool op_is_plain(const Op *op)
+{
+    return values_are_plain(op->results) && values_are_plain(op->operands);
+}
+
+bool op_has_effects(const Op *op)
+{
+    if (op->kind == OP_CUSTOM_CALL)
+        return op->results.count == 0 || op_integer(op, "has_side_effect", 0);
+    if (!(op->traits & (TRAIT_PURE | TRAIT_TERMINATOR)))
+        return true;
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_BLOCK (block, &op->regions[i])
+            FOR_EACH_OP (inner, block)
+                if (op_has_effects(inner))
+                    return true;
+    return false;
+}
+
+bool op_maps_elements(const Op *op)
+{
+    if (op->kind == OP_BITCAST_CONVERT)
+        return value_rank(op_operand(op, 0)) == value_rank(op_result(op));
+    return op->traits & TRAIT_ELEMENTWISE;
+}
+
+bool op_is_view(const Op *op)
+{
+    return op->kind == OP_BROADCAST_IN_DIM || op->kind == OP_IOTA || op->kind == OP_RESHAPE ||
+           op->kind == OP_TRANSPOSE || op->kind == OP_SLICE || op->kind == OP_REVERSE;
+}
+
+bool op_is_control_flow(const Op *op)
+{
+    return op->kind == OP_WHILE || op->kind == OP_IF || op->kind == OP_CASE;
+}
+
+OpKind body_combiner(const Block *body)
+{
+    const Op *op = body->first;
+    if (body->arguments.count != 2 || op->next != body->last || !(op->traits & TRAIT_COMMUTES))
+        return OP_UNREGISTERED;
+    const Value *x = op_operand(op, 0), *y = op_operand(op, 1);
+    bool combines = x != y && x->block == body && y->block == body && op_operand(body->last, 0) == op_result(op);
+    return combines ? op->kind : OP_UNREGISTERED;
+}
+
+const Attribute *known_elements(const Value *value)
+{
+    const Attribute *dense = value_constant(value);
+    if (!dense || dense->kind != ATTRIBUTE_DENSE || dense->type != value->type || !type_is_plain(dense->type))
+        return NULL;
+    return dense->splat || (int64_t)dense->bytes.size == type_bytes(dense->type) ? dense : NULL;
+}
+
+const Attribute *known_splat(const Value *value)
+{
+    const Op *broadcast = defined_by(value, OP_BROADCAST_IN_DIM);
+    const Attribute *dense = known_elements(broadcast ? op_operand(broadcast, 0) : value);
+    return dense && dense->splat ? dense : NULL;
+}
+
+bool known_integer(const Value *value, int64_t *integer)
+{
+    const Attribute *splat = known_splat(value);
+    if (!splat || !(type_is_integer(splat->type) || type_is_bool(splat->type)))
+        return false;
+    *integer = element_integer(splat->type, splat->bytes.at, 0);
+    return *integer >= 0 || !type_is_unsigned(splat->type);
+}
+
+bool known_float(const Value *value, double *number)
+{
+    const Attribute *splat = known_splat(value);
+    if (!splat || !type_is_float(splat->type))
+        return false;
+    *number = element_float(splat->type, splat->bytes.at, 0);
+    return true;
+}
+
+bool known_integers(Arena *arena, const Value *value, Dims *integers)
+{
+    const Attribute *dense = known_elements(value);
+    if (!dense || !type_is_integer(dense->type) || type_element_count(dense->type) > 2 * (int64_t)MAX_RANK)
+        return false;
+    *integers = attribute_integers(arena, dense);
+    return true;
+}
+
+Block *known_branch(const Op *op)
+{
+    int64_t choice;
+    if (!known_integer(op_operand(op, 0), &choice))
+        return NULL;
+    if (op->kind == OP_IF)
+        return op_body(op, !choice);
+    return op_body(op, choice >= 0 && choice < op->region_count ? (int)choice : op->region_count - 1);
+}
+
+/* Small enough that sums and differences of a few cannot overflow. */
+static bool known_moderate(const Value *value, int64_t *integer)
+{
+    const int64_t limit = INT64_MAX / 8;
+    return type_is_integer(value->type) && known_integer(value, integer) && *integer > -limit && *integer < limit;
+}
+
+bool loop_counter(const Op *loop, int carry, Counter *counter)
+{
+    const Block *body = op_body(loop, 1);
+    const Op *update = op_operand(body->last, carry)->op;
+    if (!update || (update->kind != OP_ADD && update->kind != OP_SUBTRACT) ||
+        op_operand(update, 0) != body->arguments.at[carry] || !known_moderate(op_operand(update, 1), &counter->step))
+        return false;
+    if (update->kind == OP_SUBTRACT)
+        counter->step = -counter->step;
+    return known_moderate(op_operand(loop, carry), &counter->start);
+}
+
+int64_t loop_trip_count(const Op *loop)
+{
+    const Block *condition = op_body(loop, 0);
+    const Value *goes_on = op_operand(condition->last, 0);
+    int64_t limit;
+    if (known_integer(goes_on, &limit))
+        return limit ? -1 : 0;
+
+    const Op *test = defined_by(goes_on, OP_COMPARE);
+    Counter counter;
+    if (!test || op_operand(test, 0)->block != condition || !known_moderate(op_operand(test, 1), &limit) ||
+        !loop_counter(loop, op_operand(test, 0)->index, &counter))
+        return -1;
+
+    const char *direction = op_string(test, "comparison_direction");
+    int64_t sign = direction[0] == 'L' ? 1 : direction[0] == 'G' ? -1 : 0;
+    if (sign * counter.step <= 0)
+        return -1;
+    int64_t distance = sign * (limit - counter.start) + (direction[1] == 'E');
+    int64_t trips = max64(0, divide_up(distance, sign * counter.step));
+    int64_t last = counter.start + trips * counter.step;
+    const Type *type = op_operand(test, 0)->type;
+    bool wraps = integer_wrap(type, last) != last || (last < 0 && type_is_unsigned(type));
+    return wraps ? -1 : trips;
+}

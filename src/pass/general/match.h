@@ -1,0 +1,42 @@
+/* Questions that passes ask about values and ops. */
+#pragma once
+
+#include "dialect/ops.h"
+
+/* A static tensor without quantization or encoding: its elements mean what they say. */
+bool type_is_plain(const Type *type);
+/* Whether all its operands and results are. */
+bool op_is_plain(const Op *op);
+
+/* Unlike op_is_pure, this believes a custom call that declares no side effect. */
+bool op_has_effects(const Op *op);
+/* Counts a bitcast between types of one width too. */
+bool op_maps_elements(const Op *op);
+/* Broadcasts, iotas, slices and the like: ops that cost nothing once fused into their users. */
+bool op_is_view(const Op *op);
+/* While, if and case. Other regions are scalar bodies, or belong to ops that we do not know. */
+bool op_is_control_flow(const Op *op);
+/* The op of a body that only applies one commutative op to its two arguments, or OP_UNREGISTERED. */
+OpKind body_combiner(const Block *body);
+
+/* The attribute of a plain constant whose elements are at hand, or NULL. */
+const Attribute *known_elements(const Value *value);
+/* The same for a splat, which may be broadcast. */
+const Attribute *known_splat(const Value *value);
+/* Of a splat of integers or booleans, if it fits. */
+bool known_integer(const Value *value, int64_t *integer);
+bool known_float(const Value *value, double *number);
+/* The elements of a short integer constant, such as a shape. */
+bool known_integers(Arena *arena, const Value *value, Dims *integers);
+
+/* The branch that an if or case is known to take, or NULL. */
+Block *known_branch(const Op *op);
+
+/* A carry that starts at a constant and gains a constant on each trip. */
+typedef struct {
+    int64_t start, step;
+} Counter;
+
+bool loop_counter(const Op *loop, int carry, Counter *counter);
+/* -1 where it is not known. */
+int64_t loop_trip_count(const Op *loop);

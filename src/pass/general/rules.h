@@ -1,0 +1,31 @@
+/* The parts that canonicalization is made of. */
+#pragma once
+
+#include "dialect/stablehlo/build.h"
+#include "ir/rewriter.h"
+#include "pass/general/match.h"
+
+/* Sees only plain ops with one result, which has elements. Returns its replacement, or NULL having built nothing. */
+typedef struct {
+    int kind; /* or ANY_OP */
+    Value *(*replace)(Builder *builder, Op *op);
+} Rule;
+
+/* Each ends with an empty row. */
+extern const Rule ARITHMETIC_RULES[], INDEXING_RULES[], RANGE_RULES[], VIEW_RULES[];
+
+/* An element-wise op on broadcasts and constants, done on the small tensors and then broadcast; or NULL. */
+Value *compute_before_broadcast(Builder *builder, Op *op);
+
+/* One transpose, or none, for a transpose of a transpose. */
+Value *merge_transposes(Builder *builder, const Op *outer);
+
+typedef struct {
+    int64_t low, high;
+} Range;
+
+/* Bounds on the elements of an integer tensor, where they fit. */
+bool integer_range(const Value *value, Range *range);
+
+/* Moves the ops of `branch` before its if or case, and returns what it would have returned. */
+Values lift_branch(Builder *builder, Block *branch);

@@ -1,0 +1,13 @@
+/* Shape refinement. */
+#pragma once
+
+#include "ir/op.h"
+
+/* Whether anything inside `root` has a shape that is not static, or computes with shapes. */
+bool needs_refinement(Op *root);
+
+/* Works forward from the types of the function's arguments, and updates its own type. Calls have been inlined. */
+Status refine_function(Context *cx, Op *function);
+
+/* Fails at the first op inside `root` whose shape is still not known. */
+Status require_static_shapes(Context *cx, Op *root);
