@@ -1,4 +1,4 @@
-/* Written by tools/fit_polynomials.py. */
+/* Written by scripts/fit_polynomials.py. */
 #include "loop/math_kit.h"
 
 const Polynomial math_polynomials[][2] = {

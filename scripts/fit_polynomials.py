@@ -94,7 +94,7 @@ def minimax(fit: Fit, terms: int, packing: str) -> tuple[list[float], float]:
 
 def main() -> None:
     getcontext().prec = 90
-    print("/* Written by tools/fit_polynomials.py. */")
+    print("/* Written by scripts/fit_polynomials.py. */")
     print('#include "loop/math_kit.h"\n')
     print("const Polynomial math_polynomials[][2] = {")
     for fit in FITS:
