@@ -1,0 +1,90 @@
+#include "pass/pipeline.h"
+
+#include "eval/eval.h"
+#include "pass/lower/lowering.h"
+
+typedef struct {
+    PassFunction *run;
+    /* If set, the step is skipped unless the module has such an op. The lowering passes check for themselves. */
+    bool (*needed_for)(const Op *op);
+} Step;
+
+static bool is_call(const Op *op)
+{
+    return op->kind == OP_CALL;
+}
+
+static bool is_transpose(const Op *op)
+{
+    return op->kind == OP_TRANSPOSE;
+}
+
+static Status refuse_unknown_op(void *cx, Op *op)
+{
+    if (op->kind == OP_CUSTOM_CALL && !eval_supports(op))
+        return op_error(cx, op, "calls \"%s\", which is not a known target, or does not fit it",
+                        op_string(op, "call_target_name"));
+    return STATUS_OK;
+}
+
+static Status refuse_unknown_calls(Context *cx, Op *module, const char *options)
+{
+    (void)options;
+    return op_walk(module, refuse_unknown_op, cx);
+}
+
+static Status run_steps(Context *cx, Op *module, const Step *steps, int count, bool fold)
+{
+    for (int i = 0; i < count; i++) {
+        const Step *step = &steps[i];
+        if (!step->needed_for || module_has_op(module, step->needed_for))
+            TRY(step->run(cx, module, step->run == canonicalize && !fold ? "fold=false" : ""));
+    }
+    return STATUS_OK;
+}
+
+Status prepare_for_evaluator(Context *cx, Op *module)
+{
+    static const Step steps[] = {
+        {legalize_custom_calls},
+        {legalize_chlo},
+        {legalize_deprecated_ops},
+        {refuse_unknown_calls},
+    };
+    return run_steps(cx, module, steps, COUNT_OF(steps), false);
+}
+
+Status prepare_for_codegen(Context *cx, Op *module, bool fold)
+{
+    static const Step steps[] = {
+        {legalize_custom_calls},
+        {legalize_composites},
+        {inline_calls, is_call},
+        {eliminate_dead_symbols},
+        {refuse_unknown_calls},
+
+        {legalize_chlo},
+        {legalize_deprecated_ops},
+        {flatten_tuples},
+        {expand_quantized},
+        {expand_compound_ops},
+        {expand_random},
+        {expand_complex},
+
+        {eliminate_common_subexpressions},
+        {canonicalize},
+        {simplify_loops, op_is_while},
+        {convert_to_channels_last},
+        {defer_transposes, is_transpose},
+        {canonicalize},
+        {eliminate_common_subexpressions},
+        {drop_optimization_barriers},
+        {eliminate_dead_code},
+    };
+    return run_steps(cx, module, steps, COUNT_OF(steps), fold);
+}
+
+Status run_codegen_pipeline(Context *cx, Op *module, const char *options)
+{
+    return prepare_for_codegen(cx, module, pass_flag(options, "fold", true));
+}
