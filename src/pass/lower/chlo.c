@@ -1,0 +1,257 @@
+/* CHLO to StableHLO: the pass, and the element-wise and broadcasting ops. */
+#include "pass/lower/chlo.h"
+
+#include <math.h>
+
+#include "ir/element.h"
+#include "pass/lower/complex_math.h"
+
+static Term unchanged(Term x)
+{
+    return x;
+}
+
+static Term is_positive_infinity(Term x)
+{
+    return equal(x, number(INFINITY));
+}
+
+static Term is_negative_infinity(Term x)
+{
+    return equal(x, number(-INFINITY));
+}
+
+/* Neighbouring floats of one sign have neighbouring bits. */
+static Term next_after(Term x, Term y)
+{
+    Term bits = term_bits(x), from = term_widen(x), to = term_widen(y);
+    Term outward = equal(less(from, to), greater(from, number(0)));
+    Term stepped = add(bits, choose(outward, term_filled(bits, 1), number(-1)));
+
+    int64_t sign_bit = INT64_MIN >> (64 - term_element(x)->bits);
+    Term least = choose(less(to, from), term_filled_integer(bits, sign_bit + 1), number(1));
+    Term next = choose(is_zero(from), least, stepped);
+    if (float_format(term_element(x)->float_kind)->specials == SPECIALS_NAN_NEGATIVE_ZERO)
+        next = choose(equal(next, term_filled_integer(bits, sign_bit)), number(0), next);
+    Term result = choose(equal(from, to), y, term_bitcast(next, term_element(x)));
+    return choose(is_nan(from), x, choose(is_nan(to), y, result));
+}
+
+static Term multiply_high_by_halves(Term x, Term y)
+{
+    Term mask = number(0xFFFFFFFF), width = number(32);
+    Term x_low = both(x, mask), x_high = shift_right(x, width), y_low = both(y, mask), y_high = shift_right(y, width);
+    Term middle = add(multiply(x_high, y_low), shift_right(multiply(x_low, y_low), width));
+    Term carry = shift_right(add(multiply(x_low, y_high), both(middle, mask)), width);
+    Term high = add(multiply(x_high, y_high), add(shift_right(middle, width), carry));
+    if (type_is_unsigned(x.value->type))
+        return high;
+    return subtract(high, add(choose(less(x, number(0)), y, number(0)), choose(less(y, number(0)), x, number(0))));
+}
+
+static Term multiply_high(Term x, Term y)
+{
+    const Type *element = term_element(x);
+    if (element->bits == 64)
+        return multiply_high_by_halves(x, y);
+    const Type *wide = type_integer(x.builder->cx, element->bits == 32 ? 64 : 32, element->signedness);
+    return shift_right(multiply(term_convert(x, wide), term_convert(y, wide)), number(element->bits));
+}
+
+static Term zeta(Term s, Term q)
+{
+    return real_zeta(term_widen(s), term_widen(q));
+}
+
+static Term polygamma(Term n, Term x)
+{
+    return real_polygamma(term_widen(n), term_widen(x));
+}
+
+typedef struct {
+    Term (*real)(Term x); /* sees narrow floats as f32 */
+    ComplexUnary *complex;
+    Term (*binary)(Term x, Term y);
+    OpKind plain; /* what is left to do once the operands have one shape */
+} ChloRule;
+
+static const ChloRule rules[OP_KIND_COUNT] = {
+    [OP_CHLO_ACOS] = {real_acos, complex_acos},
+    [OP_CHLO_ACOSH] = {real_acosh, complex_acosh},
+    [OP_CHLO_ASIN] = {real_asin, complex_asin},
+    [OP_CHLO_ASINH] = {real_asinh, complex_asinh},
+    [OP_CHLO_ASIN_ACOS_KERNEL] = {NULL, complex_asin_acos_kernel},
+    [OP_CHLO_ATAN] = {real_atan, complex_atan},
+    [OP_CHLO_ATANH] = {real_atanh, complex_atanh},
+    [OP_CHLO_BESSEL_I1E] = {real_bessel_i1e},
+    [OP_CHLO_CONJ] = {unchanged, complex_conjugate},
+    [OP_CHLO_COSH] = {real_cosh, complex_cosh},
+    [OP_CHLO_DIGAMMA] = {real_digamma},
+    [OP_CHLO_ERF] = {real_erf},
+    [OP_CHLO_ERFC] = {real_erfc},
+    [OP_CHLO_ERF_INV] = {real_erf_inverse},
+    [OP_CHLO_IS_INF] = {term_is_infinite},
+    [OP_CHLO_IS_NEG_INF] = {is_negative_infinity},
+    [OP_CHLO_IS_POS_INF] = {is_positive_infinity},
+    [OP_CHLO_LGAMMA] = {real_log_gamma},
+    [OP_CHLO_SINH] = {real_sinh, complex_sinh},
+    [OP_CHLO_SQUARE] = {square, complex_square},
+
+    [OP_CHLO_MULHI] = {.binary = multiply_high},
+    [OP_CHLO_NEXT_AFTER] = {.binary = next_after},
+    [OP_CHLO_POLYGAMMA] = {.binary = polygamma},
+    [OP_CHLO_ZETA] = {.binary = zeta},
+
+    [OP_CHLO_BROADCAST_ADD] = {.plain = OP_ADD},
+    [OP_CHLO_BROADCAST_AND] = {.plain = OP_AND},
+    [OP_CHLO_BROADCAST_ATAN2] = {.plain = OP_ATAN2},
+    [OP_CHLO_BROADCAST_COMPARE] = {.plain = OP_COMPARE},
+    [OP_CHLO_BROADCAST_COMPLEX] = {.plain = OP_COMPLEX},
+    [OP_CHLO_BROADCAST_DIVIDE] = {.plain = OP_DIVIDE},
+    [OP_CHLO_BROADCAST_MAXIMUM] = {.plain = OP_MAXIMUM},
+    [OP_CHLO_BROADCAST_MINIMUM] = {.plain = OP_MINIMUM},
+    [OP_CHLO_BROADCAST_MULTIPLY] = {.plain = OP_MULTIPLY},
+    [OP_CHLO_BROADCAST_NEXT_AFTER] = {.plain = OP_CHLO_NEXT_AFTER},
+    [OP_CHLO_BROADCAST_OR] = {.plain = OP_OR},
+    [OP_CHLO_BROADCAST_POLYGAMMA] = {.plain = OP_CHLO_POLYGAMMA},
+    [OP_CHLO_BROADCAST_POWER] = {.plain = OP_POWER},
+    [OP_CHLO_BROADCAST_REMAINDER] = {.plain = OP_REMAINDER},
+    [OP_CHLO_BROADCAST_SELECT] = {.plain = OP_SELECT},
+    [OP_CHLO_BROADCAST_SHIFT_LEFT] = {.plain = OP_SHIFT_LEFT},
+    [OP_CHLO_BROADCAST_SHIFT_RIGHT_ARITHMETIC] = {.plain = OP_SHIFT_RIGHT_ARITHMETIC},
+    [OP_CHLO_BROADCAST_SHIFT_RIGHT_LOGICAL] = {.plain = OP_SHIFT_RIGHT_LOGICAL},
+    [OP_CHLO_BROADCAST_SUBTRACT] = {.plain = OP_SUBTRACT},
+    [OP_CHLO_BROADCAST_XOR] = {.plain = OP_XOR},
+    [OP_CHLO_BROADCAST_ZETA] = {.plain = OP_CHLO_ZETA},
+    [OP_CHLO_TAN] = {.plain = OP_TAN},
+};
+
+/* As in NumPy, an operand lines up with the last axes of the result, unless the op says otherwise. */
+static Dims broadcast_axes(Builder *builder, const Op *op, const Value *operand, int rank)
+{
+    const Attribute *given = op_attribute(op, "broadcast_dimensions");
+    if (given && value_rank(operand) < rank && value_rank(operand) > 0)
+        return attribute_integers(builder->scratch, given);
+    return dims_range(builder->scratch, rank - value_rank(operand), value_rank(operand));
+}
+
+static Shape broadcast_shape(Builder *builder, const Op *op)
+{
+    int rank = 0;
+    for (int i = 0; i < op->operands.count; i++)
+        rank = (int)max64(rank, value_rank(op_operand(op, i)));
+
+    Shape shape = {dims_filled(builder->scratch, rank, 1)};
+    Values extents = values_new(builder, rank);
+    for (int i = 0; i < op->operands.count; i++) {
+        Value *operand = op_operand(op, i);
+        Dims axes = broadcast_axes(builder, op, operand, rank);
+        for (int j = 0; j < axes.count; j++) {
+            int64_t size = value_shape(operand).at[j], *known = &shape.sizes.at[axes.at[j]];
+            if (*known == 1 || (*known == DYNAMIC && size != 1))
+                *known = size;
+            Term extent = term(builder, build_reshape(builder, build_dimension_size(builder, operand, j), DIMS(1)));
+            Value **so_far = &extents.at[axes.at[j]];
+            *so_far = *so_far ? choose(equal(extent, number(1)), term(builder, *so_far), extent).value : extent.value;
+        }
+    }
+    if (dims_contain(shape.sizes, DYNAMIC))
+        shape.extents = build_concatenate(builder, extents, 0);
+    return shape;
+}
+
+static const Attribute *renamed_enum(Context *cx, const Op *op, const char *attribute, const char *name)
+{
+    return op_attribute(op, attribute) ? attribute_enum(cx, name, op_string(op, attribute)) : NULL;
+}
+
+static Value *lower_broadcasting(Builder *builder, const Op *op, OpKind plain)
+{
+    Context *cx = builder->cx;
+    Shape shape = broadcast_shape(builder, op);
+    Values operands = values_new(builder, op->operands.count);
+    for (int i = 0; i < operands.count; i++) {
+        Value *operand = op_operand(op, i);
+        operands.at[i] =
+            build_broadcast_to(builder, operand, shape, broadcast_axes(builder, op, operand, shape.sizes.count));
+    }
+    const Attribute *direction = renamed_enum(cx, op, "comparison_direction", "stablehlo.comparison_direction");
+    const Attribute *type = renamed_enum(cx, op, "compare_type", "stablehlo.comparison_type");
+    return build_value(builder, plain, operands, op_result(op)->type,
+                       attribute_dictionary(cx, FIELDS({"comparison_direction", direction}, {"compare_type", type})));
+}
+
+static Value *lower_by_rule(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    const ChloRule *rule = &rules[op->kind];
+    if (rule->plain)
+        return lower_broadcasting(builder, op, rule->plain);
+    if (!rule->real && !rule->complex && !rule->binary)
+        return NULL;
+
+    Term x = term(builder, op_operand(op, 0));
+    const Type *element = op_result(op)->type->element;
+    if (type_is_complex(x.value->type))
+        return rule->complex ? complex_join(rule->complex(complex_parts(builder, x.value))) : NULL;
+    if (rule->binary)
+        return term_convert(rule->binary(x, term(builder, op_operand(op, 1))), element).value;
+    if (!rule->real || type_is_quantized(element))
+        return NULL;
+    return term_convert(rule->real(term_widen(x)), element).value;
+}
+
+static Value *lower_constant(Rewriter *rewriter, Op *op)
+{
+    return build_constant(&rewriter->builder, op_attribute(op, "value"));
+}
+
+static Value *lower_constant_like(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    const Attribute *value = op_attribute(op, "value");
+    const Type *element = op_result(op)->type->element;
+    if (value->kind != ATTRIBUTE_INTEGER && value->kind != ATTRIBUTE_FLOAT)
+        return NULL;
+    uint64_t bits = 0;
+    element_set_bits(element, &bits, 0, (uint64_t)value->integer);
+    Value *scalar =
+        build_constant(builder, attribute_splat(builder->cx, type_tensor(builder->cx, NO_DIMS, element), &bits));
+    return build_broadcast_to(builder, scalar, shape_of(builder, op_operand(op, 0)), NO_DIMS);
+}
+
+static bool is_chlo(const Op *op)
+{
+    return op->kind >= OP_CHLO_ASIN_ACOS_KERNEL && op->kind <= OP_CHLO_ZETA;
+}
+
+static bool refuse(Rewriter *rewriter, Op *op)
+{
+    if (is_chlo(op))
+        rewriter->status = op_error(rewriter->builder.cx, op, "cannot be lowered to StableHLO for these types");
+    return false;
+}
+
+static bool refuse_unranked(Rewriter *rewriter, Op *op)
+{
+    for (int i = 0; is_chlo(op) && i < op->operands.count; i++)
+        if (op_operand(op, i)->type->unranked)
+            return refuse(rewriter, op);
+    return false;
+}
+
+Status legalize_chlo(Context *cx, Op *module, const char *options)
+{
+    static const Pattern patterns[] = {
+        {ANY_OP, .rewrite = refuse_unranked},
+        {OP_CHLO_CONSTANT, lower_constant},
+        {OP_CHLO_CONSTANT_LIKE, lower_constant_like},
+        {OP_CHLO_RAGGED_DOT, lower_ragged_dot},
+        {OP_CHLO_SCAN, .rewrite = lower_scan},
+        {OP_CHLO_TOP_K, .rewrite = lower_top_k},
+        {ANY_OP, lower_by_rule},
+        {ANY_OP, .rewrite = refuse},
+    };
+    (void)options;
+    return module_has_op(module, is_chlo) ? apply_patterns(cx, module, patterns, COUNT_OF(patterns), NULL) : STATUS_OK;
+}

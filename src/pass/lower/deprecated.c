@@ -1,0 +1,232 @@
+/* Ops that the specification has dropped, in terms of those that it has. */
+#include <string.h>
+
+#include "pass/lower/lowering.h"
+
+static Value *lower_broadcast(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Value *x = op_operand(op, 0);
+    Dims added = attribute_integers(builder->scratch, op_attribute(op, "broadcast_sizes"));
+    Shape shape = shape_of(builder, x);
+    shape.sizes = dims_join(builder->scratch, added, shape.sizes);
+    if (shape.extents) {
+        Value *leading = build_integers(builder, added, shape.extents->type->element);
+        shape.extents = build_concatenate(builder, VALUES(leading, shape.extents), 0);
+    }
+    return build_broadcast_to(builder, x, shape, dims_range(builder->scratch, added.count, value_rank(x)));
+}
+
+static Value *lower_create_token(Rewriter *rewriter, Op *op)
+{
+    return build_value(&rewriter->builder, OP_AFTER_ALL, NO_VALUES, op_result(op)->type, NULL);
+}
+
+static Value *lower_cross_replica_sum(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    const Type *type = op_result(op)->type, *scalar = type_tensor(builder->cx, NO_DIMS, type->element);
+    Op *sum = build_op(builder, OP_ALL_REDUCE, op->operands, TYPES(type), op->attributes, 1);
+    Builder body = builder_at_end(builder, build_block(builder, sum, 0, TYPES(scalar, scalar)));
+    Values pair = body.block->arguments;
+    build_return(&body, VALUES(build_binary(&body, OP_ADD, pair.at[0], pair.at[1])));
+    return op_result(sum);
+}
+
+static Value *lower_dot(Rewriter *rewriter, Op *op)
+{
+    Value *lhs = op_operand(op, 0);
+    Value *product = build_dot_general(&rewriter->builder, lhs, op_operand(op, 1), (Dims[]){NO_DIMS, NO_DIMS},
+                                       (Dims[]){DIMS(value_rank(lhs) - 1), DIMS(0)}, op_result(op)->type->element,
+                                       op_attribute(op, "precision_config"));
+    product->type = op_result(op)->type;
+    return product;
+}
+
+static Value *build_gather(Builder *builder, Value *x, Value *indices, const Type *type, Dims slice_sizes,
+                           const Field *numbers, int count)
+{
+    Context *cx = builder->cx;
+    const Attribute *record = attribute_record(cx, "stablehlo.gather", numbers, count);
+    return build_value(builder, OP_GATHER, VALUES(x, indices), type,
+                       attribute_dictionary(cx, FIELDS({"dimension_numbers", record},
+                                                       {"slice_sizes", attribute_dims(cx, slice_sizes)})));
+}
+
+/* The result's axes: the operand's before `dim`, the index's after the batch, the operand's after `dim`. */
+static Value *lower_torch_index_select(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Context *cx = builder->cx;
+    Arena *scratch = builder->scratch;
+    Value *x = op_operand(op, 0), *index = op_operand(op, 1);
+    int64_t axis = op_integer(op, "dim", 0), batch = op_integer(op, "batch_dims", 0);
+    axis += axis < 0 ? value_rank(x) : 0;
+    batch += batch < 0 ? value_rank(index) : 0;
+    if (!type_is_static(x->type) || !type_is_static(index->type) || batch < 0 || batch > value_rank(index) ||
+        axis < batch || axis >= value_rank(x))
+        return NULL;
+
+    Dims batching = dims_range(scratch, 0, (int)batch), sizes = dims_copy(scratch, value_shape(x));
+    Dims picked = dims_range(scratch, batch, value_rank(index) - (int)batch);
+    Dims before = dims_range(scratch, 0, (int)axis), after = dims_range(scratch, axis + 1, sizes.count - (int)axis - 1);
+    Dims shape = dims_join(scratch, dims_pick(scratch, sizes, before), dims_pick(scratch, value_shape(index), picked));
+    shape = dims_join(scratch, shape, dims_pick(scratch, sizes, after));
+    if (!dims_equal(shape, value_shape(op_result(op))) ||
+        !dims_equal(dims_pick(scratch, sizes, batching), dims_pick(scratch, value_shape(index), batching)))
+        return NULL;
+
+    for (int i = 0; i <= axis; i++)
+        sizes.at[i] = i < batch || i == axis ? min64(sizes.at[i], 1) : sizes.at[i];
+    Dims offsets =
+        dims_complement(scratch, shape.count, dims_join(scratch, batching, dims_range(scratch, axis, picked.count)));
+    return build_gather(builder, x, index, op_result(op)->type, sizes,
+                        FIELDS({"offset_dims", attribute_dims(cx, offsets)},
+                               {"collapsed_slice_dims", attribute_dims(cx, DIMS(axis))},
+                               {"operand_batching_dims", attribute_dims(cx, batching)},
+                               {"start_indices_batching_dims", attribute_dims(cx, batching)},
+                               {"start_index_map", attribute_dims(cx, DIMS(axis))},
+                               {"index_vector_dim", attribute_i64(cx, value_rank(index))}));
+}
+
+/* A tensor with a label for each axis. The axes of an ellipsis are labelled -1, -2, ... from its end. */
+typedef struct {
+    Value *value;
+    Dims labels;
+} Labelled;
+
+/* Reads up to the next ',' or '-'. The count is -1 if the labels do not fit `rank`. */
+static Dims read_labels(Arena *arena, const char **text, int rank)
+{
+    size_t length = strcspn(*text, ",-");
+    const char *end = *text + length, *ellipsis = strstr(*text, "...");
+    int letters = 0;
+    for (const char *at = *text; at < end; at++)
+        letters += *at != '.' && *at != ' ';
+
+    VECTOR(int64_t) labels = {0};
+    for (const char *at = *text; at < end; at++) {
+        for (int left = at == ellipsis ? rank - letters : 0; left > 0; left--)
+            PUSH(arena, labels, -left);
+        if (*at != '.' && *at != ' ')
+            PUSH(arena, labels, (unsigned char)*at);
+    }
+    *text = end;
+    return (Dims){labels.at, labels.count == rank ? rank : -1};
+}
+
+static Dims positions_of(Arena *arena, Dims labels, Dims wanted)
+{
+    Dims positions = dims_new(arena, wanted.count);
+    for (int i = 0; i < wanted.count; i++)
+        positions.at[i] = dims_find(labels, wanted.at[i]);
+    return positions;
+}
+
+/* The labels that are in `others`, or those that are not. */
+static Dims filter_labels(Arena *arena, Dims labels, Dims others, bool inside)
+{
+    Dims kept = dims_new(arena, labels.count);
+    kept.count = 0;
+    for (int i = 0; i < labels.count; i++)
+        if (dims_contain(others, labels.at[i]) == inside)
+            kept.at[kept.count++] = labels.at[i];
+    return kept;
+}
+
+/* Takes the diagonal for a label that repeats, and sums over those that are not `needed`. */
+static Labelled reduce_labels(Builder *builder, Labelled x, Dims needed)
+{
+    Arena *scratch = builder->scratch;
+    const Type *type = x.value->type, *i64 = type_integer(builder->cx, 64, SIGNLESS);
+    Dims summed = NO_DIMS;
+    for (int i = 0; i < x.labels.count; i++) {
+        int first = dims_find(x.labels, x.labels.at[i]);
+        if (first < i || !dims_contain(needed, x.labels.at[i]))
+            summed = dims_join(scratch, summed, DIMS(i));
+        if (first == i)
+            continue;
+        Shape shape = shape_of(builder, x.value);
+        Value *diagonal = build_compare(builder, "EQ", build_iota_of(builder, shape, i64, first),
+                                        build_iota_of(builder, shape, i64, i));
+        x.value = build_select(builder, diagonal, x.value, build_splat(builder, type, 0));
+    }
+    if (!summed.count)
+        return x;
+    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, type->element), 0);
+    return (Labelled){build_reduce(builder, OP_ADD, x.value, zero, summed),
+                      dims_pick(scratch, x.labels, dims_complement(scratch, x.labels.count, summed))};
+}
+
+static Labelled contract(Builder *builder, Labelled lhs, Labelled rhs, Dims output, const Type *element)
+{
+    Arena *scratch = builder->scratch;
+    lhs = reduce_labels(builder, lhs, dims_join(scratch, rhs.labels, output));
+    rhs = reduce_labels(builder, rhs, dims_join(scratch, lhs.labels, output));
+    Dims shared = filter_labels(scratch, lhs.labels, rhs.labels, true);
+    Dims batch = filter_labels(scratch, shared, output, true), summed = filter_labels(scratch, shared, output, false);
+    Dims batching[2] = {positions_of(scratch, lhs.labels, batch), positions_of(scratch, rhs.labels, batch)};
+    Dims contracting[2] = {positions_of(scratch, lhs.labels, summed), positions_of(scratch, rhs.labels, summed)};
+    Dims free = filter_labels(scratch, dims_join(scratch, lhs.labels, rhs.labels), shared, false);
+    return (Labelled){build_dot_general(builder, lhs.value, rhs.value, batching, contracting, element, NULL),
+                      dims_join(scratch, batch, free)};
+}
+
+/* Labels the operands, then the result. False unless the equation fits their shapes. */
+static bool read_equation(Arena *arena, const Op *op, Labelled *tensors)
+{
+    const char *text = op_string(op, "einsum_config");
+    Dims labels = NO_DIMS, sizes = NO_DIMS;
+    for (int i = 0; i <= op->operands.count; i++) {
+        bool is_result = i == op->operands.count;
+        const char *separator = is_result ? "->" : i ? "," : "";
+        Value *value = is_result ? op_result(op) : op_operand(op, i);
+        if (strncmp(text, separator, strlen(separator)) != 0 || !type_is_static(value->type))
+            return false;
+        text += strlen(separator);
+        Dims own = read_labels(arena, &text, value_rank(value));
+        if (own.count < 0)
+            return false;
+        for (int j = 0; is_result && j < own.count; j++)
+            if (!dims_contain(labels, own.at[j]) || dims_find(own, own.at[j]) != j)
+                return false;
+        tensors[i] = (Labelled){value, own};
+        labels = dims_join(arena, labels, own);
+        sizes = dims_join(arena, sizes, value_shape(value));
+    }
+    return !*text && dims_equal(sizes, dims_pick(arena, sizes, positions_of(arena, labels, labels)));
+}
+
+static Value *lower_einsum(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Labelled tensors[3];
+    if (!read_equation(builder->scratch, op, tensors)) {
+        rewriter->status =
+            op_error(builder->cx, op,
+                     "has the equation \"%s\", which does not describe static shapes of its operands and result",
+                     op_string(op, "einsum_config"));
+        return NULL;
+    }
+    Dims output = tensors[op->operands.count].labels;
+    const Type *element = op_result(op)->type->element;
+    Labelled x = op->operands.count == 2 ? contract(builder, tensors[0], tensors[1], output, element)
+                                         : reduce_labels(builder, tensors[0], output);
+    Value *ordered = build_transpose(builder, x.value, positions_of(builder->scratch, x.labels, output));
+    return build_convert(builder, ordered, element);
+}
+
+Status legalize_deprecated_ops(Context *cx, Op *module, const char *options)
+{
+    static const Pattern patterns[] = {
+        {OP_BROADCAST, lower_broadcast},
+        {OP_CREATE_TOKEN, lower_create_token},
+        {OP_CROSS_REPLICA_SUM, lower_cross_replica_sum},
+        {OP_DOT, lower_dot},
+        {OP_EINSUM, lower_einsum},
+        {OP_TORCH_INDEX_SELECT, lower_torch_index_select},
+        {OP_UNARY_EINSUM, lower_einsum},
+    };
+    (void)options;
+    return lower_with_patterns(cx, module, patterns, COUNT_OF(patterns));
+}

@@ -1,0 +1,65 @@
+/* What the lowering passes share: cheap ways to skip a module, and building blocks that take dynamic shapes too. */
+#pragma once
+
+#include "dialect/stablehlo/build.h"
+#include "ir/rewriter.h"
+#include "pass/pass.h"
+
+bool op_is_while(const Op *op);
+/* Whether any op inside `module`, which may be any op, matches. */
+bool module_has_op(Op *module, bool (*matches)(const Op *op));
+/* Whether any result or block argument has such a type. */
+bool module_has_type(Op *module, bool (*matches)(const Type *type));
+/* Whether any operand or result has. */
+bool op_has_type(const Op *op, bool (*matches)(const Type *type));
+/* apply_patterns, unless the module has no op of the patterns' kinds. */
+Status lower_with_patterns(Context *cx, Op *module, const Pattern *patterns, int count);
+
+/* Changes the type of every value, function signature and constant; `change` sees no tuple. */
+typedef const Type *TypeChange(Context *cx, const Type *type);
+void retype_module(Context *cx, Op *module, TypeChange *change);
+
+Values values_new(Builder *builder, int count);
+Values values_join(Builder *builder, Values first, Values second);
+Values values_range(Values values, int first, int count);
+bool values_are_static(Values values);
+
+/* An op like `op`, which has no regions, on other operands and with another element type for its one result. */
+Value *build_like(Builder *builder, const Op *op, Values operands, const Type *element);
+/* An op like `op`, with other operands and results. It takes over the regions. */
+Op *build_successor(Builder *builder, Op *op, Values operands, Types results);
+
+/* The sizes of a tensor, which may be known only at run time. */
+typedef struct {
+    Dims sizes;
+    Value *extents; /* tensor<RANKxi32> where a size is DYNAMIC, else NULL */
+} Shape;
+
+Shape shape_of(Builder *builder, Value *x);
+/* The shape with one size set. */
+Shape shape_with_size(Builder *builder, Shape shape, int axis, int64_t size);
+Value *build_integers(Builder *builder, Dims numbers, const Type *element);
+Value *build_dimension_size(Builder *builder, Value *x, int axis); /* tensor<i32> */
+Value *build_broadcast_to(Builder *builder, Value *x, Shape shape, Dims dimensions);
+Value *build_iota_of(Builder *builder, Shape shape, const Type *element, int axis);
+/* The first `count` entries along `axis`. */
+Value *build_prefix(Builder *builder, Value *x, int axis, int64_t count);
+Value *build_dot_general(Builder *builder, Value *lhs, Value *rhs, const Dims batching[2], const Dims contracting[2],
+                         const Type *element, const Attribute *precision);
+/* A stable sort with an empty comparator: the block has its arguments, and the caller fills it. */
+Op *build_sort(Builder *builder, Values operands, int axis);
+
+/* A while loop whose first value counts from 0 to `count`. Fill `body`, then call counted_loop_end. */
+typedef struct {
+    Op *op;
+    Builder body;
+    Value *counter; /* tensor<i64> */
+    Values carried;
+} CountedLoop;
+
+CountedLoop counted_loop_begin(Builder *builder, int64_t count, Values initial);
+/* Returns the carried values after the loop. */
+Values counted_loop_end(CountedLoop *loop, Values next);
+/* Entry `index` along `axis`, which is dropped; and the reverse. Shapes are static. */
+Value *build_read_entry(Builder *builder, Value *x, int axis, Value *index);
+Value *build_write_entry(Builder *builder, Value *x, int axis, Value *index, Value *entry);
