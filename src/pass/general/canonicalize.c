@@ -129,7 +129,7 @@ Status fold_constants(Context *cx, Op *module, const char *options)
     return apply_patterns(cx, module, PATTERNS, FOLDING_PATTERNS, &budget);
 }
 
-Status canonicalize(Context *cx, Op *module, const char *options)
+Status canonicalize_module(Context *cx, Op *module, const char *options)
 {
     int64_t budget = FOLD_WORK_PER_PASS;
     int first = pass_flag(options, "fold", true) ? 0 : FOLDING_PATTERNS;

@@ -152,7 +152,7 @@ static Status run_loop_pass(LoopPass *pass, Op *module, const char *options)
         op_walk(module, unroll_if_short, pass);
         if (!pass->changed)
             break;
-        TRY(canonicalize(cx, module, options));
+        TRY(canonicalize_module(cx, module, options));
     }
     op_walk(module, hoist_invariants, pass);
     op_walk(module, copy_expansions_in, pass);

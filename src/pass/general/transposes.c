@@ -181,5 +181,5 @@ Status defer_transposes(Context *cx, Op *module, const char *options)
     arena_free(deferral.builder.scratch);
     if (!deferral.changed)
         return STATUS_OK;
-    return deferral.all ? canonicalize(cx, module, options) : eliminate_dead_code(cx, module, "");
+    return deferral.all ? canonicalize_module(cx, module, options) : eliminate_dead_code(cx, module, "");
 }
