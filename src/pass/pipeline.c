@@ -7,6 +7,7 @@ typedef struct {
     PassFunction *run;
     /* If set, the step is skipped unless the module has such an op. The lowering passes check for themselves. */
     bool (*needed_for)(const Op *op);
+    const char *options; /* may be NULL */
 } Step;
 
 static bool is_call(const Op *op)
@@ -33,12 +34,13 @@ static Status refuse_unknown_calls(Context *cx, Op *module, const char *options)
     return op_walk(module, refuse_unknown_op, cx);
 }
 
-static Status run_steps(Context *cx, Op *module, const Step *steps, int count, bool fold)
+static Status run_steps(Context *cx, Op *module, const Step *steps, int count, const char *shared_options)
 {
     for (int i = 0; i < count; i++) {
         const Step *step = &steps[i];
         if (!step->needed_for || module_has_op(module, step->needed_for))
-            TRY(step->run(cx, module, step->run == canonicalize && !fold ? "fold=false" : ""));
+            TRY(step->run(cx, module,
+                          arena_format(cx->arena, "%s %s", step->options ? step->options : "", shared_options)));
     }
     return STATUS_OK;
 }
@@ -51,7 +53,7 @@ Status prepare_for_evaluator(Context *cx, Op *module)
         {legalize_deprecated_ops},
         {refuse_unknown_calls},
     };
-    return run_steps(cx, module, steps, COUNT_OF(steps), false);
+    return run_steps(cx, module, steps, COUNT_OF(steps), "");
 }
 
 Status prepare_for_codegen(Context *cx, Op *module, bool fold)
@@ -72,16 +74,15 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
         {expand_complex},
 
         {eliminate_common_subexpressions},
-        {canonicalize},
-        {simplify_loops, op_is_while},
+        {canonicalize_module},
+        {simplify_loops},
         {convert_to_channels_last},
-        {defer_transposes, is_transpose},
-        {canonicalize},
+        {defer_transposes, is_transpose, "all=true"},
         {eliminate_common_subexpressions},
         {drop_optimization_barriers},
         {eliminate_dead_code},
     };
-    return run_steps(cx, module, steps, COUNT_OF(steps), fold);
+    return run_steps(cx, module, steps, COUNT_OF(steps), fold ? "" : "fold=false");
 }
 
 Status run_codegen_pipeline(Context *cx, Op *module, const char *options)

@@ -25,6 +25,6 @@ Status legalize_composites(Context *cx, Op *module, const char *options)
     static const Pattern pattern = {OP_COMPOSITE, .rewrite = call_decomposition};
     if (!module_has_op(module, is_composite))
         return STATUS_OK;
-    const char *kept = *options ? arena_format(cx->arena, ",%s,", pass_option(cx->arena, options, "except", "")) : "";
+    const char *kept = arena_format(cx->arena, ",%s,", pass_option(cx->arena, options, "except", ""));
     return apply_patterns(cx, module, &pattern, 1, (void *)kept);
 }

@@ -159,10 +159,15 @@ static bool is_in_scalar_body(const Op *op)
     return false;
 }
 
+static bool is_loop(const Op *op)
+{
+    return op->kind == OP_WHILE;
+}
+
 /* Running a branch that was not chosen is harmless where it has no effect and must end. */
 static bool select_between_branches(Rewriter *rewriter, Op *op)
 {
-    if (!is_in_scalar_body(op) || !op_is_pure(op) || module_has_op(op, op_is_while) || !values_are_static(op->results))
+    if (!is_in_scalar_body(op) || !op_is_pure(op) || module_has_op(op, is_loop) || !values_are_static(op->results))
         return false;
     Builder *builder = &rewriter->builder;
     Term selector = term(builder, op_operand(op, 0));

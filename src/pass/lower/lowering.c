@@ -35,11 +35,6 @@ static Status stop_at_match(void *user, Op *op)
     return found ? STATUS_ERROR : STATUS_OK;
 }
 
-bool op_is_while(const Op *op)
-{
-    return op->kind == OP_WHILE;
-}
-
 bool module_has_op(Op *module, bool (*matches)(const Op *op))
 {
     return op_walk(module, stop_at_match, &(Search){.op_matches = matches}) != STATUS_OK;

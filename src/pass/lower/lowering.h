@@ -5,7 +5,6 @@
 #include "ir/rewriter.h"
 #include "pass/pass.h"
 
-bool op_is_while(const Op *op);
 /* Whether any op inside `module`, which may be any op, matches. */
 bool module_has_op(Op *module, bool (*matches)(const Op *op));
 /* Whether any result or block argument has such a type. */
