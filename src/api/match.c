@@ -83,7 +83,7 @@ static Status fit(Context *cx, NamedArray *array, const tensel_tensor *wanted)
         return error_at(cx, NULL, "the input '%s' is a %s%s; expected %s", wanted->name, type_text(cx, array->type),
                         array->untyped ? " of raw bits" : "", public_type_text(cx, wanted->type));
     if (found != element && !array->untyped) {
-        array->data = array_convert(cx->arena, array, element);
+        array->data = named_array_convert(cx->arena, array, element);
         if (!array->data)
             return error_at(cx, NULL, "the input '%s' has values of %s that do not fit %s", wanted->name,
                             type_text(cx, found), type_text(cx, element));

@@ -28,7 +28,7 @@ static bool convert_integers(const Type *from, const void *source, const Type *t
     return true;
 }
 
-void *array_convert(Arena *arena, const NamedArray *array, const Type *to)
+void *named_array_convert(Arena *arena, const NamedArray *array, const Type *to)
 {
     const Type *from = array->type->element;
     int64_t count = type_element_count(array->type);

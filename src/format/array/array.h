@@ -20,7 +20,7 @@ void *array_copy_data(Arena *arena, const Type *type, const void *data);
 
 /* The data with elements of `to`, which like the array's are floats, complex numbers or integers. Floats round.
  * NULL if an integer does not fit. */
-void *array_convert(Arena *arena, const NamedArray *array, const Type *to);
+void *named_array_convert(Arena *arena, const NamedArray *array, const Type *to);
 
 /* `size` is at most 8. */
 uint64_t little_endian_read(const char *bytes, int size);

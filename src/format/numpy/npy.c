@@ -160,6 +160,6 @@ void npy_write(Context *cx, Arena *arena, const NamedArray *array, Pieces *piece
     text_format(&header, "%-*s\n", length - 1, fields.at);
     PUSH(arena, *pieces, {header.at, header.size});
 
-    const void *data = element == array->type->element ? array->data : array_convert(arena, array, element);
+    const void *data = element == array->type->element ? array->data : named_array_convert(arena, array, element);
     PUSH(arena, *pieces, {data, (size_t)type_element_count(array->type) * (size_t)width});
 }
