@@ -1,0 +1,29 @@
+/* What the files that define directives share. */
+#pragma once
+
+#include "format/mlir/parser.h"
+#include "format/mlir/printer.h"
+#include "ir/spelling.h"
+
+/* These begin the two halves of a directive, which seldom need all that they are given. */
+#define MAYBE_UNUSED __attribute__((unused))
+#define PARSE(name) static void read_##name(Parser *parser, Draft *draft, DirectiveArguments arguments MAYBE_UNUSED)
+#define PRINT(name)                                                                                                    \
+    static bool write_##name(Printer *printer MAYBE_UNUSED, Printing *printing MAYBE_UNUSED,                           \
+                             DirectiveArguments arguments MAYBE_UNUSED)
+#define DIRECTIVE(name) #name, read_##name, write_##name
+
+/* NULL where it is absent or of another kind. */
+static inline const Attribute *attribute_of_kind(const Printing *printing, const char *name, AttributeKind kind)
+{
+    const Attribute *attribute = op_attribute(printing->op, name);
+    return attribute && attribute->kind == kind ? attribute : NULL;
+}
+
+static inline void print_remaining_operands(Printer *printer, Printing *printing)
+{
+    Values operands = printing->op->operands;
+    print_values(printer,
+                 (Values){operands.at + printing->operands_printed, operands.count - printing->operands_printed});
+    printing->operands_printed = operands.count;
+}

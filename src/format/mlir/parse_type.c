@@ -1,0 +1,240 @@
+/* Reads types. */
+#include <math.h>
+#include <string.h>
+
+#include "format/mlir/parser.h"
+#include "ir/spelling.h"
+
+enum { WIDEST_INTEGER = (1 << 24) - 1, WIDEST_STORAGE = 32 };
+
+static Types as_types(TypeList list)
+{
+    return (Types){list.at, list.count};
+}
+
+void parse_types(Parser *parser, TypeList *types)
+{
+    do
+        PUSH(parser->scratch, *types, parse_type(parser));
+    while (scan_accept(parser->in, ","));
+}
+
+static Types parse_enclosed_types(Parser *parser, const char *open, const char *close)
+{
+    TypeList types = {0};
+    scan_expect(parser->in, open);
+    while (scan_list(parser->in, types.count, close))
+        PUSH(parser->scratch, types, parse_type(parser));
+    return as_types(types);
+}
+
+const Type *parse_function_type(Parser *parser)
+{
+    Types inputs = parse_enclosed_types(parser, "(", ")");
+    scan_expect(parser->in, "->");
+    if (scan_sees(parser->in, "("))
+        return type_function(parser->cx, inputs, parse_enclosed_types(parser, "(", ")"));
+    return type_function(parser->cx, inputs, TYPES(parse_type(parser)));
+}
+
+/* In a shape, 0x2 is two sizes and not a hexadecimal number. */
+static int64_t parse_dimension(Scanner *in)
+{
+    if (!scan_sees(in, "0x"))
+        return scan_size(in);
+    scan_move(in, in->at + 1);
+    return 0;
+}
+
+static void expect_times(Scanner *in)
+{
+    if (scan_peek(in, 0) == 'x')
+        scan_move(in, in->at + 1);
+    else
+        scan_expected(in, "'x' after a dimension");
+}
+
+static const Type *parse_tensor(Parser *parser)
+{
+    Scanner *in = parser->in;
+    int64_t sizes[MAX_RANK];
+    Dims shape = {sizes, 0};
+    scan_expect(in, "<");
+    bool unranked = scan_accept(in, "*");
+    if (unranked)
+        expect_times(in);
+    while (!unranked && (is_decimal_digit(scan_peek(in, 0)) || scan_sees(in, "?"))) {
+        if (shape.count == MAX_RANK)
+            scan_fail(in, in->at, "a tensor can have at most %d dimensions", MAX_RANK);
+        else
+            sizes[shape.count++] = parse_dimension(in);
+        expect_times(in);
+    }
+    const char *where = in->at;
+    const Type *element = parse_type(parser);
+    if (element->kind == TYPE_TENSOR || element->kind == TYPE_TUPLE || element->kind == TYPE_FUNCTION)
+        scan_fail(in, where, "a tensor cannot have elements of type %s", type_text(parser->cx, element));
+    const Attribute *encoding = !unranked && scan_accept(in, ",") ? parse_attribute(parser) : NULL;
+    scan_expect(in, ">");
+    return unranked ? type_unranked(parser->cx, element) : type_tensor_encoded(parser->cx, shape, element, encoding);
+}
+
+static const Type *parse_complex(Parser *parser)
+{
+    scan_expect(parser->in, "<");
+    const char *where = parser->in->at;
+    const Type *part = parse_type(parser);
+    if (part->kind != TYPE_FLOAT && part->kind != TYPE_INTEGER)
+        scan_fail(parser->in, where, "the parts of a complex number cannot be %s", type_text(parser->cx, part));
+    scan_expect(parser->in, ">");
+    return parser->in->failed ? part : type_complex(parser->cx, part);
+}
+
+/* The integer type that is written as `prefix` and a width, or NULL. */
+static const Type *accept_integer_type(Parser *parser, const char *prefix, Signedness signedness)
+{
+    Bytes word = scan_peek_word(parser->in);
+    size_t length = strlen(prefix);
+    if (word.size <= length || memcmp(word.at, prefix, length) != 0 || !is_decimal_digit(word.at[length]))
+        return NULL;
+    scan_move(parser->in, word.at + length);
+    return type_integer(parser->cx, (int)scan_integer_between(parser->in, 1, WIDEST_INTEGER), signedness);
+}
+
+static const Type *accept_scalar_type(Parser *parser)
+{
+    const Type *type = accept_integer_type(parser, "i", SIGNLESS);
+    type = type ? type : accept_integer_type(parser, "ui", UNSIGNED);
+    type = type ? type : accept_integer_type(parser, "si", SIGNED);
+    for (int kind = FLOAT_KIND_COUNT - 1; kind >= 0 && !type; kind--)
+        if (scan_accept(parser->in, float_format((FloatKind)kind)->name))
+            type = type_float(parser->cx, (FloatKind)kind);
+    return !type && scan_accept(parser->in, "index") ? type_index(parser->cx) : type;
+}
+
+static void parse_scales(Parser *parser, Quantization *quantization)
+{
+    Scanner *in = parser->in;
+    VECTOR(double) scales = {0};
+    VECTOR(int64_t) zero_points = {0};
+    do {
+        const char *where = in->at;
+        double scale = float_decode(FLOAT_F64, parse_number_bits(parser, type_float(parser->cx, FLOAT_F64)));
+        if (!(scale > 0) || isinf(scale))
+            scan_fail(in, where, "a scale must be positive and finite");
+        PUSH(parser->scratch, scales, scale);
+        PUSH(parser->scratch, zero_points, scan_accept(in, ":") ? scan_integer(in) : 0);
+    } while (quantization->axis >= 0 && scan_accept(in, ","));
+    quantization->count = scales.count;
+    quantization->scales = scales.at;
+    quantization->zero_points = zero_points.at;
+}
+
+/* NULL for what StableHLO has no meaning for: storage in floats, and scales by blocks. */
+static const Type *parse_quantized(Parser *parser)
+{
+    Scanner *in = parser->in;
+    scan_expect(in, "<");
+    const char *where = in->at;
+    const Type *storage = accept_integer_type(parser, "u", UNSIGNED);
+    storage = storage ? storage : parse_type(parser);
+    if (storage->kind != TYPE_INTEGER)
+        return NULL;
+    if (storage->bits > WIDEST_STORAGE)
+        scan_fail(in, where, "quantized storage can have at most %d bits, not %d", WIDEST_STORAGE, storage->bits);
+    storage = type_integer(parser->cx, storage->bits, storage->signedness == UNSIGNED ? UNSIGNED : SIGNLESS);
+
+    Quantization quantization = {.storage = storage, .axis = -1};
+    storage_range(storage, &quantization.storage_min, &quantization.storage_max);
+    if (scan_accept(in, "<")) {
+        quantization.storage_min = scan_integer_between(in, quantization.storage_min, quantization.storage_max - 1);
+        scan_expect(in, ":");
+        quantization.storage_max = scan_integer_between(in, quantization.storage_min + 1, quantization.storage_max);
+        scan_expect(in, ">");
+    }
+    scan_expect(in, ":");
+    where = in->at;
+    quantization.expressed = parse_type(parser);
+    if (quantization.expressed->kind != TYPE_FLOAT)
+        scan_fail(in, where, "a quantized type expresses floats, not %s",
+                  type_text(parser->cx, quantization.expressed));
+    if (scan_accept(in, ":")) {
+        if (scan_sees(in, "{"))
+            return NULL;
+        quantization.axis = (int)scan_integer_between(in, 0, INT32_MAX);
+    }
+    scan_expect(in, ",");
+    if (quantization.axis >= 0)
+        scan_expect(in, "{");
+    parse_scales(parser, &quantization);
+    if (quantization.axis >= 0)
+        scan_expect(in, "}");
+    scan_expect(in, ">");
+    return type_quantized(parser->cx, &quantization);
+}
+
+/* Its members are read, so that equal futures have equal text. */
+static const Type *parse_future(Parser *parser)
+{
+    Text text = {.arena = parser->scratch};
+    text_append(&text, "!stablehlo.future<");
+    types_write(&text, parse_enclosed_types(parser, "<", ">"));
+    text_append(&text, ">");
+    return type_opaque(parser->cx, (Bytes){text.at, text.size});
+}
+
+static const Type *parse_dialect_type(Parser *parser)
+{
+    Scanner *in = parser->in;
+    const char *where = in->at, *name = scan_sigil_name(in, '!', "a type"), *name_end = in->previous_end;
+    if (strcmp(name, "!stablehlo.token") == 0)
+        return type_token(parser->cx);
+    if (strcmp(name, "!stablehlo.future") == 0)
+        return parse_future(parser);
+    if (strcmp(name, "!quant.uniform") == 0) {
+        const Type *quantized = parse_quantized(parser);
+        if (quantized)
+            return quantized;
+        scan_move(in, name_end);
+    } else if (names_alias(parser, name)) {
+        const Alias *alias = use_alias(parser, name, where);
+        return alias ? alias->type : NULL;
+    } else if (dialect_is_known(parser->cx, name + 1)) {
+        scan_fail(in, where, "there is no type %s", name);
+    }
+    return type_opaque(parser->cx, parse_opaque_text(parser, name));
+}
+
+static const Type *parse_any_type(Parser *parser)
+{
+    static const char *const KEPT_AS_TEXT[] = {"memref", "vector", "none", "f80", "f128"};
+    Scanner *in = parser->in;
+    if (scan_accept(in, "tensor"))
+        return parse_tensor(parser);
+    if (scan_sees(in, "("))
+        return parse_function_type(parser);
+    if (scan_sees(in, "!"))
+        return parse_dialect_type(parser);
+    const Type *scalar = accept_scalar_type(parser);
+    if (scalar)
+        return scalar;
+    if (scan_accept(in, "complex"))
+        return parse_complex(parser);
+    if (scan_accept(in, "tuple"))
+        return type_tuple(parser->cx, parse_enclosed_types(parser, "<", ">"));
+    for (int i = 0; i < COUNT_OF(KEPT_AS_TEXT); i++)
+        if (scan_accept(in, KEPT_AS_TEXT[i]))
+            return type_opaque(parser->cx, parse_opaque_text(parser, KEPT_AS_TEXT[i]));
+    scan_expected(in, "a type");
+    return NULL;
+}
+
+const Type *parse_type(Parser *parser)
+{
+    const Type *type = NULL;
+    if (scan_enter(parser->in)) {
+        type = parse_any_type(parser);
+        scan_leave(parser->in);
+    }
+    return type ? type : type_bool(parser->cx);
+}
