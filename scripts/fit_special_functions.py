@@ -57,7 +57,7 @@ def main() -> None:
     mp.mp.dps = 160
     root = mp.findroot(mp.digamma, 1.46)
     fits: list[tuple[str, Function, dict[str, float]]] = [
-        ("erf", lambda t: mp.erf(mp.sqrt(t)) / mp.sqrt(t), {"f32": 16, "f64": 36}),
+        ("erf", lambda t: mp.erf(mp.sqrt(t)) / mp.sqrt(t), {"f32": 16, "f64": 1}),
         ("erfc", lambda x: mp.erfc(x) * mp.exp(x * x), {"f32": 10.25, "f64": 27.5}),
         ("erf_inverse_middle", erf_inverse_ratio, {"f64": 6.25}),
         ("erf_inverse_tail", lambda t: erf_inverse_ratio((t + 2.5) ** 2), {"f64": 3.6}),

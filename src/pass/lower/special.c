@@ -26,13 +26,6 @@ static Term at_most(Term x, Term limit)
     return choose(greater(x, limit), limit, x);
 }
 
-Term real_erf(Term x)
-{
-    Term a = absolute(x);
-    Term inside = at_most(multiply(a, fitted(&erf_fit, square(a))), number(1));
-    return term_copy_sign(choose(greater(a, by_precision(x, 4, 6)), number(1), inside), x);
-}
-
 /* The exponential would magnify the rounding error of a * a, so that is found, from the upper half of a, and undone. */
 static Term gaussian(Term a)
 {
@@ -49,6 +42,15 @@ Term real_erfc(Term x)
     Term a = at_most(absolute(x), by_precision(x, 10.25, 27.5)); /* where the result is zero already */
     Term tail = multiply(gaussian(a), fitted(&erfc_fit, a));
     return choose(less(x, number(0)), subtract(number(2), tail), tail);
+}
+
+/* In f32 one short fit reaches to where the result is 1. */
+Term real_erf(Term x)
+{
+    Term a = absolute(x);
+    Term near = at_most(multiply(a, fitted(&erf_fit, square(a))), number(1));
+    Term far = term_element(x)->bits == 64 ? subtract(number(1), real_erfc(a)) : number(1);
+    return term_copy_sign(choose(greater(a, by_precision(x, 4, 1)), far, near), x);
 }
 
 /* Giles, "Approximating the erfinv function". XLA has the same f32 polynomials, and seeded normal samples follow. */
