@@ -1,7 +1,7 @@
 /* Ops that the specification has dropped, in terms of those that it has. */
 #include <string.h>
 
-#include "pass/lower/lowering.h"
+#include "pass/lower/formula.h"
 
 static Value *lower_broadcast(Rewriter *rewriter, Op *op)
 {
@@ -43,16 +43,6 @@ static Value *lower_dot(Rewriter *rewriter, Op *op)
     return product;
 }
 
-static Value *build_gather(Builder *builder, Value *x, Value *indices, const Type *type, Dims slice_sizes,
-                           const Field *numbers, int count)
-{
-    Context *cx = builder->cx;
-    const Attribute *record = attribute_record(cx, "stablehlo.gather", numbers, count);
-    return build_value(builder, OP_GATHER, VALUES(x, indices), type,
-                       attribute_dictionary(cx, FIELDS({"dimension_numbers", record},
-                                                       {"slice_sizes", attribute_dims(cx, slice_sizes)})));
-}
-
 /* The result's axes: the operand's before `dim`, the index's after the batch, the operand's after `dim`. */
 static Value *lower_torch_index_select(Rewriter *rewriter, Op *op)
 {
@@ -63,57 +53,31 @@ static Value *lower_torch_index_select(Rewriter *rewriter, Op *op)
     int64_t axis = op_integer(op, "dim", 0), batch = op_integer(op, "batch_dims", 0);
     axis += axis < 0 ? value_rank(x) : 0;
     batch += batch < 0 ? value_rank(index) : 0;
-    if (!type_is_static(x->type) || !type_is_static(index->type) || batch < 0 || batch > value_rank(index) ||
-        axis < batch || axis >= value_rank(x))
+    if (!type_is_static(x->type))
         return NULL;
 
     Dims batching = dims_range(scratch, 0, (int)batch), sizes = dims_copy(scratch, value_shape(x));
-    Dims picked = dims_range(scratch, batch, value_rank(index) - (int)batch);
-    Dims before = dims_range(scratch, 0, (int)axis), after = dims_range(scratch, axis + 1, sizes.count - (int)axis - 1);
-    Dims shape = dims_join(scratch, dims_pick(scratch, sizes, before), dims_pick(scratch, value_shape(index), picked));
-    shape = dims_join(scratch, shape, dims_pick(scratch, sizes, after));
-    if (!dims_equal(shape, value_shape(op_result(op))) ||
-        !dims_equal(dims_pick(scratch, sizes, batching), dims_pick(scratch, value_shape(index), batching)))
-        return NULL;
-
+    Dims picked = dims_range(scratch, axis, value_rank(index) - (int)batch);
     for (int i = 0; i <= axis; i++)
         sizes.at[i] = i < batch || i == axis ? min64(sizes.at[i], 1) : sizes.at[i];
-    Dims offsets =
-        dims_complement(scratch, shape.count, dims_join(scratch, batching, dims_range(scratch, axis, picked.count)));
-    return build_gather(builder, x, index, op_result(op)->type, sizes,
-                        FIELDS({"offset_dims", attribute_dims(cx, offsets)},
-                               {"collapsed_slice_dims", attribute_dims(cx, DIMS(axis))},
-                               {"operand_batching_dims", attribute_dims(cx, batching)},
-                               {"start_indices_batching_dims", attribute_dims(cx, batching)},
-                               {"start_index_map", attribute_dims(cx, DIMS(axis))},
-                               {"index_vector_dim", attribute_i64(cx, value_rank(index))}));
+    Dims offsets = dims_complement(scratch, value_rank(op_result(op)), dims_join(scratch, batching, picked));
+    const Attribute *numbers = attribute_record(cx, "stablehlo.gather",
+                                                FIELDS({"offset_dims", attribute_dims(cx, offsets)},
+                                                       {"collapsed_slice_dims", attribute_dims(cx, DIMS(axis))},
+                                                       {"operand_batching_dims", attribute_dims(cx, batching)},
+                                                       {"start_indices_batching_dims", attribute_dims(cx, batching)},
+                                                       {"start_index_map", attribute_dims(cx, DIMS(axis))},
+                                                       {"index_vector_dim", attribute_i64(cx, value_rank(index))}));
+    return build_value(
+        builder, OP_GATHER, op->operands, op_result(op)->type,
+        attribute_dictionary(cx, FIELDS({"dimension_numbers", numbers}, {"slice_sizes", attribute_dims(cx, sizes)})));
 }
 
-/* A tensor with a label for each axis. The axes of an ellipsis are labelled -1, -2, ... from its end. */
+/* A tensor with a label for each axis. */
 typedef struct {
     Value *value;
     Dims labels;
 } Labelled;
-
-/* Reads up to the next ',' or '-'. The count is -1 if the labels do not fit `rank`. */
-static Dims read_labels(Arena *arena, const char **text, int rank)
-{
-    size_t length = strcspn(*text, ",-");
-    const char *end = *text + length, *ellipsis = strstr(*text, "...");
-    int letters = 0;
-    for (const char *at = *text; at < end; at++)
-        letters += *at != '.' && *at != ' ';
-
-    VECTOR(int64_t) labels = {0};
-    for (const char *at = *text; at < end; at++) {
-        for (int left = at == ellipsis ? rank - letters : 0; left > 0; left--)
-            PUSH(arena, labels, -left);
-        if (*at != '.' && *at != ' ')
-            PUSH(arena, labels, (unsigned char)*at);
-    }
-    *text = end;
-    return (Dims){labels.at, labels.count == rank ? rank : -1};
-}
 
 static Dims positions_of(Arena *arena, Dims labels, Dims wanted)
 {
@@ -149,7 +113,7 @@ static Labelled reduce_labels(Builder *builder, Labelled x, Dims needed)
         Shape shape = shape_of(builder, x.value);
         Value *diagonal = build_compare(builder, "EQ", build_iota_of(builder, shape, i64, first),
                                         build_iota_of(builder, shape, i64, i));
-        x.value = build_select(builder, diagonal, x.value, build_splat(builder, type, 0));
+        x.value = choose(term(builder, diagonal), term(builder, x.value), number(0)).value;
     }
     if (!summed.count)
         return x;
@@ -172,43 +136,24 @@ static Labelled contract(Builder *builder, Labelled lhs, Labelled rhs, Dims outp
                       dims_join(scratch, batch, free)};
 }
 
-/* Labels the operands, then the result. False unless the equation fits their shapes. */
-static bool read_equation(Arena *arena, const Op *op, Labelled *tensors)
+/* Gives `x` the next letters of an equation. */
+static Labelled read_labels(Arena *arena, const char **equation, Value *x)
 {
-    const char *text = op_string(op, "einsum_config");
-    Dims labels = NO_DIMS, sizes = NO_DIMS;
-    for (int i = 0; i <= op->operands.count; i++) {
-        bool is_result = i == op->operands.count;
-        const char *separator = is_result ? "->" : i ? "," : "";
-        Value *value = is_result ? op_result(op) : op_operand(op, i);
-        if (strncmp(text, separator, strlen(separator)) != 0 || !type_is_static(value->type))
-            return false;
-        text += strlen(separator);
-        Dims own = read_labels(arena, &text, value_rank(value));
-        if (own.count < 0)
-            return false;
-        for (int j = 0; is_result && j < own.count; j++)
-            if (!dims_contain(labels, own.at[j]) || dims_find(own, own.at[j]) != j)
-                return false;
-        tensors[i] = (Labelled){value, own};
-        labels = dims_join(arena, labels, own);
-        sizes = dims_join(arena, sizes, value_shape(value));
-    }
-    return !*text && dims_equal(sizes, dims_pick(arena, sizes, positions_of(arena, labels, labels)));
+    Dims labels = dims_new(arena, value_rank(x));
+    *equation += strspn(*equation, ",->");
+    for (int i = 0; i < labels.count; i++)
+        labels.at[i] = (unsigned char)*(*equation)++;
+    return (Labelled){x, labels};
 }
 
 static Value *lower_einsum(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
-    Labelled tensors[3];
-    if (!read_equation(builder->scratch, op, tensors)) {
-        rewriter->status =
-            op_error(builder->cx, op,
-                     "has the equation \"%s\", which does not describe static shapes of its operands and result",
-                     op_string(op, "einsum_config"));
-        return NULL;
-    }
-    Dims output = tensors[op->operands.count].labels;
+    const char *equation = op_string(op, "einsum_config");
+    Labelled tensors[2] = {0};
+    for (int i = 0; i < op->operands.count; i++)
+        tensors[i] = read_labels(builder->scratch, &equation, op_operand(op, i));
+    Dims output = read_labels(builder->scratch, &equation, op_result(op)).labels;
     const Type *element = op_result(op)->type->element;
     Labelled x = op->operands.count == 2 ? contract(builder, tensors[0], tensors[1], output, element)
                                          : reduce_labels(builder, tensors[0], output);
