@@ -89,8 +89,6 @@ static Value *expand_convert(Builder *builder, const Op *op)
 {
     const Type *type = op_result(op)->type;
     ComplexTerm z = operand_parts(builder, op, 0);
-    if (type_is_bool(type))
-        return either(not_equal(z.real, number(0)), not_equal(z.imaginary, number(0))).value;
     Term real = term_convert(z.real, part_type(type));
     return type_is_complex(type) ? complex_join((ComplexTerm){real, term_convert(z.imaginary, part_type(type))})
                                  : real.value;

@@ -189,9 +189,19 @@ static Value *lower_dimension_size(Rewriter *rewriter, Op *op)
                                    : NULL;
 }
 
-/* Compiled code is one process. */
+static bool starts_processes(const Op *op)
+{
+    return op->kind == OP_RUN_PARALLEL;
+}
+
+/* A program is one process, unless it starts others itself. */
 static Value *lower_process_id(Rewriter *rewriter, Op *op)
 {
+    Op *module = op;
+    while (op_parent(module))
+        module = op_parent(module);
+    if (module_has_op(module, starts_processes))
+        return NULL;
     return build_splat_integer(&rewriter->builder, op_result(op)->type, 0);
 }
 
