@@ -33,4 +33,4 @@
 #endif
 
 /* For loops of a constant count over values that should stay in registers. */
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 8")

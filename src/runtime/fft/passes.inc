@@ -13,6 +13,14 @@
 #define AT(pointer) (*(Vector *)(pointer))
 #define VECTOR_PAIRS ((int64_t)(sizeof(Vector) / sizeof(Complex)))
 
+/* Eight bytes each: a complex number of floats, or half of one of doubles. */
+typedef int64_t Quarters __attribute__((vector_size(32)));
+#if defined(__clang__)
+#define SHUFFLED(first, second, ...) __builtin_shufflevector(first, second, __VA_ARGS__)
+#else
+#define SHUFFLED(first, second, ...) __builtin_shuffle(first, second, (Quarters){__VA_ARGS__})
+#endif
+
 /* The last vector steps back to end with the place. A place narrower than a vector spills into the following ones, so
  * places are written in ascending order. */
 #define FOR_EACH_VECTOR(at, width)                                                                                     \
@@ -26,21 +34,10 @@ typedef struct {
 
 typedef Real Vector __attribute__((vector_size(32), aligned(sizeof(Real)), may_alias));
 
-/* A complex factor, in every pair. */
-typedef struct {
-    Vector direct, crossed;
-} T(FftFactor);
-
-ALWAYS_INLINE void T(fft_spread)(T(FftFactor) *factor, const Complex *number)
-{
-    factor->direct = PAIRS(number->re, number->re);
-    factor->crossed = PAIRS(number->im, number->im) * PAIRS(-1, 1);
-}
-
-ALWAYS_INLINE void T(fft_multiply)(Vector *v, const T(FftFactor) *factor)
+ALWAYS_INLINE void T(fft_multiply)(Vector *v, Real re, Real im)
 {
     Vector x = *v;
-    *v = x * factor->direct + SWAPPED(x) * factor->crossed;
+    *v = x * re + SWAPPED(x) * (PAIRS(-1, 1) * im);
 }
 
 /* Multiplies by i or -i, as `turn` says. */
@@ -110,20 +107,18 @@ typedef struct {
     int64_t root_step; /* from one root of radix * count to the next */
 } T(FftPass);
 
-/* `v` and `factors` have room for the radix. */
-ALWAYS_INLINE void T(fft_pass_of)(T(FftPass) pass, int radix, Vector *v, T(FftFactor) *factors)
+/* `v` has room for the radix. */
+ALWAYS_INLINE void T(fft_pass_of)(T(FftPass) pass, int radix, Vector *v)
 {
     Vector turn = PAIRS((Real)-pass.sign, (Real)pass.sign);
     for (int64_t place = 0; place < pass.count; place++) {
         const Complex *from = pass.from + place * pass.width;
         Complex *to = pass.to + place * radix * pass.width;
-        UNROLLED
-        for (int j = 1; j < radix; j++)
-            T(fft_spread)(&factors[j], &pass.roots[j * place * pass.root_step]);
         FOR_EACH_VECTOR (at, pass.width) {
+            const Complex *source = from + at, *root = pass.roots;
             UNROLLED
-            for (int j = 0; j < radix; j++)
-                v[j] = AT(from + j * pass.count * pass.width + at);
+            for (int j = 0; j < radix; j++, source += pass.count * pass.width)
+                v[j] = AT(source);
             if (radix == 8) {
                 T(fft_butterfly8)(v, &turn);
             } else if (radix == 4) {
@@ -135,28 +130,31 @@ ALWAYS_INLINE void T(fft_pass_of)(T(FftPass) pass, int radix, Vector *v, T(FftFa
             } else {
                 T(fft_butterfly_odd)(v, radix, pass.roots, pass.count * pass.root_step);
             }
-            UNROLLED
-            for (int j = 0; j < radix; j++) {
-                if (j && place)
-                    T(fft_multiply)(&v[j], &factors[j]);
-                AT(to + j * pass.width + at) = v[j];
+            if (place) {
+                UNROLLED
+                for (int j = 1; j < radix; j++) {
+                    root += place * pass.root_step;
+                    T(fft_multiply)(&v[j], root->re, root->im);
+                }
             }
+            UNROLLED
+            for (int j = 0; j < radix; j++)
+                AT(to + j * pass.width + at) = v[j];
         }
     }
 }
 
 ALWAYS_INLINE void T(fft_pass_body)(const T(FftPass) *pass)
 {
-    /* Arrays that see only constant indices become registers. */
+    /* An array that sees only constant indices becomes registers. */
     Vector few[8], many[LARGEST_RADIX];
-    T(FftFactor) few_factors[8], many_factors[LARGEST_RADIX];
     switch (pass->radix) {
-    case 2: T(fft_pass_of)(*pass, 2, few, few_factors); break;
-    case 4: T(fft_pass_of)(*pass, 4, few, few_factors); break;
-    case 8: T(fft_pass_of)(*pass, 8, few, few_factors); break;
-    case 3: T(fft_pass_of)(*pass, 3, many, many_factors); break;
-    case 5: T(fft_pass_of)(*pass, 5, many, many_factors); break;
-    default: T(fft_pass_of)(*pass, pass->radix | 1, many, many_factors); break;
+    case 2: T(fft_pass_of)(*pass, 2, few); break;
+    case 4: T(fft_pass_of)(*pass, 4, few); break;
+    case 8: T(fft_pass_of)(*pass, 8, few); break;
+    case 3: T(fft_pass_of)(*pass, 3, many); break;
+    case 5: T(fft_pass_of)(*pass, 5, many); break;
+    default: T(fft_pass_of)(*pass, pass->radix | 1, many); break;
     }
 }
 
@@ -167,11 +165,9 @@ ALWAYS_INLINE void T(fft_modulate_body)(Complex *to, const Complex *from, int64_
                                         int64_t count, int64_t width)
 {
     for (int64_t k = 0; k < count; k++) {
-        T(FftFactor) factor = {0};
-        T(fft_spread)(&factor, &factors[k]);
         FOR_EACH_VECTOR (at, width) {
             Vector v = AT(from + k * step + at);
-            T(fft_multiply)(&v, &factor);
+            T(fft_multiply)(&v, factors[k].re, factors[k].im);
             AT(to + k * width + at) = v;
         }
     }
@@ -187,12 +183,11 @@ ALWAYS_INLINE void T(fft_untangle_body)(Complex *to, const Complex *from, const 
                                         int64_t width)
 {
     for (int64_t k = 0; k <= half; k++) {
-        T(FftFactor) factor = {0};
-        T(fft_spread)(&factor, &(Complex){(Real)-sign * roots[k].im, (Real)sign * roots[k].re});
+        Real re = (Real)-sign * roots[k].im, im = (Real)sign * roots[k].re;
         FOR_EACH_VECTOR (at, width) {
             Vector own = AT(from + k * width + at), mirror = AT(from + (half - k) * width + at) * PAIRS(1, -1);
             Vector difference = own - mirror;
-            T(fft_multiply)(&difference, &factor);
+            T(fft_multiply)(&difference, re, im);
             AT(to + k * width + at) = own + mirror + difference;
         }
     }
@@ -219,20 +214,21 @@ typedef struct {
 ALWAYS_INLINE void T(fft_transpose_square)(Complex *to, int64_t to_step, const Complex *from, int64_t from_step,
                                            Real scale)
 {
-    typedef double Quarters __attribute__((vector_size(32)));
     Quarters v[4] = {0};
     UNROLLED
     for (int i = 0; i < VECTOR_PAIRS; i++)
         v[i] = (Quarters)(AT(from + i * from_step) * scale);
+    if (VECTOR_PAIRS == 4) {
+        Quarters odd = SHUFFLED(v[0], v[1], 1, 5, 3, 7);
+        v[0] = SHUFFLED(v[0], v[1], 0, 4, 2, 6);
+        v[1] = SHUFFLED(v[2], v[3], 0, 4, 2, 6);
+        v[3] = SHUFFLED(v[2], v[3], 1, 5, 3, 7);
+        v[2] = odd;
+    }
     UNROLLED
     for (int i = 0; i < VECTOR_PAIRS / 2; i++) {
-        Quarters a = v[0], b = v[1];
-        if (VECTOR_PAIRS == 4) {
-            a = (Quarters){v[0][i], v[1][i], v[0][i + 2], v[1][i + 2]};
-            b = (Quarters){v[2][i], v[3][i], v[2][i + 2], v[3][i + 2]};
-        }
-        AT(to + i * to_step) = (Vector)(Quarters){a[0], a[1], b[0], b[1]};
-        AT(to + (i + VECTOR_PAIRS / 2) * to_step) = (Vector)(Quarters){a[2], a[3], b[2], b[3]};
+        AT(to + i * to_step) = (Vector)SHUFFLED(v[2 * i], v[2 * i + 1], 0, 1, 4, 5);
+        AT(to + (i + VECTOR_PAIRS / 2) * to_step) = (Vector)SHUFFLED(v[2 * i], v[2 * i + 1], 2, 3, 6, 7);
     }
 }
 
