@@ -133,24 +133,14 @@ static FftRoot fft_root(int64_t k, int64_t n, int sign)
 
 #define SUFFIX f32
 #define Real float
-#define EACH_PAIR(pair, a, b)                                                                                          \
-    {                                                                                                                  \
-        pair(a, b, 0), pair(a, b, 2), pair(a, b, 4), pair(a, b, 6)                                                     \
-    }
 #include "runtime/fft/passes.inc"
 #include "runtime/fft/transform.inc"
 #undef SUFFIX
 #undef Real
-#undef EACH_PAIR
 
 #define SUFFIX f64
 #define Real double
-#define EACH_PAIR(pair, a, b)                                                                                          \
-    {                                                                                                                  \
-        pair(a, b, 0), pair(a, b, 2)                                                                                   \
-    }
 #include "runtime/fft/passes.inc"
 #include "runtime/fft/transform.inc"
 #undef SUFFIX
 #undef Real
-#undef EACH_PAIR

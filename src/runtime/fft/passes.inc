@@ -3,14 +3,6 @@
 
 #ifndef Complex
 #define Complex T(FftComplex)
-#define Vector T(FftVector)
-
-#define SAME_PAIR(re, im, i) re, im
-#define SWAPPED_PAIR(vector, unused, i) (vector)[(i) + 1], (vector)[i]
-/* Vectors go through macros and pointers, because passing them by value depends on the instruction set. */
-#define PAIRS(re, im) ((Vector)EACH_PAIR(SAME_PAIR, re, im))
-#define SWAPPED(vector) ((Vector)EACH_PAIR(SWAPPED_PAIR, vector, 0))
-#define AT(pointer) (*(Vector *)(pointer))
 #define VECTOR_PAIRS ((int64_t)(sizeof(Vector) / sizeof(Complex)))
 
 /* Eight bytes each: a complex number of floats, or half of one of doubles. */
@@ -32,12 +24,10 @@ typedef struct {
     Real re, im;
 } __attribute__((may_alias)) Complex;
 
-typedef Real Vector __attribute__((vector_size(32), aligned(sizeof(Real)), may_alias));
-
 ALWAYS_INLINE void T(fft_multiply)(Vector *v, Real re, Real im)
 {
     Vector x = *v;
-    *v = x * re + SWAPPED(x) * (PAIRS(-1, 1) * im);
+    *v = COMPLEX_PRODUCT(x, re, im);
 }
 
 /* Multiplies by i or -i, as `turn` says. */

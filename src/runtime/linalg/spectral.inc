@@ -26,12 +26,6 @@ static T(Spectrum) T(new_spectrum)(void *scratch, int64_t m, int64_t n, int64_t 
     return s;
 }
 
-static void T(fill_with_nan)(Real *values, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        values[i] = NAN;
-}
-
 static void T(tridiagonalize)(T(Spectrum) *s, int64_t n)
 {
     for (int64_t k = 0; k < n; k++) {
@@ -77,8 +71,8 @@ LINALG_TASK(syevd)
         bool found = T(find_eigenvalues)(&s, ITEM(Scalar, 0, n * n), n, sizes.options & LINALG_UPPER);
         *ITEM(int32_t, 3, 1) = !found;
         if (!found) {
-            T(fill_with_nan)(values, n);
-            T(fill)(vectors, n * n, NAN);
+            T(fill_with_nan)(values, n, sizeof *values);
+            T(fill_with_nan)(vectors, n * n, sizeof *vectors);
             continue;
         }
         order_values(s.order, s.band.diagonal, n, false);
@@ -164,7 +158,7 @@ LINALG_TASK(gesdd)
             for (int64_t j = 0; j < k; j++)
                 values[j] = (Real)(fabs(s.band.diagonal[s.order[j]]) * s.scale);
         } else {
-            T(fill_with_nan)(values, k);
+            T(fill_with_nan)(values, k, sizeof *values);
         }
         if (found && wanted) {
             T(write_singular_vectors)(&s, tall ? &s.band.left : &s.band.right, u_count, u, false);

@@ -45,7 +45,7 @@ LINALG_TASK(cholesky)
     FOR_EACH_ITEM (item) {
         Scalar *factor = ITEM(Scalar, 1, n * n);
         if (T(factor_triangle)(factor, ITEM(Scalar, 0, n * n), sizes, scratch)) {
-            T(fill)(factor, n * n, (Scalar)NAN * (Scalar)NAN);
+            T(fill_with_nan)(factor, n * n, sizeof *factor);
             continue;
         }
         for (int64_t i = 0; i < n; i++) {

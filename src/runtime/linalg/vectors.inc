@@ -1,9 +1,10 @@
-/* The loops that the routines spend their time in. Long ones go by blocks of a constant size, which vectorize. */
+/* The loops that the routines spend their time in. */
 
 #ifndef IS_COMPLEX
 #define IS_COMPLEX (sizeof(Scalar) != sizeof(Real))
 #define EPSILON (sizeof(Real) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON)
-#define LANES ((int)(32 / sizeof(Scalar)))
+#define LANES ((int)(sizeof(Vector) / sizeof(Scalar)))
+#define MOST_BLOCK_VECTORS 4
 /* Shorter loops stay inline, so that tiny matrices pay for no call. */
 #define SHORTEST_WIDE_LOOP 8
 #endif
@@ -59,6 +60,13 @@ static inline void T(fill)(Scalar *x, int64_t count, Scalar value)
         x[i] = value;
 }
 
+/* `count` elements of `size` bytes, real or complex. */
+static void T(fill_with_nan)(void *x, int64_t count, size_t size)
+{
+    for (int64_t i = 0; i < count * (int64_t)(size / sizeof(Real)); i++)
+        ((Real *)x)[i] = NAN;
+}
+
 /* `from` is [rows, columns]. */
 static void T(transpose)(Scalar *to, const Scalar *from, int64_t rows, int64_t columns)
 {
@@ -75,22 +83,30 @@ static inline void T(conjugate_all)(Scalar *x, int64_t count)
         x[i] = T(conjugate)(x[i]);
 }
 
-/* Adds the first count / LANES * LANES products to `total`. */
+/* Of the first count / LANES * LANES products. */
 ALWAYS_INLINE void T(dot_blocks_body)(Scalar *total, const Scalar *x, const Scalar *y, int64_t count)
 {
-    Scalar even[LANES] = {0}, odd[LANES] = {0};
+    enum { CHAINS = 4, PARTS = 1 + IS_COMPLEX };
+    Vector direct[CHAINS] = {0}, crossed = {0};
     int64_t i = 0;
-    for (; i + 2 * (int64_t)LANES <= count; i += 2 * (int64_t)LANES) {
-        for (int lane = 0; lane < LANES; lane++)
-            even[lane] += T(conjugate)(x[i + lane]) * y[i + lane];
-        for (int lane = 0; lane < LANES; lane++)
-            odd[lane] += T(conjugate)(x[i + LANES + lane]) * y[i + LANES + lane];
+    for (; !IS_COMPLEX && i + CHAINS * LANES <= count; i += CHAINS * LANES) {
+        UNROLLED
+        for (int chain = 0; chain < CHAINS; chain++)
+            direct[chain] += AT(x + i + chain * LANES) * AT(y + i + chain * LANES);
     }
-    if (i + LANES <= count)
-        for (int lane = 0; lane < LANES; lane++)
-            even[lane] += T(conjugate)(x[i + lane]) * y[i + lane];
-    for (int lane = 0; lane < LANES; lane++)
-        *total += even[lane] + odd[lane];
+    for (; i + LANES <= count; i += LANES) {
+        Vector second = AT(y + i);
+        direct[0] += AT(x + i) * second;
+        crossed += AT(x + i) * SWAPPED(second);
+    }
+    Vector sum = direct[0] + direct[1] + (direct[2] + direct[3]);
+    Real parts[2] = {0};
+    UNROLLED
+    for (int lane = 0; lane < LANES * PARTS; lane += 2) {
+        parts[0] += sum[lane] + sum[lane + 1];
+        parts[1] += crossed[lane] - crossed[lane + 1];
+    }
+    memcpy(total, parts, sizeof *total);
 }
 
 WIDE_PROCEDURE(T(dot_blocks), (Scalar * total, const Scalar *x, const Scalar *y, int64_t count), T(dot_blocks_body),
@@ -102,7 +118,7 @@ static inline Scalar T(dot)(const Scalar *x, const Scalar *y, int64_t count)
     Scalar total = 0;
     int64_t i = 0;
     if (count >= 2 * (int64_t)SHORTEST_WIDE_LOOP) {
-        Scalar blocks = 0;
+        Scalar blocks;
         T(dot_blocks)(&blocks, x, y, count);
         total = blocks;
         i = count / LANES * LANES;
@@ -118,33 +134,45 @@ typedef struct {
     int64_t count, step;
 } T(Rows);
 
-/* Goes from `at` by blocks of `vectors` * `lanes` elements, which stay in registers, and returns where it stopped. */
+/* Goes from `at` by blocks of `vectors`, which stay in registers, and returns where it stopped. */
 ALWAYS_INLINE int64_t T(subtract_in_blocks)(Scalar *y, int64_t at, int64_t length, const Scalar *factors, T(Rows) rows,
-                                            int vectors, int lanes)
+                                            int vectors)
 {
-    for (int size = vectors * lanes; at + size <= length; at += size) {
-        Scalar block[4 * LANES];
+    for (; at + vectors * LANES <= length; at += vectors * LANES) {
+        Vector block[MOST_BLOCK_VECTORS] = {0};
         UNROLLED
-        for (int v = 0; v < size; v += lanes)
-            memcpy(block + v, y + at + v, (size_t)lanes * sizeof(Scalar));
+        for (int v = 0; v < vectors; v++)
+            block[v] = AT(y + at + v * LANES);
         for (int64_t k = 0; k < rows.count; k++) {
+            Real re = (Real)creal(factors[k]), im = (Real)cimag(factors[k]);
             UNROLLED
-            for (int v = 0; v < size; v += lanes)
-                for (int lane = 0; lane < lanes; lane++)
-                    block[v + lane] -= factors[k] * rows.first[k * rows.step + at + v + lane];
+            for (int v = 0; v < vectors; v++) {
+                Vector x = AT(rows.first + k * rows.step + at + v * LANES);
+                block[v] -= IS_COMPLEX ? COMPLEX_PRODUCT(x, re, im) : x * re;
+            }
         }
         UNROLLED
-        for (int v = 0; v < size; v += lanes)
-            memcpy(y + at + v, block + v, (size_t)lanes * sizeof(Scalar));
+        for (int v = 0; v < vectors; v++)
+            AT(y + at + v * LANES) = block[v];
     }
     return at;
 }
 
+ALWAYS_INLINE void T(subtract_singly)(Scalar *y, int64_t at, int64_t length, const Scalar *factors, T(Rows) rows)
+{
+    for (; at < length; at++) {
+        Scalar rest = y[at];
+        for (int64_t k = 0; k < rows.count; k++)
+            rest -= factors[k] * rows.first[k * rows.step + at];
+        y[at] = rest;
+    }
+}
+
 ALWAYS_INLINE void T(subtract_long_body)(Scalar *y, int64_t length, const Scalar *factors, const T(Rows) *rows)
 {
-    int64_t at = T(subtract_in_blocks)(y, 0, length, factors, *rows, 4, LANES);
-    at = T(subtract_in_blocks)(y, at, length, factors, *rows, 1, LANES);
-    T(subtract_in_blocks)(y, at, length, factors, *rows, 1, 1);
+    int64_t at = T(subtract_in_blocks)(y, 0, length, factors, *rows, MOST_BLOCK_VECTORS);
+    at = T(subtract_in_blocks)(y, at, length, factors, *rows, 1);
+    T(subtract_singly)(y, at, length, factors, *rows);
 }
 
 WIDE_PROCEDURE(T(subtract_long), (Scalar * y, int64_t length, const Scalar *factors, const T(Rows) *rows),
@@ -153,16 +181,12 @@ WIDE_PROCEDURE(T(subtract_long), (Scalar * y, int64_t length, const Scalar *fact
 /* y -= the sum of factors[k] * row k */
 ALWAYS_INLINE void T(subtract_rows)(Scalar *y, int64_t length, const Scalar *factors, T(Rows) rows)
 {
-    if (length >= SHORTEST_WIDE_LOOP) {
-        T(subtract_long)(y, length, factors, &(T(Rows)){rows.first, rows.count, rows.step});
+    if (rows.count == 0)
         return;
-    }
-    for (int64_t i = 0; i < length; i++) {
-        Scalar rest = y[i];
-        for (int64_t k = 0; k < rows.count; k++)
-            rest -= factors[k] * rows.first[k * rows.step + i];
-        y[i] = rest;
-    }
+    if (length >= SHORTEST_WIDE_LOOP)
+        T(subtract_long)(y, length, factors, &(T(Rows)){rows.first, rows.count, rows.step});
+    else
+        T(subtract_singly)(y, 0, length, factors, rows);
 }
 
 /* y -= factor * x */
@@ -188,15 +212,14 @@ static inline void T(exchange)(Scalar *x, Scalar *y, int64_t count)
 
 ALWAYS_INLINE void T(rotate_body)(const Basis *basis, int64_t first, int64_t second, Rotation rotation)
 {
-    typedef Real Lanes __attribute__((vector_size(32), aligned(sizeof(Real)), may_alias));
-    const int lanes = (int)(sizeof(Lanes) / sizeof(Real));
+    const int lanes = (int)(sizeof(Vector) / sizeof(Real));
     int64_t length = basis->length * (1 + IS_COMPLEX), i = 0;
     Real *x = (Real *)basis->vectors + first * length, *y = (Real *)basis->vectors + second * length;
     Real cosine = (Real)rotation.cosine, sine = (Real)rotation.sine;
     for (; i + lanes <= length; i += lanes) {
-        Lanes a = *(Lanes *)(x + i), b = *(Lanes *)(y + i);
-        *(Lanes *)(x + i) = cosine * a + sine * b;
-        *(Lanes *)(y + i) = cosine * b - sine * a;
+        Vector a = AT(x + i), b = AT(y + i);
+        AT(x + i) = cosine * a + sine * b;
+        AT(y + i) = cosine * b - sine * a;
     }
     for (; i < length; i++) {
         Real a = x[i], b = y[i];
