@@ -78,19 +78,31 @@ static Value *merge_integer_constants(Builder *builder, Op *op)
 {
     const Op *inner = defined_by(op_operand(op, 0), op->kind);
     int64_t a, b;
-    if (!inner || !type_is_integer(op_result(op)->type) || !known_integer(op_operand(op, 1), &a) ||
-        !known_integer(op_operand(inner, 1), &b))
+    if (!inner || !op_is_plain(inner) || !type_is_integer(op_result(op)->type) ||
+        !known_integer(op_operand(op, 1), &a) || !known_integer(op_operand(inner, 1), &b))
         return NULL;
     uint64_t merged = op->kind == OP_ADD ? (uint64_t)a + (uint64_t)b : (uint64_t)a * (uint64_t)b;
     Value *constant = build_splat_integer(builder, op_result(op)->type, (int64_t)merged);
     return build_binary(builder, op->kind, op_operand(inner, 0), constant);
 }
 
+/* Two scalars added to an integer tensor are added to each other first. */
+static Value *merge_scalar_terms(Builder *builder, Op *op)
+{
+    const Op *inner = defined_by(op_operand(op, 0), OP_ADD);
+    const Op *broadcast = inner ? defined_by(op_operand(inner, 1), OP_BROADCAST_IN_DIM) : NULL;
+    if (!broadcast || !type_is_integer(op_result(op)->type) || !value_has_one_use(op_result(inner)) ||
+        !op_is_plain(inner) || value_rank(op_operand(broadcast, 0)) != 0 || !known_splat(op_operand(op, 1)))
+        return NULL;
+    Value *scalars = build_binary(builder, OP_ADD, op_result(broadcast), op_operand(op, 1));
+    return build_binary(builder, OP_ADD, op_operand(inner, 0), scalars);
+}
+
 static Value *absorb_negation(Builder *builder, Op *op)
 {
     const Op *negate = defined_by(op_operand(op, 1), OP_NEGATE);
     /* Where there is no negative zero, or no sign at all, negation does more than flip a bit. */
-    if (!negate || op_result(op)->type->element->bits < 16)
+    if (!negate || !op_is_plain(negate) || op_result(op)->type->element->bits < 16)
         return NULL;
     return build_binary(builder, op->kind == OP_ADD ? OP_SUBTRACT : OP_ADD, op_operand(op, 0), op_operand(negate, 0));
 }
@@ -218,31 +230,18 @@ static Value *zero_for_empty_sum(Builder *builder, Op *op)
 }
 
 const Rule ARITHMETIC_RULES[] = {
-    {ANY_OP, drop_neutral_operand},
-    {ANY_OP, combine_equal_operands},
-    {ANY_OP, move_constant_right},
-    {OP_MULTIPLY, take_absorbing_operand},
-    {OP_AND, take_absorbing_operand},
-    {OP_OR, take_absorbing_operand},
-    {OP_ADD, merge_integer_constants},
-    {OP_MULTIPLY, merge_integer_constants},
-    {OP_ADD, absorb_negation},
-    {OP_SUBTRACT, absorb_negation},
-    {OP_NEGATE, cancel_involution},
-    {OP_NOT, cancel_involution},
-    {OP_ABS, drop_repeated_op},
-    {OP_FLOOR, drop_repeated_op},
-    {OP_CEIL, drop_repeated_op},
-    {OP_DIVIDE, multiply_by_reciprocal},
-    {OP_POWER, expand_power},
-    {OP_CONVERT, merge_converts},
-    {OP_BITCAST_CONVERT, cancel_bitcasts},
-    {OP_SELECT, simplify_select},
-    {OP_REAL, take_complex_part},
-    {OP_IMAG, take_complex_part},
-    {OP_COMPLEX, rejoin_complex_parts},
-    {OP_REDUCE, simplify_short_reduce},
-    {OP_DOT_GENERAL, zero_for_empty_sum},
-    {OP_CONVOLUTION, zero_for_empty_sum},
-    {0},
+    {ANY_OP, drop_neutral_operand},       {ANY_OP, combine_equal_operands},
+    {ANY_OP, move_constant_right},        {OP_MULTIPLY, take_absorbing_operand},
+    {OP_AND, take_absorbing_operand},     {OP_OR, take_absorbing_operand},
+    {OP_ADD, merge_integer_constants},    {OP_MULTIPLY, merge_integer_constants},
+    {OP_ADD, merge_scalar_terms},         {OP_ADD, absorb_negation},
+    {OP_SUBTRACT, absorb_negation},       {OP_NEGATE, cancel_involution},
+    {OP_NOT, cancel_involution},          {OP_ABS, drop_repeated_op},
+    {OP_FLOOR, drop_repeated_op},         {OP_CEIL, drop_repeated_op},
+    {OP_DIVIDE, multiply_by_reciprocal},  {OP_POWER, expand_power},
+    {OP_CONVERT, merge_converts},         {OP_BITCAST_CONVERT, cancel_bitcasts},
+    {OP_SELECT, simplify_select},         {OP_REAL, take_complex_part},
+    {OP_IMAG, take_complex_part},         {OP_COMPLEX, rejoin_complex_parts},
+    {OP_REDUCE, simplify_short_reduce},   {OP_DOT_GENERAL, zero_for_empty_sum},
+    {OP_CONVOLUTION, zero_for_empty_sum}, {0},
 };

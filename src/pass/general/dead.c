@@ -183,24 +183,50 @@ static bool carry_is_constant(const Op *loop, int carry)
     return next == carry_value(loop, carry, 1) || next == initial;
 }
 
-static bool same_counter(const Op *loop, int first, int second)
+static bool same_known_value(const Value *a, const Value *b)
 {
-    Counter a, b;
-    return op_operand(loop, first)->type == op_operand(loop, second)->type && loop_counter(loop, first, &a) &&
-           loop_counter(loop, second, &b) && a.start == b.start && a.step == b.step;
+    return a == b || (known_elements(a) && known_elements(a) == known_elements(b));
+}
+
+/* They start equal, and one op that treats them alike keeps them so. */
+static bool carries_agree(const Op *loop, int first, int second)
+{
+    const Op *yield = op_body(loop, 1)->last;
+    const Value *a = op_operand(yield, first), *b = op_operand(yield, second);
+    if (!same_known_value(op_operand(loop, first), op_operand(loop, second)))
+        return false;
+    if (a == b)
+        return true;
+    if (!a->op || !b->op || a->op->kind != b->op->kind || a->op->attributes != b->op->attributes ||
+        a->type != b->type || a->index != b->index || a->op->operands.count != b->op->operands.count ||
+        a->op->region_count || !(a->op->traits & TRAIT_PURE))
+        return false;
+    for (int i = 0; i < a->op->operands.count; i++) {
+        const Value *x = op_operand(a->op, i), *y = op_operand(b->op, i);
+        if (!same_known_value(x, y) && !(x == carry_value(loop, first, 1) && y == carry_value(loop, second, 1)))
+            return false;
+    }
+    return true;
+}
+
+/* -1 for none. Twins lie close together, and a full search would be quadratic. */
+static int earlier_twin(const Op *loop, int carry)
+{
+    enum { FURTHEST_TWIN = 32 };
+    for (int i = (int)max64(0, carry - FURTHEST_TWIN); i < carry; i++)
+        if (carries_agree(loop, i, carry) && !carry_is_constant(loop, i))
+            return i;
+    return -1;
 }
 
 static Status bypass_in_loop(void *changed, Op *loop)
 {
-    int first_counter = -1;
     for (int i = 0; loop->kind == OP_WHILE && i < loop->operands.count; i++) {
         bool constant = carry_is_constant(loop, i);
-        bool repeats = first_counter >= 0 && same_counter(loop, first_counter, i);
-        if (first_counter < 0 && same_counter(loop, i, i))
-            first_counter = i;
-        for (int place = 0; (constant || repeats) && place < 3; place++) {
+        int twin = constant ? -1 : earlier_twin(loop, i);
+        for (int place = 0; (constant || twin >= 0) && place < 3; place++) {
             Value *value = carry_value(loop, i, place);
-            Value *replacement = constant ? op_operand(loop, i) : carry_value(loop, first_counter, place);
+            Value *replacement = constant ? op_operand(loop, i) : carry_value(loop, twin, place);
             if (value->uses && value->type == replacement->type) {
                 value_replace_uses(value, replacement);
                 *(bool *)changed = true;

@@ -7,6 +7,6 @@
  * found any. */
 bool sweep_dead_code(Context *cx, Op *root);
 
-/* Replaces each carry that a loop inside `root` hands on unchanged by its initial value, and each counter by an
- * earlier equal one. That leaves them dead. Says whether it found any. */
+/* Replaces each carry that a loop inside `root` hands on unchanged by its initial value, and each that repeats an
+ * earlier carry by that one. That leaves them dead. Says whether it found any. */
 bool bypass_idle_carries(Op *root);

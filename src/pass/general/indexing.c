@@ -1,5 +1,6 @@
 /* Gathers, scatters and dynamic slices that are simpler ops in disguise. */
 #include "dialect/stablehlo/dimensions.h"
+#include "ir/element.h"
 #include "pass/general/rules.h"
 #include "pass/general/static_form.h"
 
@@ -60,6 +61,30 @@ static bool window_is_inside(Arena *arena, const Op *scatter, Dims index_map, Di
     return true;
 }
 
+/* A window that is one element thick wherever it is indexed lies wholly inside or wholly outside. */
+static bool window_is_thin(const Op *scatter, Dims index_map, Dims sizes)
+{
+    for (int i = 0; i < index_map.count; i++) {
+        int64_t last = value_shape(op_result(scatter)).at[index_map.at[i]] - 1;
+        if (sizes.at[index_map.at[i]] != 1 || integer_wrap(op_operand(scatter, 1)->type, last) != last)
+            return false;
+    }
+    return true;
+}
+
+static Value *build_is_inside(Builder *builder, Values start, Dims index_map, Dims shape)
+{
+    Value *inside = NULL;
+    for (int i = 0; i < index_map.count; i++) {
+        Value *index = start.at[index_map.at[i]];
+        Value *first = build_splat_integer(builder, index->type, 0);
+        Value *last = build_splat_integer(builder, index->type, shape.at[index_map.at[i]] - 1);
+        Value *fits = build_compare(builder, "EQ", index, build_clamp(builder, first, index, last));
+        inside = inside ? build_binary(builder, OP_AND, inside, fits) : fits;
+    }
+    return inside;
+}
+
 static Value *scatter_one_window(Builder *builder, Op *op)
 {
     Arena *arena = builder->scratch;
@@ -78,15 +103,20 @@ static Value *scatter_one_window(Builder *builder, Op *op)
     Dims sizes = dims_filled(arena, value_rank(x), 1), axes = dims_complement(arena, sizes.count, indexing.collapsed);
     for (int i = 0; i < axes.count; i++)
         sizes.at[axes.at[i]] = value_shape(update).at[indexing.window.at[i]];
-    if (!window_is_inside(arena, op, indexing.index_map, sizes))
+    bool inside = window_is_inside(arena, op, indexing.index_map, sizes);
+    if (!inside && !window_is_thin(op, indexing.index_map, sizes))
         return NULL;
 
     Values start = build_start_indices(builder, op_operand(op, 1), indexing.index_map, sizes.count);
+    Value *before = build_window_read(builder, x, start, sizes), *after = build_reshape(builder, update, sizes);
+    if (combiner)
+        after = build_binary(builder, combiner, before, after);
+    if (!inside)
+        after =
+            build_select(builder, build_is_inside(builder, start, indexing.index_map, value_shape(x)), after, before);
     Values operands = {NEW_ARRAY(arena, Value *, 2 + start.count), 2 + start.count};
     operands.at[0] = x;
-    operands.at[1] = build_reshape(builder, update, sizes);
-    if (combiner)
-        operands.at[1] = build_binary(builder, combiner, build_window_read(builder, x, start, sizes), operands.at[1]);
+    operands.at[1] = after;
     for (int i = 0; i < start.count; i++)
         operands.at[2 + i] = start.at[i];
     return build_value(builder, OP_DYNAMIC_UPDATE_SLICE, operands, x->type, NULL);

@@ -145,6 +145,7 @@ static Status run_loop_pass(LoopPass *pass, Op *module, const char *options)
     /* Unrolling one level may reveal the trip counts of the next. */
     enum { ROUNDS = 3 };
     Context *cx = pass->builder.cx;
+    TRY(eliminate_common_subexpressions(cx, module, ""));
     bypass_idle_carries(module);
     sweep_dead_code(cx, module);
     for (int round = 0; round < ROUNDS; round++) {

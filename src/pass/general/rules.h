@@ -17,6 +17,7 @@ extern const Rule ARITHMETIC_RULES[], INDEXING_RULES[], RANGE_RULES[], VIEW_RULE
 /* An element-wise op on broadcasts and constants, done on the small tensors and then broadcast; or NULL. */
 Value *compute_before_broadcast(Builder *builder, Op *op);
 
+bool axes_ascend(Dims dims);
 /* One transpose, or none, for a transpose of a transpose. */
 Value *merge_transposes(Builder *builder, const Op *outer);
 

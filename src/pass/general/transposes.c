@@ -153,6 +153,31 @@ static void move_past(Builder *builder, Op *op, Dims permutation)
     }
 }
 
+/* A product can read its operand in any order, as long as the free axes keep theirs. */
+static bool absorb_into_dot(Builder *builder, Op *dot, int side)
+{
+    static const char *const FIELD_NAMES[2][2] = {{"lhs_batching_dimensions", "lhs_contracting_dimensions"},
+                                                  {"rhs_batching_dimensions", "rhs_contracting_dimensions"}};
+    Context *cx = builder->cx;
+    Arena *arena = builder->scratch;
+    Dims permutation = permutation_of(op_operand(dot, side));
+    if (!permutation.count)
+        return false;
+    DotDimensions axes = dot_dimensions(arena, dot);
+    if (!axes_ascend(dims_pick(arena, permutation, side ? axes.rhs_free : axes.lhs_free)))
+        return false;
+    const Attribute *numbers = op_attribute(dot, "dot_dimension_numbers");
+    for (int i = 0; i < 2; i++) {
+        Dims list = attribute_field_dims(numbers, FIELD_NAMES[side][i]);
+        if (list.count)
+            numbers = attribute_with_field(cx, numbers, FIELD_NAMES[side][i],
+                                           attribute_dims(cx, dims_pick(arena, permutation, list)));
+    }
+    op_set_attribute(cx, dot, "dot_dimension_numbers", numbers);
+    op_set_operand(dot, side, op_operand(op_operand(dot, side)->op, 0));
+    return true;
+}
+
 typedef struct {
     Builder builder;
     bool all, changed;
@@ -165,6 +190,9 @@ static Status defer_at(void *user, Op *op)
         builder_move_before(&deferral->builder, op);
         value_replace_uses(op_result(op), merge_transposes(&deferral->builder, op));
         deferral->changed = true;
+    } else if (op->kind == OP_DOT_GENERAL && deferral->all) {
+        for (int side = 0; side < 2; side++)
+            deferral->changed |= absorb_into_dot(&deferral->builder, op, side);
     } else if (axis_attributes(op) && op_is_plain(op)) {
         Dims permutation = deferral->all ? shared_permutation(op) : channels_first_permutation(op);
         if (permutation.count)

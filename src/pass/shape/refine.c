@@ -164,7 +164,8 @@ static Status refine_body(Refiner *refiner, Op *function)
     Block *body = op_body(function, 0);
     if (!body || body->next)
         return STATUS_OK;
-    /* A size may reach a loop's body as a carry. */
+    /* A slice's start may be computed again for its limit, and a size may reach a loop's body as a carry. */
+    TRY(eliminate_common_subexpressions(cx, function, ""));
     bypass_idle_carries(function);
     TRY(refine_block(refiner, body));
     sweep_dead_code(cx, function);

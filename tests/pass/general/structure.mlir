@@ -92,3 +92,16 @@ func.func @dynamic(%x: tensor<6xf32>, %y: tensor<?x1xf32>) -> (tensor<2x3xf32>, 
   %1 = stablehlo.transpose %y, dims = [1, 0] : (tensor<?x1xf32>) -> tensor<1x?xf32>
   return %0, %1 : tensor<2x3xf32>, tensor<1x?xf32>
 }
+
+// Out of range, it writes back what it has read.
+// CHECK-LABEL: @scatter_of_one_element
+// CHECK: %[[OLD:.*]] = stablehlo.dynamic_slice %arg0
+// CHECK: %[[NEW:.*]] = stablehlo.select %{{.*}}, %{{.*}}, %[[OLD]]
+// CHECK: stablehlo.dynamic_update_slice %arg0, %[[NEW]]
+func.func @scatter_of_one_element(%x: tensor<5xf32>, %i: tensor<1xi32>, %u: tensor<f32>) -> tensor<5xf32> {
+  %0 = "stablehlo.scatter"(%x, %i, %u) ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    stablehlo.return %new : tensor<f32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 0>} : (tensor<5xf32>, tensor<1xi32>, tensor<f32>) -> tensor<5xf32>
+  return %0 : tensor<5xf32>
+}

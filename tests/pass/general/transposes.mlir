@@ -48,3 +48,11 @@ func.func @blocked(%x: tensor<2x3xf32>, %y: tensor<3x2xf32>) -> tensor<3x2xf32> 
   %1 = stablehlo.add %0, %y : tensor<3x2xf32>
   return %1 : tensor<3x2xf32>
 }
+
+// CHECK-LABEL: @product
+// CHECK-NEXT: stablehlo.dot_general %arg0, %arg0, contracting_dims = [1] x [1]
+func.func @product(%x: tensor<2x3xf32>) -> tensor<2x2xf32> {
+  %0 = stablehlo.transpose %x, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  %1 = stablehlo.dot_general %x, %0, contracting_dims = [1] x [0] : (tensor<2x3xf32>, tensor<3x2xf32>) -> tensor<2x2xf32>
+  return %1 : tensor<2x2xf32>
+}
