@@ -22,18 +22,16 @@ typedef struct {
     }
 #define NAMED_FORMS(...) ((const NamedForm[]){__VA_ARGS__, {NULL}})
 
-/* What is left zero is not checked. */
+/* What is left zero is not checked. Nor are words and fields: the readers hold those to ir/vocabulary.h. */
 struct Form {
     const char *description;
     AttributeKind kind;
-    const char *name;  /* of an enum or record */
-    const char *words; /* that an enum may hold, between spaces */
-    int bits;          /* of an integer, or the integers in an array or tensor */
-    int64_t above;     /* with `bounded`, what an integer must exceed */
-    bool bounded;
-    const Form *item;        /* of a list */
-    const NamedForm *fields; /* of a record: all that it may have */
-    const Form *otherwise;   /* what an attribute of another kind may be */
+    const char *name; /* of an enum or record */
+    int bits;         /* of an integer, or the integers in an array or tensor */
+    bool has_least;
+    int64_t least;
+    const Form *item;      /* of a list */
+    const Form *otherwise; /* what an attribute of another kind may be */
 };
 
 extern const Form FORM_UNIT, FORM_BOOL, FORM_I32, FORM_I32_FROM_0, FORM_I32_FROM_1, FORM_I64, FORM_I64_FROM_0,
@@ -42,8 +40,8 @@ extern const Form FORM_UNIT, FORM_BOOL, FORM_I32, FORM_I32_FROM_0, FORM_I32_FROM
     FORM_LAYOUTS, FORM_TILINGS, FORM_STRING_OR_DICTIONARY, FORM_REPLICA_GROUPS;
 
 extern const Form FORM_COMPARISON_DIRECTION, FORM_COMPARISON_TYPE, FORM_PRECISIONS, FORM_FFT_TYPE, FORM_TRANSPOSE,
-    FORM_RNG_DISTRIBUTION, FORM_RNG_ALGORITHM, FORM_ACCURACY, FORM_CHANNEL, FORM_DOT, FORM_DOT_ALGORITHM,
-    FORM_CONVOLUTION, FORM_GATHER, FORM_SCATTER, FORM_ALIASES;
+    FORM_RNG_DISTRIBUTION, FORM_RNG_ALGORITHM, FORM_ACCURACY_MODE, FORM_ACCURACY, FORM_CHANNEL, FORM_DOT,
+    FORM_DOT_ALGORITHM, FORM_CONVOLUTION, FORM_GATHER, FORM_SCATTER, FORM_ALIASES;
 
 extern const Form FORM_CHLO_COMPARISON_DIRECTION, FORM_CHLO_COMPARISON_TYPE, FORM_CHLO_PRECISIONS, FORM_RAGGED_DOT;
 

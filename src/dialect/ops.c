@@ -10,13 +10,18 @@ static const Schema SCHEMAS[OP_KIND_COUNT] = {
 #undef OP
 };
 
-static Status verify_by_schema(Context *cx, Arena *scratch, const Op *op)
+static Status verify_signature(Context *cx, Arena *scratch, const Op *op)
 {
-    return apply_schema(&SCHEMAS[op->kind], &(Inference){cx, scratch, op});
+    return check_signature(&SCHEMAS[op->kind], &(Inference){cx, scratch, op});
+}
+
+static Status verify_rule(Context *cx, Arena *scratch, const Op *op)
+{
+    return apply_rule(&SCHEMAS[op->kind], &(Inference){cx, scratch, op});
 }
 
 static const OpInfo OPS[OP_KIND_COUNT] = {
-#define OP(id, name, traits, ...) [OP_##id] = {name, traits, verify_by_schema},
+#define OP(id, name, traits, ...) [OP_##id] = {name, traits, verify_signature, verify_rule},
 #include "dialect/all.def"
 #undef OP
 };
@@ -32,7 +37,8 @@ Status infer_result_types(Context *cx, Arena *arena, const Op *op, Types *result
     if (op->kind == OP_UNREGISTERED)
         return STATUS_OK;
     Inference in = {cx, arena, op};
-    TRY(apply_schema(&SCHEMAS[op->kind], &in));
+    TRY(check_signature(&SCHEMAS[op->kind], &in));
+    TRY(apply_rule(&SCHEMAS[op->kind], &in));
     for (int i = 0; i < results->count; i++)
         results->at[i] = types_meet(cx, arena, results->at[i], in.results.at[i]);
     return STATUS_OK;

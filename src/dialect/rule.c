@@ -12,9 +12,8 @@ Status rule_none(Inference *in)
 bool operand_constant(const Inference *in, int index, Dims *elements)
 {
     const Attribute *constant = value_constant(op_operand(in->op, index));
-    /* In a graph region the constant may not have been verified yet, and a resource may lack its data. */
-    if (!constant || constant->kind != ATTRIBUTE_DENSE || constant->type != operand_type(in, index) ||
-        (!constant->bytes.size && type_element_count(constant->type)))
+    /* In a graph region the constant may not have been verified yet. */
+    if (!constant || constant->kind != ATTRIBUTE_DENSE || constant->type != operand_type(in, index))
         return false;
     *elements = attribute_integers(in->arena, constant);
     return true;
@@ -206,17 +205,4 @@ Status reduction_inputs(Inference *in, Dims *extents)
         TRY(expect_element(in, "an initial value", operand_type(in, count + i), operand_type(in, i)));
     }
     return common_shape(in, 0, count, extents);
-}
-
-Status expect_comparison_type(Inference *in)
-{
-    const Type *element = operand_element(in, 0);
-    const char *found = op_string(in->op, "compare_type");
-    const char *expected = type_is_float(element) || type_is_complex(element) || type_is_quantized(element) ? "FLOAT"
-                           : type_is_unsigned(element)                                                      ? "UNSIGNED"
-                                                                                                            : "SIGNED";
-    bool is_total = strcmp(found, "TOTALORDER") == 0 && (type_is_float(element) || type_is_quantized(element));
-    REQUIRE(in, !*found || strcmp(found, "NOTYPE") == 0 || strcmp(found, expected) == 0 || is_total,
-            "compares %s as %s; expected %s", type_text(in->cx, element), found, expected);
-    return STATUS_OK;
 }

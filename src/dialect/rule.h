@@ -115,5 +115,3 @@ Status expect_reducer(Inference *in, int region, Types inputs, Types *accumulato
 Status give_reduced(Inference *in, int region, int count, Dims extents);
 /* The operands are an input for each result, all of one shape, and then their initial values. */
 Status reduction_inputs(Inference *in, Dims *extents);
-/* Checks `compare_type` against the first operand. */
-Status expect_comparison_type(Inference *in);

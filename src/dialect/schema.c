@@ -44,7 +44,7 @@ static Status check_regions(Inference *in, int expected)
     return STATUS_OK;
 }
 
-Status apply_schema(const Schema *schema, Inference *in)
+Status check_signature(const Schema *schema, Inference *in)
 {
     const Op *op = in->op;
     TRY(check_values(in, "operand", op->operands, schema->operands, MOST_OPERAND_SETS));
@@ -52,7 +52,12 @@ Status apply_schema(const Schema *schema, Inference *in)
     TRY(check_regions(in, schema->regions));
     const char *fault = named_forms_fault(in->cx, schema->attributes, op->attributes);
     REQUIRE(in, !fault, "has %s", fault);
+    return STATUS_OK;
+}
 
+Status apply_rule(const Schema *schema, Inference *in)
+{
+    const Op *op = in->op;
     in->results = values_types(in->arena, op->results);
     TRY(schema->rule(in));
     return expect_types(in, "result", values_types(in->arena, op->results), in->results);

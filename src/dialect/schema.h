@@ -27,5 +27,7 @@ typedef struct {
 #define VARIADIC(set) TAKES(MANY | (set)), GIVES(MANY | (set))
 #define POINTWISE (TRAIT_PURE | TRAIT_ELEMENTWISE)
 
-/* Checks `in->op` against the schema, and leaves in `in->results` types that agree with the op's own. */
-Status apply_schema(const Schema *schema, Inference *in);
+/* Checks the op against all columns but the rule. */
+Status check_signature(const Schema *schema, Inference *in);
+/* For an op that has passed that. Leaves in `in->results` types that agree with the op's own. */
+Status apply_rule(const Schema *schema, Inference *in);

@@ -24,7 +24,8 @@ typedef enum {
 struct OpInfo {
     const char *name;
     unsigned traits;
-    /* Checks the op's own constraints, once its structure and the ops in its regions have passed. May be NULL. */
+    /* The op's own constraints: those to check before the ops in its regions, and those after. Either may be NULL. */
+    Status (*verify_signature)(Context *cx, Arena *scratch, const Op *op);
     Status (*verify)(Context *cx, Arena *scratch, const Op *op);
 };
 

@@ -123,11 +123,13 @@ static Status verify_op(Verifier *verifier, const Op *op, const Op *isolation)
     /* The root has no isolation, and its operands are its caller's concern. */
     for (int i = 0; isolation && i < op->operands.count; i++)
         TRY(verify_operand(verifier, op, i, isolation));
+    const OpInfo *info = &verifier->cx->ops[op->kind];
+    if (info->verify_signature)
+        TRY(info->verify_signature(verifier->cx, verifier->scratch, op));
     if (op->traits & TRAIT_SYMBOL_TABLE)
         TRY(verify_symbol_table(verifier, op));
     for (int i = 0; i < op->region_count; i++)
         TRY(verify_region(verifier, &op->regions[i], !isolation || op->traits & TRAIT_ISOLATED ? op : isolation));
-    const OpInfo *info = &verifier->cx->ops[op->kind];
     return info->verify ? info->verify(verifier->cx, verifier->scratch, op) : STATUS_OK;
 }
 

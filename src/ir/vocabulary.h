@@ -8,6 +8,7 @@ typedef enum { FIELD_DIMS, FIELD_INTEGER, FIELD_DOUBLE, FIELD_BOOLEAN, FIELD_TYP
 typedef struct {
     const char *name;
     FieldKind kind;
+    bool positive;
 } FieldInfo;
 
 enum { MOST_RECORD_FIELDS = 9, MOST_ENUM_WORDS = 6 };

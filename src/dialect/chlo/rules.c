@@ -50,7 +50,6 @@ Status rule_broadcasting(Inference *in)
 Status rule_broadcasting_compare(Inference *in)
 {
     TRY(expect_baseline(in, "an operand", operand_type(in, 1), operand_type(in, 0)));
-    TRY(expect_comparison_type(in));
     return give_broadcast(in, op_attribute(in->op, "broadcast_dimensions"), type_bool(in->cx));
 }
 

@@ -24,7 +24,7 @@ DotDimensions dot_dimensions(Arena *arena, const Op *dot_general)
 static Dims dims_or(Arena *arena, const Op *op, const char *name, int count, int64_t otherwise)
 {
     Dims dims = op_dims(op, name);
-    return dims.count ? dims : dims_filled(arena, count, otherwise);
+    return dims.count ? (Dims){dims.at, count} : dims_filled(arena, count, otherwise);
 }
 
 /* `padding` holds a low and a high amount for each dimension, and may be NULL. */

@@ -16,10 +16,12 @@ const Attribute *parse_enum_word(Parser *parser, const EnumInfo *info)
     return attribute_unit(parser->cx);
 }
 
-static const Attribute *parse_field_value(Parser *parser, FieldKind kind)
+static const Attribute *parse_field_value(Parser *parser, const FieldInfo *field)
 {
     Context *cx = parser->cx;
-    switch (kind) {
+    if (field->positive)
+        return attribute_i64(cx, scan_integer_between(parser->in, 1, INT64_MAX));
+    switch (field->kind) {
     case FIELD_DIMS: return attribute_dims(cx, scan_dims(parser->in));
     case FIELD_INTEGER: return attribute_i64(cx, scan_integer(parser->in));
     case FIELD_DOUBLE: return parse_number_attribute(parser, type_float(cx, FLOAT_F64));
@@ -54,7 +56,7 @@ static const Attribute *parse_record_fields(Parser *parser, const RecordInfo *in
             scan_fail(in, where, "the field '%s' is given twice", info->fields[i].name);
         } else {
             scan_expect(in, "=");
-            values[i] = parse_field_value(parser, info->fields[i].kind);
+            values[i] = parse_field_value(parser, &info->fields[i]);
         }
     }
     for (int i = 0; info->fields[i].name; i++) {

@@ -56,10 +56,3 @@ func.func @limits(%x0: tensor<f32>, %x1: tensor<2xf32>, %x2: tensor<3xf32>) {
   %0 = "stablehlo.clamp"(%x0, %x1, %x2) : (tensor<f32>, tensor<2xf32>, tensor<3xf32>) -> tensor<2xf32>
   return
 }
-
-func.func @order(%x0: tensor<ui8>, %x1: tensor<ui8>) {
-  // expected-error @+1 {{compares ui8 as SIGNED; expected UNSIGNED}}
-  %0 = "stablehlo.compare"(%x0, %x1) {comparison_direction = #stablehlo<comparison_direction LT>,
-      compare_type = #stablehlo<comparison_type SIGNED>} : (tensor<ui8>, tensor<ui8>) -> tensor<i1>
-  return
-}

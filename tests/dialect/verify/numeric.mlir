@@ -41,8 +41,8 @@ func.func @normal_integers(%x0: tensor<i8>, %x1: tensor<i8>, %x2: tensor<1xi32>)
 }
 
 func.func @state(%x0: tensor<3xui64>) {
-  // expected-error @+1 {{THREE_FRY expects 2 64-bit words}}
-  %0:2 = "stablehlo.rng_bit_generator"(%x0) {rng_algorithm = #stablehlo<rng_algorithm THREE_FRY>}
-      : (tensor<3xui64>) -> (tensor<3xui64>, tensor<4xui32>)
+  // expected-error @+1 {{expected tensor<3xui64>}}
+  %0:2 = "stablehlo.rng_bit_generator"(%x0) {rng_algorithm = #stablehlo<rng_algorithm PHILOX>}
+      : (tensor<3xui64>) -> (tensor<2xui64>, tensor<4xui32>)
   return
 }

@@ -70,7 +70,7 @@ func.func @small_integer(%x0: tensor<f32>) {
 }
 
 func.func @other_enum(%x0: tensor<f32>, %x1: tensor<f32>) {
-  // expected-error @+1 {{one of EQ NE GE GT LE LT}}
+  // expected-error @+1 {{expected a #stablehlo.comparison_direction}}
   %0 = "stablehlo.compare"(%x0, %x1) {comparison_direction = #stablehlo<precision HIGH>}
       : (tensor<f32>, tensor<f32>) -> tensor<i1>
   return

@@ -54,7 +54,7 @@ static Status check_groups(Inference *in, int64_t size, unsigned freedom)
     if (groups->kind != ATTRIBUTE_DENSE)
         return STATUS_OK;
     Dims ids;
-    TRY(read_id_table(in, "replica groups", groups, type_element_count(groups->type) ? size : DYNAMIC, &ids));
+    TRY(read_id_table(in, "replica groups", groups, size, &ids));
     REQUIRE(in, !is_global || ids.count, "uses global device ids, but lists no replica group");
     return check_ids(in, "replica groups", ids, freedom);
 }

@@ -1,6 +1,7 @@
 /* The rules of the element-wise ops. */
 #include <string.h>
 
+#include "dialect/form.h"
 #include "dialect/rule.h"
 
 /* The result has the shape that the operands share. Those whose bit is set in `scalars` may have rank 0 instead. */
@@ -42,10 +43,13 @@ Status rule_approximation(Inference *in)
 {
     const Attribute *accuracy = op_attribute(in->op, "result_accuracy");
     if (accuracy) {
+        const char *fault = named_forms_fault(in->cx, NAMED_FORMS(NEEDS("mode", ACCURACY_MODE)), accuracy);
+        REQUIRE(in, !fault, "has in 'result_accuracy' %s", fault);
         const char *mode = attribute_field(accuracy, "mode")->bytes.at;
+        int64_t ulps = attribute_field_integer(accuracy, "ulps", 0);
         double absolute = tolerance(accuracy, "atol"), relative = tolerance(accuracy, "rtol");
-        bool is_exact = absolute == 0 && relative == 0 && attribute_field_integer(accuracy, "ulps", 0) == 0;
-        REQUIRE(in, absolute >= 0 && relative >= 0, "has a negative tolerance in 'result_accuracy'");
+        bool is_exact = absolute == 0 && relative == 0 && ulps == 0;
+        REQUIRE(in, absolute >= 0 && relative >= 0 && ulps >= 0, "has a negative tolerance in 'result_accuracy'");
         REQUIRE(in, is_exact || strcmp(mode, "TOLERANCE") == 0, "gives tolerances with accuracy mode %s; expected none",
                 mode);
     }
@@ -82,10 +86,10 @@ Status rule_complex(Inference *in)
     return give_common_shape(in, 0, type_complex(in->cx, operand_element(in, 0)));
 }
 
+/* Released artifacts have a `compare_type` that contradicts the elements, so we let the elements decide. */
 Status rule_compare(Inference *in)
 {
     TRY(expect_baseline(in, "an operand", operand_type(in, 1), operand_type(in, 0)));
-    TRY(expect_comparison_type(in));
     return rule_same_shape(in);
 }
 

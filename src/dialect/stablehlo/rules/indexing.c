@@ -21,8 +21,8 @@ static Status arrange(Inference *in, const IndexingDimensions *numbers, Dims ope
 {
     Arena *arena = in->arena;
     int64_t vector = numbers->index_vector_dimension;
-    REQUIRE(in, vector <= indices.count, "has index_vector_dim %" PRId64 ", but its indices have rank %d", vector,
-            indices.count);
+    REQUIRE(in, vector >= 0 && vector <= indices.count,
+            "has index_vector_dim %" PRId64 ", but its indices have rank %d", vector, indices.count);
     REQUIRE(in, extents_agree(numbers->index_map.count, vector < indices.count ? indices.at[vector] : 1),
             "maps %d entries of an index, but dimension %" PRId64 " of its indices, of shape %s, holds another number",
             numbers->index_map.count, vector, extents_text(arena, indices));

@@ -36,6 +36,8 @@ Status rule_cholesky(Inference *in)
 
 Status rule_triangular_solve(Inference *in)
 {
+    REQUIRE(in, strcmp(op_string(in->op, "transpose_a"), "TRANSPOSE_INVALID") != 0,
+            "has transpose_a = TRANSPOSE_INVALID; expected NO_TRANSPOSE, TRANSPOSE or ADJOINT");
     TRY(expect_square_matrices(in));
     Dims expected = dims_copy(in->arena, operand_extents(in, 0));
     expected.at[expected.count - (op_integer(in->op, "left_side", 0) ? 1 : 2)] = DYNAMIC;
@@ -79,16 +81,9 @@ Status rule_rng(Inference *in)
     return give(in, 0, extents, element);
 }
 
+/* Released artifacts have states of any size, so that is checked where the op runs. */
 Status rule_rng_bit_generator(Inference *in)
 {
-    const char *algorithm = op_string(in->op, "rng_algorithm");
-    const Type *state = operand_type(in, 0);
-    if (strcmp(algorithm, "DEFAULT") != 0 && type_is_static(state)) {
-        bool is_philox = strcmp(algorithm, "PHILOX") == 0;
-        int64_t bytes = type_bytes(state);
-        REQUIRE(in, bytes == 16 || (is_philox && bytes == 24), "has a state of type %s; %s expects %s 64-bit words",
-                type_text(in->cx, state), algorithm, is_philox ? "2 or 3" : "2");
-    }
-    in->results.at[0] = state;
+    in->results.at[0] = operand_type(in, 0);
     return STATUS_OK;
 }

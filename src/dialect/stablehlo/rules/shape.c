@@ -5,7 +5,7 @@ Status rule_constant(Inference *in)
 {
     const Type *type = op_attribute(in->op, "value")->type, *element = declared_element(in, 0);
     /* A quantized constant holds its stored integers. */
-    bool is_stored = type_is_quantized(element) && type_is_integer(type) && type->element->bits == element->bits;
+    bool is_stored = type->element == element->quantization.storage;
     in->results.at[0] = is_stored ? type_with_element(in->cx, type, element) : type;
     return STATUS_OK;
 }

@@ -48,10 +48,9 @@ static Status give_sliced(Inference *in, Dims start, Dims limit, Dims strides)
 
 static Status give_padded(Inference *in, Dims low, Dims high, Dims interior)
 {
+    TRY(expect_sizes(in, "interior padding", interior));
     Dims extents = dims_copy(in->arena, operand_extents(in, 0));
     for (int i = 0; i < extents.count; i++) {
-        REQUIRE(in, interior.at[i] >= 0, "has interior padding %s; expected none below 0",
-                dims_text(in->arena, interior));
         WideSize size = extent_limit(extents.at[i]);
         TRY(resize_extent(in, &extents.at[i], size + low.at[i] + high.at[i] + (size ? size - 1 : 0) * interior.at[i]));
     }
@@ -104,7 +103,9 @@ Status rule_pad(Inference *in)
 Status rule_dynamic_pad(Inference *in)
 {
     TRY(expect_element(in, "a padding value", operand_type(in, 1), operand_type(in, 0)));
-    return steer_by_operands(in, give_padded);
+    TRY(steer_by_operands(in, give_padded));
+    Dims interior;
+    return operand_constant(in, 4, &interior) ? expect_sizes(in, "interior padding", interior) : STATUS_OK;
 }
 
 static Status check_start_indices(Inference *in, int first)

@@ -5,8 +5,10 @@
 static Status expect_factors(Inference *in, const char *name, int count)
 {
     Dims factors = op_dims(in->op, name);
-    REQUIRE(in, factors.count == 0 || factors.count == count, "has %d entries in '%s'; expected %d", factors.count,
-            name, count);
+    /* JAX has exported dynamic_conv with surplus strides, which mean nothing. */
+    bool is_surplus = factors.count > count && in->op->kind == OP_DYNAMIC_CONV;
+    REQUIRE(in, factors.count == 0 || factors.count == count || is_surplus, "has %d entries in '%s'; expected %d",
+            factors.count, name, count);
     for (int i = 0; i < factors.count; i++)
         REQUIRE(in, factors.at[i] > 0, "has %s = %s; expected positive numbers", name, dims_text(in->arena, factors));
     return STATUS_OK;
