@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "format/mlir/parser.h"
+#include "ir/spelling.h"
 
 const Attribute *parse_enum_word(Parser *parser, const EnumInfo *info)
 {
@@ -16,6 +17,15 @@ const Attribute *parse_enum_word(Parser *parser, const EnumInfo *info)
     return attribute_unit(parser->cx);
 }
 
+static const Type *parse_precision_type(Parser *parser)
+{
+    const char *where = parser->in->at;
+    const Type *type = parse_type(parser);
+    if (type->kind != TYPE_FLOAT)
+        scan_fail(parser->in, where, "a precision is a float type, not %s", type_text(parser->cx, type));
+    return type;
+}
+
 static const Attribute *parse_field_value(Parser *parser, const FieldInfo *field)
 {
     Context *cx = parser->cx;
@@ -26,7 +36,7 @@ static const Attribute *parse_field_value(Parser *parser, const FieldInfo *field
     case FIELD_INTEGER: return attribute_i64(cx, scan_integer(parser->in));
     case FIELD_DOUBLE: return parse_number_attribute(parser, type_float(cx, FLOAT_F64));
     case FIELD_BOOLEAN: return parse_number_attribute(parser, type_bool(cx));
-    case FIELD_TYPE: return attribute_type(cx, parse_type(parser));
+    case FIELD_TYPE: return attribute_type(cx, parse_precision_type(parser));
     default: return parse_attribute(parser);
     }
 }

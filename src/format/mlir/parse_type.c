@@ -122,6 +122,9 @@ static void parse_scales(Parser *parser, Quantization *quantization)
         double scale = float_decode(FLOAT_F64, parse_number_bits(parser, type_float(parser->cx, FLOAT_F64)));
         if (!(scale > 0) || isinf(scale))
             scan_fail(in, where, "a scale must be positive and finite");
+        FloatKind expressed = quantization->expressed->float_kind;
+        if (scale < float_decode(expressed, 1) || !isfinite(float_decode(expressed, float_encode(expressed, scale))))
+            scan_fail(in, where, "the scale %g is outside the range of %s", scale, float_format(expressed)->name);
         PUSH(parser->scratch, scales, scale);
         PUSH(parser->scratch, zero_points, scan_accept(in, ":") ? scan_integer(in) : 0);
     } while (quantization->axis >= 0 && scan_accept(in, ","));
@@ -130,7 +133,7 @@ static void parse_scales(Parser *parser, Quantization *quantization)
     quantization->zero_points = zero_points.at;
 }
 
-/* NULL for what StableHLO has no meaning for: storage in floats, and scales by blocks. */
+/* NULL for what StableHLO has no meaning for: storage in floats or in si8 and its like, and scales by blocks. */
 static const Type *parse_quantized(Parser *parser)
 {
     Scanner *in = parser->in;
@@ -138,11 +141,10 @@ static const Type *parse_quantized(Parser *parser)
     const char *where = in->at;
     const Type *storage = accept_integer_type(parser, "u", UNSIGNED);
     storage = storage ? storage : parse_type(parser);
-    if (storage->kind != TYPE_INTEGER)
+    if (storage->kind != TYPE_INTEGER || storage->signedness == SIGNED)
         return NULL;
     if (storage->bits > WIDEST_STORAGE)
         scan_fail(in, where, "quantized storage can have at most %d bits, not %d", WIDEST_STORAGE, storage->bits);
-    storage = type_integer(parser->cx, storage->bits, storage->signedness == UNSIGNED ? UNSIGNED : SIGNLESS);
 
     Quantization quantization = {.storage = storage, .axis = -1};
     storage_range(storage, &quantization.storage_min, &quantization.storage_max);

@@ -9,12 +9,13 @@ func.func @returns(%x: tensor<f32>) -> tensor<i32> {
 func.func @declared()
 
 func.func @returns_from_a_branch(%i: tensor<i32>) {
-  "stablehlo.case"(%i) ({
-    // expected-error @+1 {{stands outside the body of a function}}
-    func.return
-  }) : (tensor<i32>) -> ()
+  // expected-error @+1 {{does not end region 0 with 'stablehlo.return'}}
+  "stablehlo.case"(%i) ({ func.return }) : (tensor<i32>) -> ()
   return
 }
+
+// expected-error @+1 {{stands outside the body of a function}}
+module { func.return }
 
 func.func @empty_branch(%i: tensor<i32>) {
   // expected-error @+1 {{has no block in region 0}}

@@ -66,13 +66,8 @@ static Status check_quantized_weights(Inference *in, Dims contracting)
 static Status check_algorithm(Inference *in)
 {
     const Attribute *precisions = op_attribute(in->op, "precision_config");
-    const Attribute *algorithm = op_attribute(in->op, "algorithm");
-    if (!algorithm)
+    if (!op_attribute(in->op, "algorithm"))
         return STATUS_OK;
-    for (const Field *field = algorithm->fields; field < algorithm->fields + algorithm->count; field++)
-        REQUIRE(in, field->value->kind != ATTRIBUTE_TYPE || field->value->type->kind == TYPE_FLOAT,
-                "has an algorithm whose %s is %s; expected a float type", field->name,
-                type_text(in->cx, field->value->type));
     for (int i = 0; precisions && i < precisions->count; i++)
         REQUIRE(in, strcmp(precisions->items[i]->bytes.at, "DEFAULT") == 0,
                 "has precision %s beside an algorithm; expected DEFAULT", precisions->items[i]->bytes.at);
