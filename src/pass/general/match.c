@@ -1,5 +1,7 @@
 #include "pass/general/match.h"
 
+#include <string.h>
+
 #include "ir/element.h"
 
 bool type_is_plain(const Type *type)
@@ -23,7 +25,8 @@ bool op_is_plain(const Op *op)
 bool op_has_effects(const Op *op)
 {
     if (op->kind == OP_CUSTOM_CALL)
-        return op->results.count == 0 || op_integer(op, "has_side_effect", 0);
+        return op->results.count == 0 || op_integer(op, "has_side_effect", 0) ||
+               strncmp(op_string(op, "call_target_name"), "check.", 6) == 0;
     if (!(op->traits & (TRAIT_PURE | TRAIT_TERMINATOR)))
         return true;
     for (int i = 0; i < op->region_count; i++)

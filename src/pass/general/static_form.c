@@ -181,14 +181,21 @@ static void set_converted(Context *cx, Op *op, Conversion conversion, const char
     }
 }
 
+static Status stop_at_dynamic_op(void *user, Op *op)
+{
+    (void)user;
+    return op_has_static_form(op) ? STATUS_ERROR : STATUS_OK;
+}
+
 static Status copy_reducer(Builder *builder, const Op *call, Op *reduction)
 {
     const Attribute *called = op_attribute(call, "called_computations");
-    bool named = called && called->count == 1 && called->items[0]->kind == ATTRIBUTE_SYMBOL;
-    const Op *function = named ? symbol_find(call, called->items[0]->name) : NULL;
+    bool named =
+        called && called->kind == ATTRIBUTE_LIST && called->count == 1 && called->items[0]->kind == ATTRIBUTE_SYMBOL;
+    Op *function = named ? symbol_find(call, called->items[0]->name) : NULL;
     const Block *body = function && function->kind == OP_FUNC ? op_body(function, 0) : NULL;
-    if (!body || body->next || op_contains(function, call))
-        return op_error(builder->cx, call, "needs the function that reduces as its one called computation");
+    if (!body || body->next || op_walk(function, stop_at_dynamic_op, NULL) != STATUS_OK)
+        return op_error(builder->cx, call, "needs a function of scalars as its one called computation");
     Builder inner =
         builder_at_end(builder, build_block(builder, reduction, 0, values_types(builder->scratch, body->arguments)));
     build_return(&inner, build_inlined(&inner, body, inner.block->arguments));
@@ -267,7 +274,7 @@ static void drop_last_operands(Context *cx, Op *call, int count)
 {
     const Attribute *layouts = op_attribute(call, "operand_layouts");
     op_set_operands(cx, call, (Values){call->operands.at, call->operands.count - count});
-    if (layouts && layouts->count > call->operands.count)
+    if (layouts && layouts->kind == ATTRIBUTE_LIST && layouts->count > call->operands.count)
         op_set_attribute(cx, call, "operand_layouts", attribute_list(cx, layouts->items, call->operands.count));
 }
 
@@ -275,7 +282,9 @@ static void drop_last_operands(Context *cx, Op *call, int count)
 static Status absorb_result_shapes(Builder *builder, Op *call, bool *absorbed)
 {
     const Attribute *listed = op_attribute(call, "indices_of_shape_operands");
-    Dims positions = attribute_integers(builder->scratch, listed), shape;
+    bool fits = listed->kind == ATTRIBUTE_DENSE && type_is_integer(listed->type) && listed->bytes.size &&
+                type_element_count(listed->type) == call->results.count;
+    Dims positions = attribute_integers(builder->scratch, fits ? listed : NULL), shape;
     int first = call->operands.count - call->results.count;
     if (first < 0 || !dims_equal(positions, dims_range(builder->scratch, first, call->results.count)))
         return op_error(builder->cx, call, "must list its last operands, one for each result, as shape operands");

@@ -150,9 +150,15 @@ static Status refine_branches(Refiner *refiner, Op *op)
         replace_op(op, lift_branch(&refiner->builder, taken));
         return STATUS_OK;
     }
-    for (int i = 0; i < op->region_count; i++) {
+    for (int i = 0; i < op->region_count; i++)
         TRY(refine_block(refiner, op_body(op, i)));
-        TRY(narrow_values(refiner, op, op->results, op_body(op, i)->last->operands));
+    for (int i = 0; i < op->results.count; i++) {
+        Value *first = op_operand(op_body(op, 0)->last, i);
+        bool agree = true;
+        for (int branch = 1; branch < op->region_count; branch++)
+            agree &= op_operand(op_body(op, branch)->last, i)->type == first->type;
+        if (agree)
+            TRY(narrow_values(refiner, op, VALUES(op->results.at[i]), VALUES(first)));
     }
     return STATUS_OK;
 }

@@ -34,3 +34,30 @@ func.func @growing_carry(%go: tensor<i1>) -> tensor<?xf32> {
   }
   return %0 : tensor<?xf32>
 }
+
+// -----
+
+func.func @too_few_operands(%k: tensor<i32>) -> tensor<?xf32> {
+  %two = stablehlo.constant dense<2> : tensor<i32>
+  // expected-error @below {{chlo.top_k}}
+  %0 = stablehlo.custom_call @stablehlo.dynamic_top_k(%two) : (tensor<i32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// -----
+
+func.func @misplaced_shapes(%x: tensor<1xi32>) -> tensor<?xf32> {
+  // expected-error @below {{must list its last operands}}
+  %0 = stablehlo.custom_call @kernel(%x) {indices_of_shape_operands = {first = 0}} : (tensor<1xi32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// -----
+
+func.func @own_reducer(%x: tensor<5xf32>, %z: tensor<f32>) -> tensor<?xf32> {
+  %one = stablehlo.constant dense<1> : tensor<1xi32>
+  %none = stablehlo.constant dense<0> : tensor<1x2xi32>
+  // expected-error @below {{needs a function of scalars}}
+  %0 = stablehlo.custom_call @stablehlo.dynamic_reduce_window(%x, %z, %one, %one, %one, %one, %none) {called_computations = [@own_reducer]} : (tensor<5xf32>, tensor<f32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1x2xi32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}

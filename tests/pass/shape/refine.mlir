@@ -90,3 +90,19 @@ func.func @static_programs_are_not_folded() -> tensor<i32> {
   %0 = stablehlo.negate %c : tensor<i32>
   return %0 : tensor<i32>
 }
+
+// -----
+
+// CHECK-LABEL: @branches
+// CHECK-SAME: -> tensor<2xf32>
+func.func @branches(%p: tensor<i1>, %x: tensor<4xf32>) -> tensor<?xf32> {
+  %size = stablehlo.constant dense<2> : tensor<i32>
+  %cut = stablehlo.set_dimension_size %x, %size, dim = 0 : (tensor<4xf32>, tensor<i32>) -> tensor<?xf32>
+  %0 = "stablehlo.if"(%p) ({
+    stablehlo.return %cut : tensor<?xf32>
+  }, {
+    %1 = stablehlo.sine %cut : tensor<?xf32>
+    stablehlo.return %1 : tensor<?xf32>
+  }) : (tensor<i1>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
