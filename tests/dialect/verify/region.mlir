@@ -107,6 +107,19 @@ func.func @carried(%x0: tensor<f32>) {
   return
 }
 
+func.func @unranked_argument(%x0: tensor<f32>) {
+  // expected-error @+1 {{has region argument 0 of type tensor<*xf32>}}
+  %0 = "stablehlo.while"(%x0) ({
+  ^bb0(%a0: tensor<*xf32>):
+    %c0 = stablehlo.constant dense<true> : tensor<i1>
+    stablehlo.return %c0 : tensor<i1>
+  }, {
+  ^bb0(%a0: tensor<f32>):
+    stablehlo.return %a0 : tensor<f32>
+  }) : (tensor<f32>) -> tensor<f32>
+  return
+}
+
 func.func @member(%x0: tuple<tensor<f32>>) {
   // expected-error @+1 {{takes element 1 from a tuple of 1}}
   %0 = "stablehlo.get_tuple_element"(%x0) {index = 1 : i32} : (tuple<tensor<f32>>) -> tensor<f32>
