@@ -1,6 +1,6 @@
 """Fits the rational functions of src/pass/lower/special.c. Needs mpmath.
 
-python scripts/fit_special_functions.py | clang-format > src/pass/lower/special_fits.inc
+python scripts/fit_special_functions.py | clang-format --assume-filename=fits.c > src/pass/lower/special_fits.inc
 """
 
 from collections.abc import Callable
@@ -58,11 +58,12 @@ def main() -> None:
     root = mp.findroot(mp.digamma, 1.46)
     fits: list[tuple[str, Function, dict[str, float]]] = [
         ("erf", lambda t: mp.erf(mp.sqrt(t)) / mp.sqrt(t), {"f32": 16, "f64": 1}),
-        ("erfc", lambda x: mp.erfc(x) * mp.exp(x * x), {"f32": 10.25, "f64": 27.5}),
+        ("erfc", lambda x: mp.erfc(x) * mp.exp(x * x), {"f32": 10.25, "f64": 2}),
+        ("erfc_far", lambda t: mp.erfc(1 / mp.sqrt(t)) * mp.exp(1 / t) / mp.sqrt(t), {"f64": 1 / 4}),
         ("erf_inverse_middle", erf_inverse_ratio, {"f64": 6.25}),
         ("erf_inverse_tail", lambda t: erf_inverse_ratio((t + 2.5) ** 2), {"f64": 3.6}),
-        ("log_gamma_near", lambda t: mp.loggamma(t + 0.5) / ((t - 0.5) * (t - 1.5)), {"f32": 7.5, "f64": 7.5}),
-        ("log_gamma_far", stirling_rest, {"f32": 1 / 64, "f64": 1 / 64}),
+        ("log_gamma_near", lambda t: mp.loggamma(t + 0.5) / ((t - 0.5) * (t - 1.5)), {"f32": 3.5, "f64": 3.5}),
+        ("log_gamma_far", stirling_rest, {"f32": 1 / 16, "f64": 1 / 16}),
         ("digamma_near", lambda t: mp.digamma(t + 1) / (t + 1 - root), {"f32": 7, "f64": 7}),
         ("digamma_far", digamma_rest, {"f32": 1 / 64, "f64": 1 / 64}),
         ("bessel_near", lambda x: mp.besseli(1, x) * mp.exp(-x) / x, {"f32": 16, "f64": 16}),

@@ -78,6 +78,7 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
         {simplify_loops},
         {convert_to_channels_last},
         {defer_transposes, is_transpose, "all=true"},
+        {expand_complex}, /* folding and moving transposes make complex ops at the borders */
         {eliminate_common_subexpressions},
         {drop_optimization_barriers},
         {eliminate_dead_code},

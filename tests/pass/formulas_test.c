@@ -75,7 +75,7 @@ typedef struct {
 
 static void check_real(Context *cx, const RealCase *test, const Type *element)
 {
-    Random random = {test->kind};
+    Random random = {1};
     double data[SAMPLES];
     for (int i = 0; i < SAMPLES; i++)
         element_set_float(element, data, i, sample(&random, i, test->span, element));
@@ -146,7 +146,7 @@ static Wide complex_element(const Type *part, const void *data, int64_t index)
 static void check_complex(Context *cx, const ComplexCase *test, const Type *part)
 {
     enum { FINITE_SPECIALS = 6, SPECIALS = 9 };
-    Random random = {test->kind};
+    Random random = {1};
     double data[2][2 * SAMPLES];
     for (int i = 0; i < 4 * SAMPLES; i++) {
         int index = (int)random_between(&random, SPECIALS, SPECIALS + 2);

@@ -196,15 +196,21 @@ Value *build_reverse(Builder *builder, Value *x, Dims dimensions)
     return build_value(builder, OP_REVERSE, VALUES(x), x->type, dims_attribute(builder, "dimensions", dimensions));
 }
 
+void build_combiner(Builder *builder, Op *op, OpKind combiner)
+{
+    const Type *scalar = with_shape(builder, op_result(op), NO_DIMS);
+    Block *body = build_block(builder, op, 0, TYPES(scalar, scalar));
+    Builder inner = builder_at_end(builder, body);
+    build_return(&inner, VALUES(build_binary(&inner, combiner, body->arguments.at[0], body->arguments.at[1])));
+}
+
 Value *build_reduce(Builder *builder, OpKind combiner, Value *x, Value *initial, Dims dimensions)
 {
     Dims kept = dims_complement(builder->scratch, value_rank(x), dimensions);
     const Type *type = with_shape(builder, initial, dims_pick(builder->scratch, value_shape(x), kept));
     Op *reduce = build_op(builder, OP_REDUCE, VALUES(x, initial), TYPES(type),
                           dims_attribute(builder, "dimensions", dimensions), 1);
-    Block *body = build_block(builder, reduce, 0, TYPES(initial->type, initial->type));
-    Builder inner = builder_at_end(builder, body);
-    build_return(&inner, VALUES(build_binary(&inner, combiner, body->arguments.at[0], body->arguments.at[1])));
+    build_combiner(builder, reduce, combiner);
     return op_result(reduce);
 }
 

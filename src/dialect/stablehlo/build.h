@@ -32,5 +32,7 @@ Value *build_concatenate(Builder *builder, Values parts, int64_t dimension);
 Value *build_reverse(Builder *builder, Value *x, Dims dimensions);
 /* `combiner` is a binary element-wise op. */
 Value *build_reduce(Builder *builder, OpKind combiner, Value *x, Value *initial, Dims dimensions);
+/* Fills the empty region of a reduction or scatter with one result. */
+void build_combiner(Builder *builder, Op *op, OpKind combiner);
 
 void build_return(Builder *builder, Values values);

@@ -33,6 +33,23 @@ static Value *join_parts(Builder *builder, const Type *whole, Values parts)
     return build_value(builder, OP_COMPLEX, parts, whole, NULL);
 }
 
+static bool is_sum_of_arguments(const Block *body)
+{
+    const Op *add = body->first;
+    return add->kind == OP_ADD && add->next == body->last && op_operand(body->last, 0) == op_result(add) &&
+           op_operand(add, 0)->block == body && op_operand(add, 1)->block == body &&
+           op_operand(add, 0) != op_operand(add, 1);
+}
+
+static Value *on_part(Builder *builder, const Op *op, Values operands)
+{
+    const Type *type = part_types(builder, op_result(op)->type).at[0];
+    Op *copy = build_op(builder, op->kind, operands, TYPES(type), op->attributes, op->region_count);
+    if (copy->region_count)
+        build_combiner(builder, copy, OP_ADD);
+    return op_result(copy);
+}
+
 /* For an op that only moves, adds or chooses elements. */
 static Value *on_each_part(Builder *builder, const Op *op)
 {
@@ -44,9 +61,15 @@ static Value *on_each_part(Builder *builder, const Op *op)
         reals.at[i] = z.real.value;
         imaginaries.at[i] = z.imaginary.value;
     }
-    const Type *type = op_result(op)->type;
-    Value *real = build_like(builder, op, reals, part_type(type));
-    return join_parts(builder, type, VALUES(real, build_like(builder, op, imaginaries, part_type(type))));
+    Value *real = on_part(builder, op, reals);
+    return join_parts(builder, op_result(op)->type, VALUES(real, on_part(builder, op, imaginaries)));
+}
+
+/* Plain sums have faster kernels than a reduction of two tensors at once. */
+static Value *sum_each_part(Rewriter *rewriter, Op *op)
+{
+    bool is_sum = op->results.count == 1 && type_is_complex(op_result(op)->type) && is_sum_of_arguments(op_body(op, 0));
+    return is_sum ? on_each_part(&rewriter->builder, op) : NULL;
 }
 
 static Term real_product(const Op *op, Term lhs, Term rhs)
@@ -240,6 +263,11 @@ static bool expand_op(Rewriter *rewriter, Op *op)
 Status expand_complex(Context *cx, Op *module, const char *options)
 {
     static const Pattern pattern = {ANY_OP, .rewrite = expand_op};
+    static const Pattern sums[] = {
+        {OP_REDUCE, sum_each_part}, {OP_REDUCE_WINDOW, sum_each_part}, {OP_SCATTER, sum_each_part}};
     (void)options;
-    return module_has_type(module, type_is_complex) ? apply_patterns(cx, module, &pattern, 1, NULL) : STATUS_OK;
+    if (!module_has_type(module, type_is_complex))
+        return STATUS_OK;
+    TRY(lower_with_patterns(cx, module, sums, COUNT_OF(sums)));
+    return apply_patterns(cx, module, &pattern, 1, NULL);
 }

@@ -278,7 +278,9 @@ ComplexTerm complex_tanh(ComplexTerm z)
 
     Term decay = multiply(exponential(multiply(absolute(z.real), number(-2))), number(4));
     ComplexTerm saturated = {term_copy_sign(number(1), z.real), scale_unless_zero(decay, divide(t, secant_squared))};
-    return complex_choose(greater(absolute(z.real), by_precision(t, 10, 20)), saturated, result);
+    Term has_limit = either(is_finite(z.imaginary), term_is_infinite(z.real));
+    result = complex_choose(both(greater(absolute(z.real), by_precision(t, 10, 20)), has_limit), saturated, result);
+    return (ComplexTerm){result.real, choose(is_zero(z.imaginary), z.imaginary, result.imaginary)};
 }
 
 ComplexTerm complex_sin(ComplexTerm z)
@@ -341,8 +343,8 @@ ComplexTerm complex_atanh(ComplexTerm z)
     Term scale = maximum(distance, number(1));
     Term across = divide(y, scale);
     Term along = subtract(multiply(divide(gap, scale), add(x, number(1))), multiply(across, y));
-    ComplexTerm at_infinity = {number(0), term_copy_sign(number(M_PI_2), y)};
-    ComplexTerm finite = {real, half(arctangent(add(across, across), along))};
+    ComplexTerm at_infinity = {number(0), choose(is_nan(y), y, term_copy_sign(number(M_PI_2), y))};
+    ComplexTerm finite = {choose(is_zero(x), x, real), half(arctangent(add(across, across), along))};
     ComplexTerm result = complex_choose(has_infinity(z), at_infinity, finite);
     return (ComplexTerm){term_copy_sign(result.real, z.real), result.imaginary};
 }

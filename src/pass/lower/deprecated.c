@@ -25,11 +25,8 @@ static Value *lower_create_token(Rewriter *rewriter, Op *op)
 static Value *lower_cross_replica_sum(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
-    const Type *type = op_result(op)->type, *scalar = type_tensor(builder->cx, NO_DIMS, type->element);
-    Op *sum = build_op(builder, OP_ALL_REDUCE, op->operands, TYPES(type), op->attributes, 1);
-    Builder body = builder_at_end(builder, build_block(builder, sum, 0, TYPES(scalar, scalar)));
-    Values pair = body.block->arguments;
-    build_return(&body, VALUES(build_binary(&body, OP_ADD, pair.at[0], pair.at[1])));
+    Op *sum = build_op(builder, OP_ALL_REDUCE, op->operands, TYPES(op_result(op)->type), op->attributes, 1);
+    build_combiner(builder, sum, OP_ADD);
     return op_result(sum);
 }
 

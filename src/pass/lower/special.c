@@ -40,7 +40,10 @@ static Term gaussian(Term a)
 Term real_erfc(Term x)
 {
     Term a = at_most(absolute(x), by_precision(x, 10.25, 27.5)); /* where the result is zero already */
-    Term tail = multiply(gaussian(a), fitted(&erfc_fit, a));
+    Term scaled = fitted(&erfc_fit, a);
+    if (term_element(x)->bits == 64) /* one fit would be long, and round too often */
+        scaled = choose(less(a, number(2)), scaled, divide(fitted(&erfc_far_fit, divide(number(1), square(a))), a));
+    Term tail = multiply(gaussian(a), scaled);
     return choose(less(x, number(0)), subtract(number(2), tail), tail);
 }
 
@@ -92,7 +95,7 @@ Term real_log_gamma(Term x)
 {
     Term a = absolute(x), log_a = logarithm(a);
 
-    /* Below 8 the zeros at 1 and 2 are factored out; below 1/2, gamma(a) = gamma(a + 1) / a. */
+    /* Below 4 the zeros at 1 and 2 are factored out; below 1/2, gamma(a) = gamma(a + 1) / a. */
     Term small = less(a, number(0.5));
     Term zeros = multiply(subtract(a, number(1)), choose(small, a, subtract(a, number(2))));
     Term from_half = choose(small, add(a, number(0.5)), subtract(a, number(0.5)));
@@ -101,7 +104,7 @@ Term real_log_gamma(Term x)
     Term inverse = divide(number(1), a);
     Term rest = add(multiply(inverse, fitted(&log_gamma_far_fit, square(inverse))), number(log(2 * M_PI) / 2 - 0.5));
     Term stirling = add(multiply(from_half, subtract(log_a, number(1))), rest);
-    Term positive = choose(less(a, number(8)), near, stirling);
+    Term positive = choose(less(a, number(4)), near, stirling);
 
     /* gamma(-a) gamma(a) = -pi / (a sin(pi a)) */
     Term log_sine = logarithm(divide(absolute(sine(reduced_angle(a))), number(M_PI)));

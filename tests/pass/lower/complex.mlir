@@ -1,6 +1,6 @@
 // RUN: tensel run %s --engine reference --output %t.before.npz
 // RUN: tensel opt %s --expand-complex -o %t.mlir
-// RUN: FileCheck %s  < %t.mlir
+// RUN: FileCheck %s --implicit-check-not='{{stablehlo.(real|imag|constant|multiply|dot_general|while).*complex}}' < %t.mlir
 // RUN: tensel run %t.mlir --engine reference --output %t.after.npz
 // RUN: cmp %t.before.npz %t.after.npz
 
@@ -8,8 +8,6 @@
 !Vector = tensor<4xcomplex<f32>>
 
 // Only the results are complex. The numbers are small integers, so both ways round alike.
-// CHECK: @main
-// CHECK-NOT: {{stablehlo.(real|imag|constant|multiply|dot_general|while).*complex}}
 func.func @main() -> (!Vector, !Scalar, !Scalar, !Vector, !Vector, tensor<2xcomplex<f64>>, tensor<4xi1>) {
   %z = stablehlo.constant dense<[(2.0, 1.0), (1.0, 3.0), (2.0, -1.0), (-4.0, 2.0)]> : !Vector
   %one = stablehlo.constant dense<(1.0, 0.0)> : !Scalar
@@ -20,7 +18,9 @@ func.func @main() -> (!Vector, !Scalar, !Scalar, !Vector, !Vector, tensor<2xcomp
     stablehlo.return %before : tensor<i1>
   }) {dimension = 0 : i64} : (!Vector, tensor<4xi32>) -> (!Vector, tensor<4xi32>)
   %1 = stablehlo.reduce(%z init: %one) applies stablehlo.multiply across dimensions = [0] : (!Vector, !Scalar) -> !Scalar
-  %2 = stablehlo.dot_general %z, %0#0, contracting_dims = [0] x [0] : (!Vector, !Vector) -> !Scalar
+  %dot = stablehlo.dot_general %z, %0#0, contracting_dims = [0] x [0] : (!Vector, !Vector) -> !Scalar
+  // CHECK-COUNT-2: applies stablehlo.add
+  %2 = stablehlo.reduce(%z init: %dot) applies stablehlo.add across dimensions = [0] : (!Vector, !Scalar) -> !Scalar
   %iota = stablehlo.iota dim = 0 : !Vector
   %3 = "stablehlo.scatter"(%z, %0#1, %iota) ({
   ^bb0(%a: !Scalar, %b: !Scalar):
