@@ -1,0 +1,119 @@
+/* Random loops and branches. */
+#include "codegen/random/generator.h"
+
+enum { MOST_CARRIES = 5 };
+
+/* What to go back to when a region ends. */
+typedef struct {
+    Builder builder;
+    int pool_count;
+} Scope;
+
+static Scope enter_region(Generator *generator, Op *op, int region, Types arguments)
+{
+    Scope outer = {*generator->builder, generator->pool.count};
+    Block *block = build_block(generator->builder, op, region, arguments);
+    *generator->builder = builder_at_end(generator->builder, block);
+    generator->depth++;
+    return outer;
+}
+
+static void leave_region(Generator *generator, Scope outer, Values results)
+{
+    build_return(generator->builder, results);
+    *generator->builder = outer.builder;
+    generator->pool.count = outer.pool_count;
+    generator->depth--;
+}
+
+/* Takes some steps, and gives `checksum` plus the elements of all that they leave unused, so that none is dead. */
+static Value *take_checked_steps(Generator *generator, Value *checksum)
+{
+    Builder *builder = generator->builder;
+    int first = generator->pool.count;
+    for (int64_t count = between(generator, 0, 3); count > 0; count--)
+        take_step(generator);
+    for (int i = first; i < generator->pool.count; i++) {
+        Value *value = generator->pool.at[i];
+        if (value->uses)
+            continue;
+        if (type_is_complex(value->type))
+            value = build_unary(builder, OP_REAL, value);
+        value = build_convert(builder, value, i32_element(generator));
+        Value *zero = splat_like(generator, checksum, 0);
+        checksum = build_binary(
+            builder, OP_ADD, checksum,
+            build_reduce(builder, OP_ADD, value, zero, dims_range(generator->arena, 0, value_rank(value))));
+    }
+    return checksum;
+}
+
+static Value *next_carry(Generator *generator, Values carries, Value *const *next, int number)
+{
+    Value *own = carries.at[number];
+    int64_t other = between(generator, 2, carries.count - 1);
+    if (carries.at[other]->type == own->type && one_in(generator, 2))
+        return other < number && one_in(generator, 3) ? next[other] : carries.at[other];
+    if (one_in(generator, 3))
+        return any_update_of(generator, own);
+    if (one_in(generator, 3))
+        return value_like(generator, own);
+    Value *turned = build_reverse(generator->builder, own,
+                                  any_axes(generator, value_rank(own), (int)between(generator, 0, value_rank(own))));
+    return build_binary(generator->builder, OP_ADD, turned, made_small(generator, value_like(generator, own)));
+}
+
+/* The first two carries are a counter and a checksum. */
+void add_while(Generator *generator)
+{
+    Builder *builder = generator->builder;
+    const Type *counter = tensor_of(generator, NO_DIMS, i32_element(generator));
+    Value *initial[2 + MOST_CARRIES], *next[2 + MOST_CARRIES];
+    initial[0] = initial[1] = build_splat(builder, counter, 0);
+    int count = 2 + (int)between(generator, 1, MOST_CARRIES);
+    for (int i = 2; i < count; i++)
+        initial[i] = made_small(generator, i > 2 && one_in(generator, 2) ? value_like(generator, initial[i - 1])
+                                                                         : any_value(generator));
+    int32_t *trips = NEW(generator->arena, int32_t);
+    *trips = (int32_t)between(generator, 0, generator->budget > 2000 ? 2 : 5);
+    Value *limit = value_with_data(generator, counter, trips);
+    Types types = values_types(generator->arena, (Values){initial, count});
+    Op *loop = build_op(builder, OP_WHILE, (Values){initial, count}, types, NULL, 2);
+
+    Scope outer = enter_region(generator, loop, 0, types);
+    leave_region(generator, outer, VALUES(build_compare(builder, "LT", builder->block->arguments.at[0], limit)));
+
+    outer = enter_region(generator, loop, 1, types);
+    Values carries = builder->block->arguments;
+    offer(generator, carries.at[0]);
+    for (int i = 2; i < count; i++)
+        offer(generator, type_is_integer(types.at[i]) ? carries.at[i] : mark_small(generator, carries.at[i]));
+    next[1] = take_checked_steps(generator, carries.at[1]);
+    for (int i = 2; i < count; i++)
+        next[i] = made_small(generator, next_carry(generator, carries, next, i));
+    next[0] = build_binary(builder, OP_ADD, carries.at[0], build_splat(builder, counter, 1));
+    leave_region(generator, outer, (Values){next, count});
+    for (int i = 1; i < count; i++)
+        offer(generator, loop->results.at[i]);
+}
+
+void add_branches(Generator *generator)
+{
+    bool is_case = one_in(generator, 2);
+    int branch_count = is_case ? (int)between(generator, 1, 4) : 2;
+    Value *choice = is_case ? any_indices(generator, NO_DIMS, i32_element(generator), branch_count - 1)
+                            : value_of(generator, NO_DIMS, type_bool(generator->cx));
+    Value *checksum = value_of(generator, NO_DIMS, i32_element(generator));
+    Value *first = any_value(generator), *second = any_value(generator);
+    Op *op = build_op(generator->builder, is_case ? OP_CASE : OP_IF, VALUES(choice),
+                      TYPES(checksum->type, first->type, second->type), NULL, branch_count);
+    for (int branch = 0; branch < branch_count; branch++) {
+        Scope outer = enter_region(generator, op, branch, NO_TYPES);
+        Value *results[3] = {take_checked_steps(generator, checksum)};
+        results[1] = one_in(generator, 3) ? any_update_of(generator, first) : value_like(generator, first);
+        results[2] = one_in(generator, 3) ? second : value_like(generator, second);
+        leave_region(generator, outer, (Values){results, COUNT_OF(results)});
+    }
+    for (int i = 0; i < op->results.count; i++)
+        offer(generator, op->results.at[i]);
+}

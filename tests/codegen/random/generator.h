@@ -1,0 +1,97 @@
+/* What the families of random ops share.
+ *
+ * Each step takes operands from a pool of values and offers its results to it. Floats in the pool are whole numbers,
+ * and are made small before arithmetic, so every order of summation gives the same answer and comparisons are safe.
+ * Anything inexact goes straight to the results. */
+#pragma once
+
+#include "codegen/random/program.h"
+#include "dialect/stablehlo/build.h"
+#include "fixture/fixture.h"
+
+/* The largest magnitude of a small float. */
+enum { SMALL = 7 };
+
+typedef struct {
+    Context *cx;
+    Arena *arena;
+    Random random;
+    RandomProgram *program;
+    Builder *builder;
+    int64_t budget; /* about the most elements that a tensor should have */
+    int depth;      /* of loops and branches */
+    const Type *favourite_element;
+    VECTOR(Value *) pool;
+    VECTOR(Value *) results;
+    Map small;
+} Generator;
+
+typedef void Family(Generator *generator);
+
+/* choices.c */
+
+int64_t between(Generator *generator, int64_t low, int64_t high);
+bool one_in(Generator *generator, int64_t chances);
+#define ONE_OF(generator, array) ((array)[between(generator, 0, COUNT_OF(array) - 1)])
+
+const Type *any_element(Generator *generator);
+const Type *any_integer_element(Generator *generator);
+const Type *any_float_element(Generator *generator);
+Dims any_shape(Generator *generator, int rank, int64_t budget);
+Dims any_permutation(Generator *generator, int count);
+/* Ascending. */
+Dims any_axes(Generator *generator, int rank, int count);
+
+/* values.c */
+
+void offer(Generator *generator, Value *value);
+void add_result(Generator *generator, Value *value, bool is_approximate);
+Value *mark_small(Generator *generator, Value *value);
+Value *made_small(Generator *generator, Value *value);
+
+/* Mostly a recent one from the pool. */
+Value *any_value(Generator *generator);
+/* Not complex. */
+Value *any_ordered_value(Generator *generator);
+/* From the pool where one can be made to fit. */
+Value *value_of(Generator *generator, Dims shape, const Type *element);
+Value *value_like(Generator *generator, const Value *value);
+/* A new argument or constant. */
+Value *fresh_value(Generator *generator, Dims shape, const Type *element);
+Value *value_with_data(Generator *generator, const Type *type, const void *data);
+/* Of any integer type; mostly from 0 to `limit`, but also out of range. */
+Value *any_indices(Generator *generator, Dims shape, const Type *element, int64_t limit);
+
+const Type *tensor_of(const Generator *generator, Dims shape, const Type *element);
+const Type *i32_element(const Generator *generator);
+Value *splat_like(const Generator *generator, const Value *value, double number);
+
+/* reductions.c */
+
+/* One whose result over this many small elements does not depend on their order. */
+OpKind any_combiner(Generator *generator, const Type *element, int64_t count);
+Value *identity_of(Generator *generator, OpKind combiner, const Type *element);
+/* Gives a region of the op the body `combiner(a, b)`; OP_RETURN gives `b`. */
+void add_combining_body(Generator *generator, Op *op, int region, OpKind combiner, const Type *element);
+
+/* dot.c */
+
+/* The element type of sums of products: the same or a wider one. */
+const Type *any_accumulator(Generator *generator, const Type *element);
+
+/* indexing.c */
+
+Value *any_update_of(Generator *generator, Value *x);
+
+/* program.c */
+
+void take_step(Generator *generator);
+
+/* The families, by file. */
+Family add_arithmetic, add_comparison, add_conversion, add_rounding, add_complex_part, add_inexact, add_edge_values;
+Family add_views, add_pad, add_concatenate;
+Family add_reduce, add_argmax, add_sort;
+Family add_reduce_window, add_cumulative, add_select_and_scatter, add_convolution;
+Family add_dot;
+Family add_dynamic_slice, add_dynamic_update_slice, add_gather, add_scatter;
+Family add_while, add_branches;

@@ -1,0 +1,189 @@
+/* Compares machine code with the evaluator on random programs.
+ *
+ * TENSEL_FIRST_SEED and TENSEL_SEED_COUNT choose the programs, and TENSEL_SHOW_PROGRAMS prints each before it runs. */
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codegen/random/program.h"
+#include "eval/scalar.h"
+#include "fixture/fixture.h"
+#include "format/mlir/text.h"
+#include "ir/verify.h"
+#include "tensel/model.h"
+
+enum { DEFAULT_SEED_COUNT = 200, GUARD_BYTES = 64, UNWRITTEN = 0xA5 };
+
+/* A few units in the last place. */
+static const double TOLERANCES[FLOAT_KIND_COUNT] = {
+    [FLOAT_BF16] = 0x1p-7, [FLOAT_F16] = 0x1p-10, [FLOAT_F32] = 0x1p-20, [FLOAT_F64] = 0x1p-49};
+
+typedef struct {
+    Context *cx;
+    RandomProgram program;
+    const char *text;
+    Array *expected;
+    const char *problem; /* NULL while all is well */
+} Trial;
+
+static bool agree(const ScalarType *type, Scalar got, Scalar wanted, bool is_approximate)
+{
+    if (type->domain < DOMAIN_REAL)
+        return got.integer == wanted.integer;
+    for (int part = 0; part < (type->domain == DOMAIN_COMPLEX ? 2 : 1); part++) {
+        double a = got.parts[part], b = wanted.parts[part];
+        bool close = is_approximate && fabs(a - b) <= TOLERANCES[type->float_kind] * fabs(b);
+        if (a != b && !close && !(isnan(a) && isnan(b)))
+            return false;
+    }
+    return true;
+}
+
+static const char *difference(const Trial *trial, int result, const uint8_t *output)
+{
+    Arena *arena = trial->cx->arena;
+    Array expected = trial->expected[result];
+    ScalarType type = scalar_type(expected.type);
+    for (int64_t i = 0, count = type_element_count(expected.type); i < count; i++) {
+        Scalar got = scalar_load(&type, output, i), wanted = scalar_load(&type, expected.data, i);
+        if (type.domain == DOMAIN_BOOLEAN && output[i] > 1)
+            return arena_format(arena, "element %" PRId64 " of result %d is the boolean %d", i, result, output[i]);
+        if (!agree(&type, got, wanted, trial->program.is_approximate.at[result]))
+            return arena_format(arena, "element %" PRId64 " of result %d is %s, expected %s", i, result,
+                                scalar_text(arena, &type, got), scalar_text(arena, &type, wanted));
+    }
+    for (int i = 0; i < GUARD_BYTES; i++)
+        if (output[type_bytes(expected.type) + i] != UNWRITTEN)
+            return arena_format(arena, "memory after result %d was written", result);
+    return NULL;
+}
+
+static const char *error_text(const Trial *trial, tensel_error *error)
+{
+    const char *text = error ? arena_format(trial->cx->arena, "%s", tensel_error_text(error)) : NULL;
+    tensel_error_free(error);
+    return text;
+}
+
+static const char *run_and_compare(const Trial *trial, tensel_instance *instance)
+{
+    Arena *arena = trial->cx->arena;
+    const Array *arguments = trial->program.arguments.at;
+    int input_count = trial->program.arguments.count, output_count = trial->program.is_approximate.count;
+    const void **inputs = NEW_ARRAY(arena, const void *, input_count);
+    void **outputs = NEW_ARRAY(arena, void *, output_count);
+    for (int i = 0; i < input_count; i++)
+        inputs[i] = arena_copy(arena, arguments[i].data, (size_t)type_bytes(arguments[i].type));
+    for (int i = 0; i < output_count; i++) {
+        size_t bytes = (size_t)type_bytes(trial->expected[i].type) + GUARD_BYTES;
+        outputs[i] = memset(arena_allocate_blob(arena, bytes), UNWRITTEN, bytes);
+    }
+
+    const char *problem = error_text(trial, tensel_run(instance, inputs, outputs));
+    for (int i = 0; i < output_count && !problem; i++)
+        problem = difference(trial, i, outputs[i]);
+    for (int i = 0; i < input_count && !problem; i++)
+        if (memcmp(inputs[i], arguments[i].data, (size_t)type_bytes(arguments[i].type)) != 0)
+            problem = arena_format(arena, "argument %d was written", i);
+    return problem;
+}
+
+static const char *compile_and_compare(const Trial *trial, tensel_model *model, bool fold, int threads)
+{
+    const tensel_program *program = NULL;
+    tensel_instance *instance = NULL;
+    const char *problem =
+        error_text(trial, tensel_compile(model, NULL, &(tensel_compile_options){.no_fold = !fold}, &program));
+    if (!problem && tensel_program_evaluator_ops(program) > 0)
+        problem = "some ops were left to the evaluator";
+    if (!problem)
+        problem = error_text(trial, tensel_instance_new(program, threads, &instance));
+    /* The second run finds what the first has left in the arena. */
+    for (int run = 0; run < 2 && !problem; run++)
+        problem = run_and_compare(trial, instance);
+    tensel_instance_free(instance);
+    return problem ? arena_format(trial->cx->arena, "%s folding, on %d threads: %s", fold ? "with" : "without", threads,
+                                  problem)
+                   : NULL;
+}
+
+static Trial trial_new(uint64_t seed, int most_steps)
+{
+    Context *cx = context_with_dialects(heap_new(NULL));
+    Trial trial = {cx, random_program(cx, seed, most_steps)};
+    Text text = {.arena = cx->arena};
+    Status verified = verify(cx, trial.program.module);
+    mlir_print(cx, trial.program.module, &(PrintOptions){.generic = verified != STATUS_OK}, &text);
+    trial.text = text_string(&text);
+    if (getenv("TENSEL_SHOW_PROGRAMS"))
+        (void)fprintf(stderr, "// seed %" PRIu64 "\n%s", seed, trial.text);
+
+    trial.expected = NEW_ARRAY(cx->arena, Array, trial.program.is_approximate.count);
+    if (verified != STATUS_OK || eval_function(cx, cx->arena, trial.program.function, trial.program.arguments.at, NULL,
+                                               trial.expected) != STATUS_OK) {
+        trial.problem = cx->diagnostics.at[0].message;
+        return trial;
+    }
+    tensel_model *model = NULL;
+    trial.problem =
+        error_text(&trial, tensel_model_load_bytes("random.mlir", trial.text, strlen(trial.text), NULL, &model));
+    bool threads_with_folding = seed % 2;
+    for (int fold = 0; fold < 2 && !trial.problem; fold++)
+        trial.problem = compile_and_compare(&trial, model, fold, fold == threads_with_folding ? 3 : 1);
+    tensel_model_free(model);
+    return trial;
+}
+
+static void report_shortest_failure(uint64_t seed, int steps, bool with_program)
+{
+    for (int prefix = 1; prefix <= steps; prefix++) {
+        Trial trial = trial_new(seed, prefix);
+        if (trial.problem) {
+            (void)fprintf(stderr, "seed %" PRIu64 ", after %d of %d steps: %s\n%s", seed, prefix, steps, trial.problem,
+                          with_program ? trial.text : "");
+            prefix = steps;
+        }
+        heap_free(trial.cx->heap);
+    }
+}
+
+static uint64_t setting(const char *name, uint64_t otherwise)
+{
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : otherwise;
+}
+
+/* The state is the seed being tried, so that a crash can be traced to it. */
+static void native_code_agrees_with_the_evaluator(void **state)
+{
+    uint64_t *seed = *state, first = setting("TENSEL_FIRST_SEED", 1), failures = 0;
+    for (*seed = first; *seed < first + setting("TENSEL_SEED_COUNT", DEFAULT_SEED_COUNT); ++*seed) {
+        Trial trial = trial_new(*seed, INT_MAX);
+        if (trial.problem) {
+            (void)fprintf(stderr, "seed %" PRIu64 ": %s\n", *seed, trial.problem);
+            report_shortest_failure(*seed, trial.program.steps, failures++ == 0);
+        }
+        heap_free(trial.cx->heap);
+    }
+    *state = NULL;
+    assert_int_equal(failures, 0);
+}
+
+static int name_unfinished_seed(void **state)
+{
+    if (*state)
+        (void)fprintf(stderr, "stopped in seed %" PRIu64 "\n", *(uint64_t *)*state);
+    return 0;
+}
+
+int main(void)
+{
+    uint64_t seed = 0;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate_setup_teardown(native_code_agrees_with_the_evaluator, NULL, name_unfinished_seed,
+                                                 &seed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
