@@ -118,8 +118,9 @@ static double reduce_precision(const ScalarOp *op, double value)
 {
     FloatKind kind = op->operand.float_kind;
     const FloatFormat *format = float_format(kind);
+    /* A format without a mantissa has no way to write NaN. */
     if (!isfinite(value))
-        return value;
+        return isnan(value) && op->mantissa_bits == 0 ? INFINITY : value;
     double magnitude = fabs(value);
     if (op->mantissa_bits < format->mantissa_bits) {
         uint64_t bits = float_encode(kind, magnitude);

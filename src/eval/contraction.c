@@ -1,48 +1,54 @@
-/* Sums of products. They are taken in the widest type of the result's domain, and rounded once. */
+/* Sums of products. Those of floats narrower than f32 are taken in f32, and rounded once. */
 #include "eval/rules.h"
 #include "eval/scalar.h"
 #include "eval/window.h"
 
-static const Type *widest_element(Step *step)
+static const Type *accumulator_element(Step *step)
 {
-    const Type *result = step->results[0].type, *real = type_float(step->cx, FLOAT_F64);
-    if (type_is_complex(result))
-        return type_complex(step->cx, real);
-    return type_is_float(result) ? real : type_integer(step->cx, 64, SIGNLESS);
+    const Type *result = step->results[0].type->element;
+    if (type_is_float(result) && result->bits < 32)
+        return type_float(step->cx, FLOAT_F32);
+    return type_is_float(result) || type_is_complex(result) ? result : type_integer(step->cx, 64, SIGNLESS);
 }
 
 /* The operand in that type, with its axes in this order. */
-static Array widened_operand(Step *step, int operand, Dims first, Dims second, Dims third)
+static Array arranged_operand(Step *step, int operand, Dims first, Dims second, Dims third)
 {
     Arena *scratch = step_scratch(step);
     Array arranged =
         array_transpose(step, step->operands[operand], dims_join(scratch, dims_join(scratch, first, second), third));
-    return array_convert(step, arranged, widest_element(step));
+    return array_convert(step, arranged, accumulator_element(step));
 }
 
 typedef struct {
     ScalarType type;
-    const char *lhs, *rhs;
+    const void *lhs, *rhs;
 } Factors;
+
+/* Adds one product, rounding as the accumulator's type does. */
+static Scalar add_product(const ScalarType *type, Scalar sum, Scalar a, Scalar b)
+{
+    bool single = type->float_kind == FLOAT_F32;
+    if (type->domain == DOMAIN_REAL)
+        return (Scalar){.real = single ? (float)sum.real + (float)a.real * (float)b.real : sum.real + a.real * b.real};
+    if (type->domain != DOMAIN_COMPLEX)
+        return (Scalar){.integer = (int64_t)((uint64_t)sum.integer + (uint64_t)a.integer * (uint64_t)b.integer)};
+    double complex z = scalar_complex(sum), x = scalar_complex(a), y = scalar_complex(b);
+    return scalar_from_complex(single ? (float complex)z + (float complex)x * (float complex)y : z + x * y);
+}
 
 static Scalar add_products(const Factors *factors, Scalar sum, int64_t lhs_start, int64_t rhs_start, int64_t count)
 {
-    int bytes = factors->type.bytes;
-    for (int64_t i = 0; i < count; i++) {
-        Scalar a, b;
-        if (factors->type.domain == DOMAIN_COMPLEX) {
-            memcpy(&a, factors->lhs + (lhs_start + i) * bytes, sizeof a.parts);
-            memcpy(&b, factors->rhs + (rhs_start + i) * bytes, sizeof b.parts);
-            sum = scalar_from_complex(scalar_complex(sum) + scalar_complex(a) * scalar_complex(b));
-            continue;
-        }
-        memcpy(&a, factors->lhs + (lhs_start + i) * bytes, sizeof a.real);
-        memcpy(&b, factors->rhs + (rhs_start + i) * bytes, sizeof b.real);
-        if (factors->type.domain == DOMAIN_REAL)
-            sum.real += a.real * b.real;
-        else
-            sum.integer = (int64_t)((uint64_t)sum.integer + (uint64_t)a.integer * (uint64_t)b.integer);
+    const ScalarType *type = &factors->type;
+    if (count > LONGEST_RUN && type->domain >= DOMAIN_REAL) {
+        int64_t half = count / 2;
+        Scalar first = add_products(factors, sum, lhs_start, rhs_start, half);
+        Scalar second = add_products(factors, (Scalar){.parts = {0}}, lhs_start + half, rhs_start + half, count - half);
+        return scalar_narrow(type, scalar_from_complex(scalar_complex(first) + scalar_complex(second)));
     }
+    for (int64_t i = 0; i < count; i++)
+        sum = add_product(type, sum, scalar_load(type, factors->lhs, lhs_start + i),
+                          scalar_load(type, factors->rhs, rhs_start + i));
     return sum;
 }
 
@@ -50,8 +56,8 @@ Status eval_dot_general(Step *step)
 {
     Arena *scratch = step_scratch(step);
     DotDimensions axes = dot_dimensions(scratch, step->op);
-    Array lhs = widened_operand(step, 0, axes.lhs_batching, axes.lhs_free, axes.lhs_contracting);
-    Array rhs = widened_operand(step, 1, axes.rhs_batching, axes.rhs_free, axes.rhs_contracting);
+    Array lhs = arranged_operand(step, 0, axes.lhs_batching, axes.lhs_free, axes.lhs_contracting);
+    Array rhs = arranged_operand(step, 1, axes.rhs_batching, axes.rhs_free, axes.rhs_contracting);
     int64_t rows = dims_product(dims_pick(scratch, array_shape(step->operands[0]), axes.lhs_free));
     int64_t columns = dims_product(dims_pick(scratch, array_shape(step->operands[1]), axes.rhs_free));
     int64_t depth = dims_product(dims_pick(scratch, array_shape(step->operands[0]), axes.lhs_contracting));
@@ -70,7 +76,7 @@ Status eval_dot_general(Step *step)
 /* As [output feature, spatial..., input feature]. Reversing the kernel is the same as reversing the window. */
 static Array arranged_kernel(Step *step, const ConvolutionDimensions *axes)
 {
-    Array kernel = widened_operand(step, 1, DIMS(axes->kernel_output), axes->kernel_spatial, DIMS(axes->kernel_input));
+    Array kernel = arranged_operand(step, 1, DIMS(axes->kernel_output), axes->kernel_spatial, DIMS(axes->kernel_input));
     if (dims_all(axes->reversal, 0))
         return kernel;
     View view = array_view(step, kernel);
@@ -84,7 +90,7 @@ Status eval_convolution(Step *step)
 {
     Arena *scratch = step_scratch(step);
     ConvolutionDimensions axes = convolution_dimensions(scratch, step->op);
-    Array input = widened_operand(step, 0, DIMS(axes.input_batch), axes.input_spatial, DIMS(axes.input_feature));
+    Array input = arranged_operand(step, 0, DIMS(axes.input_batch), axes.input_spatial, DIMS(axes.input_feature));
     Array kernel = arranged_kernel(step, &axes);
     Dims order =
         dims_join(scratch, dims_join(scratch, DIMS(axes.output_batch), axes.output_spatial), DIMS(axes.output_feature));

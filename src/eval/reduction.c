@@ -3,12 +3,8 @@
 #include "eval/rules.h"
 #include "eval/window.h"
 
-enum {
-    /* A longer run is folded in halves, so that a sum's rounding error does not grow with its length. */
-    LONGEST_RUN = 1024,
-    /* A larger window is folded one axis at a time. */
-    LARGEST_PLAIN_WINDOW = 256,
-};
+/* A larger window is folded one axis at a time. */
+enum { LARGEST_PLAIN_WINDOW = 256 };
 
 /* The state of a reduce or reduce_window. Everything has been promoted to the body's element types. */
 typedef struct {

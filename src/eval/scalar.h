@@ -15,6 +15,9 @@ typedef union {
     double parts[2]; /* of a complex */
 } Scalar;
 
+/* A longer run of elements is folded in halves, so that a sum's rounding error does not grow with its length. */
+enum { LONGEST_RUN = 1024 };
+
 /* An element type, unpacked for inner loops. */
 typedef struct {
     Domain domain;
@@ -83,30 +86,44 @@ static inline void scalar_store_bits(void *data, int64_t position, int bytes, ui
     scalar_move((char *)data + position * bytes, little_endian, bytes);
 }
 
+/* These two spare f32, the common type, a call. */
+static inline double scalar_load_float(FloatKind kind, const void *data, int64_t position, int bytes)
+{
+    float single;
+    if (kind == FLOAT_F32)
+        return memcpy(&single, (const char *)data + position * bytes, sizeof single), single;
+    return float_decode(kind, scalar_load_bits(data, position, bytes));
+}
+
+static inline void scalar_store_float(FloatKind kind, void *data, int64_t position, int bytes, double value)
+{
+    if (kind == FLOAT_F32)
+        memcpy((char *)data + position * bytes, &(float){(float)value}, sizeof(float));
+    else
+        scalar_store_bits(data, position, bytes, float_encode(kind, value));
+}
+
 static inline Scalar scalar_load(const ScalarType *type, const void *data, int64_t position)
 {
-    if (type->domain == DOMAIN_COMPLEX) {
-        uint64_t real = scalar_load_bits(data, 2 * position, type->bytes / 2);
-        uint64_t imaginary = scalar_load_bits(data, 2 * position + 1, type->bytes / 2);
-        return (Scalar){.parts = {float_decode(type->float_kind, real), float_decode(type->float_kind, imaginary)}};
-    }
-    uint64_t bits = scalar_load_bits(data, position, type->bytes);
     if (type->domain == DOMAIN_REAL)
-        return (Scalar){.real = float_decode(type->float_kind, bits)};
-    return (Scalar){.integer = scalar_wrap(type, (int64_t)bits)};
+        return (Scalar){.real = scalar_load_float(type->float_kind, data, position, type->bytes)};
+    if (type->domain != DOMAIN_COMPLEX)
+        return (Scalar){.integer = scalar_wrap(type, (int64_t)scalar_load_bits(data, position, type->bytes))};
+    Scalar value;
+    for (int part = 0; part < 2; part++)
+        value.parts[part] = scalar_load_float(type->float_kind, data, 2 * position + part, type->bytes / 2);
+    return value;
 }
 
 static inline void scalar_store(const ScalarType *type, void *data, int64_t position, Scalar value)
 {
-    if (type->domain == DOMAIN_COMPLEX) {
-        for (int part = 0; part < 2; part++)
-            scalar_store_bits(data, 2 * position + part, type->bytes / 2,
-                              float_encode(type->float_kind, value.parts[part]));
-    } else if (type->domain == DOMAIN_REAL) {
-        scalar_store_bits(data, position, type->bytes, float_encode(type->float_kind, value.real));
-    } else {
+    if (type->domain == DOMAIN_REAL)
+        scalar_store_float(type->float_kind, data, position, type->bytes, value.real);
+    else if (type->domain != DOMAIN_COMPLEX)
         scalar_store_bits(data, position, type->bytes, (uint64_t)scalar_wrap(type, value.integer));
-    }
+    else
+        for (int part = 0; part < 2; part++)
+            scalar_store_float(type->float_kind, data, 2 * position + part, type->bytes / 2, value.parts[part]);
 }
 
 /* An element-wise op with its attributes read. */
