@@ -12,6 +12,7 @@
 #include "fixture/fixture.h"
 #include "format/mlir/text.h"
 #include "ir/verify.h"
+#include "pass/pipeline.h"
 #include "tensel/model.h"
 
 enum { DEFAULT_SEED_COUNT = 200, GUARD_BYTES = 64, UNWRITTEN = 0xA5 };
@@ -54,9 +55,6 @@ static const char *difference(const Trial *trial, int result, const uint8_t *out
             return arena_format(arena, "element %" PRId64 " of result %d is %s, expected %s", i, result,
                                 scalar_text(arena, &type, got), scalar_text(arena, &type, wanted));
     }
-    for (int i = 0; i < GUARD_BYTES; i++)
-        if (output[type_bytes(expected.type) + i] != UNWRITTEN)
-            return arena_format(arena, "memory after result %d was written", result);
     return NULL;
 }
 
@@ -82,8 +80,12 @@ static const char *run_and_compare(const Trial *trial, tensel_instance *instance
     }
 
     const char *problem = error_text(trial, tensel_run(instance, inputs, outputs));
-    for (int i = 0; i < output_count && !problem; i++)
+    for (int i = 0; i < output_count && !problem; i++) {
         problem = difference(trial, i, outputs[i]);
+        for (int k = 0; k < GUARD_BYTES; k++)
+            if (((uint8_t *)outputs[i])[type_bytes(trial->expected[i].type) + k] != UNWRITTEN)
+                problem = arena_format(arena, "memory after result %d was written", i);
+    }
     for (int i = 0; i < input_count && !problem; i++)
         if (memcmp(inputs[i], arguments[i].data, (size_t)type_bytes(arguments[i].type)) != 0)
             problem = arena_format(arena, "argument %d was written", i);
@@ -109,6 +111,24 @@ static const char *compile_and_compare(const Trial *trial, tensel_model *model, 
                    : NULL;
 }
 
+/* Evaluates what the code generator is given, so that a fault of the passes is told from one of its own. */
+static const char *prepare_and_compare(const Trial *trial, bool fold)
+{
+    Context *cx = trial->cx;
+    Op *module = op_clone(cx, trial->program.module, cx->arena, &(Map){0});
+    int count = trial->program.is_approximate.count;
+    Array *results = NEW_ARRAY(cx->arena, Array, count);
+    const char *problem = NULL;
+    if (prepare_for_codegen(cx, module, fold) != STATUS_OK || verify(cx, module) != STATUS_OK ||
+        eval_function(cx, cx->arena, op_body(module, 0)->first, trial->program.arguments.at, NULL, results) !=
+            STATUS_OK)
+        problem = cx->diagnostics.at[0].message;
+    for (int i = 0; i < count && !problem; i++)
+        problem = difference(trial, i, results[i].data);
+    return problem ? arena_format(cx->arena, "after the passes, %s folding: %s", fold ? "with" : "without", problem)
+                   : NULL;
+}
+
 static Trial trial_new(uint64_t seed, int most_steps)
 {
     Context *cx = context_with_dialects(heap_new(NULL));
@@ -129,6 +149,8 @@ static Trial trial_new(uint64_t seed, int most_steps)
     tensel_model *model = NULL;
     trial.problem =
         error_text(&trial, tensel_model_load_bytes("random.mlir", trial.text, strlen(trial.text), NULL, &model));
+    if (!trial.problem)
+        trial.problem = prepare_and_compare(&trial, seed % 3 > 0);
     bool threads_with_folding = seed % 2;
     for (int fold = 0; fold < 2 && !trial.problem; fold++)
         trial.problem = compile_and_compare(&trial, model, fold, fold == threads_with_folding ? 3 : 1);

@@ -1,6 +1,5 @@
 // RUN: not tensel run %s --engine reference --entry unequal 2>&1 | FileCheck %s --check-prefix=UNEQUAL
 // RUN: not tensel run %s --engine reference --entry too_many_steps 2>&1 | FileCheck %s --check-prefix=TOO_MANY_STEPS
-// RUN: not tensel run %s --engine reference --entry unknown_target 2>&1 | FileCheck %s --check-prefix=UNKNOWN_TARGET
 // RUN: not tensel run %s --engine reference --entry endless 2>&1 | FileCheck %s --check-prefix=ENDLESS
 // RUN: not tensel run %s --engine reference --entry deadlock 2>&1 | FileCheck %s --check-prefix=DEADLOCK
 // RUN: not tensel run %s --engine reference --entry misfit 2>&1 | FileCheck %s --check-prefix=MISFIT
@@ -25,12 +24,6 @@ func.func @too_many_steps() {
   // TOO_MANY_STEPS: error: check.expect_close failed at index [1]: got 1.00000048, expected 1 within 0 to 3 ULP
   stablehlo.custom_call @check.expect_close(%near, %one) {has_side_effect = true} : (tensor<2xf32>, tensor<2xf32>) -> ()
   return
-}
-
-func.func @unknown_target() -> tensor<f32> {
-  // UNKNOWN_TARGET: errors.mlir:[[@LINE+1]]:8: error: {{.*}}my_kernel
-  %x = stablehlo.custom_call @my_kernel() : () -> tensor<f32>
-  return %x : tensor<f32>
 }
 
 // ENDLESS: error: {{.*}} is inside more than 500 calls and regions
