@@ -1,0 +1,193 @@
+/* Stack slots, and copying values between them and registers. */
+#include "target/x86/allocator.h"
+
+enum { SMALLEST_SLOT_BYTES = 8 };
+
+static bool is_slot(Location location)
+{
+    return location >= FIRST_VIRTUAL;
+}
+
+static Location add_slot(RegisterAllocator *r, int bytes)
+{
+    PUSH(r->arena, r->locations, (LocationState){grow_frame(r->function, bytes, bytes)});
+    return r->locations.count - 1;
+}
+
+static void replace_top(SlotLeases *heap, SlotLease lease)
+{
+    int at = 0;
+    for (int child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < heap->count && heap->at[child + 1].busy_until < heap->at[child].busy_until;
+        if (heap->at[child].busy_until >= lease.busy_until)
+            break;
+        heap->at[at] = heap->at[child];
+    }
+    heap->at[at] = lease;
+}
+
+Location x86_lease_slot(RegisterAllocator *r, int bytes, int from, int until)
+{
+    bytes = (int)max64(bytes, SMALLEST_SLOT_BYTES);
+    SlotLeases *heap = &r->leases[__builtin_ctz((unsigned)bytes / SMALLEST_SLOT_BYTES)];
+    if (heap->count && heap->at[0].busy_until < from) {
+        Location slot = heap->at[0].slot;
+        replace_top(heap, (SlotLease){until, slot});
+        return slot;
+    }
+    SlotLease lease = {until, add_slot(r, bytes)};
+    int at = heap->count;
+    PUSH(r->arena, *heap, lease);
+    for (; at > 0 && heap->at[(at - 1) / 2].busy_until > until; at = (at - 1) / 2)
+        heap->at[at] = heap->at[(at - 1) / 2];
+    heap->at[at] = lease;
+    return lease.slot;
+}
+
+/* Never with an xor of general registers: this may stand between a comparison and its reader. */
+static MachineInstruction make_leaf(const VirtualRegister *leaf, Register to)
+{
+    switch (leaf->leaf) {
+    case LEAF_STACK:
+        return (MachineInstruction){X86_LEA, 8, MODE_MEMORY, .result = to, .b = RSP, .displacement = leaf->offset};
+    case LEAF_FUNCTION:
+        return (MachineInstruction){X86_LEA, 8, MODE_FUNCTION, .result = to, .displacement = leaf->offset};
+    case LEAF_INTEGER:
+        if ((uint64_t)leaf->bits <= UINT32_MAX)
+            return (MachineInstruction){X86_MOV_WHOLE, 4, .result = to, .immediate = leaf->bits};
+        return (MachineInstruction){fits_32_bits(leaf->bits) ? X86_MOV_IMMEDIATE : X86_MOV_WHOLE, 8, .result = to,
+                                    .immediate = leaf->bits};
+    default:
+        assert(leaf->leaf == LEAF_POOLED);
+        if (leaf->is_uniform && leaf->bits == 0)
+            return (MachineInstruction){X86_VXORPS, HALF_VECTOR_BYTES, .result = to, .a = to, .b = to};
+        return (MachineInstruction){load_form(BANK_VECTOR, leaf->bytes), operation_size(BANK_VECTOR, leaf->bytes),
+                                    MODE_POOL, .result = to, .displacement = leaf->offset};
+    }
+}
+
+MachineInstruction x86_copy(const RegisterAllocator *r, Move move)
+{
+    Bank bank = r->info[move.value].bank;
+    uint8_t size = operation_size(bank, move.bytes);
+    if (!move.from)
+        return make_leaf(&r->info[move.value], move.to);
+    if (is_slot(move.to))
+        return (MachineInstruction){store_form(bank, move.bytes),
+                                    size,
+                                    MODE_MEMORY,
+                                    .a = move.from,
+                                    .b = RSP,
+                                    .displacement = r->locations.at[move.to].offset};
+    if (is_slot(move.from))
+        return (MachineInstruction){
+            load_form(bank, move.bytes), size,     MODE_MEMORY,
+            .result = move.to,           .b = RSP, .displacement = r->locations.at[move.from].offset};
+    return (MachineInstruction){load_form(bank, size), size, .result = move.to, .b = move.from};
+}
+
+Move x86_move_of(const RegisterAllocator *r, Location to, Register value)
+{
+    const ValueState *state = &r->values[value];
+    assert(state->physical || state->is_stored || r->info[value].leaf);
+    bool from_slot = !state->physical || (state->is_stored && state->slot == to);
+    return (Move){to, from_slot ? state->slot : state->physical, value, r->info[value].bytes};
+}
+
+void x86_plan_move(RegisterAllocator *r, Move move)
+{
+    PUSH(r->arena, r->moves, move);
+}
+
+static Location spare_slot(RegisterAllocator *r, int which)
+{
+    if (!r->spare_slots[which])
+        r->spare_slots[which] = add_slot(r, VECTOR_BYTES);
+    return r->spare_slots[which];
+}
+
+/* A register of the value's bank that is not `filled` and that no move has yet to read, or 0. */
+static Register idle_register(const RegisterAllocator *r, Register value, RegisterSet filled)
+{
+    RegisterSet idle = 0;
+    FOR_EACH_REGISTER (physical, registers_of(r->info[value].bank) & ~filled)
+        idle |= r->locations.at[physical].readers ? 0 : ONLY(physical);
+    return idle ? x86_best_free(r, idle) : NO_REGISTER;
+}
+
+static void perform_move(RegisterAllocator *r, Move move, RegisterSet filled)
+{
+    if (!is_slot(move.to) || (move.from && !is_slot(move.from))) {
+        x86_output(r, x86_copy(r, move));
+        return;
+    }
+    Bank bank = r->info[move.value].bank;
+    int whole = bank == BANK_GENERAL ? 8 : r->function->uses_upper_halves ? VECTOR_BYTES : HALF_VECTOR_BYTES;
+    Register idle = idle_register(r, move.value, filled);
+    Register carrier = idle ? idle : first_of(registers_of(bank));
+    if (!idle)
+        x86_output(r, x86_copy(r, (Move){spare_slot(r, 0), carrier, move.value, whole}));
+    x86_output(r, x86_copy(r, (Move){carrier, move.from, move.value, move.bytes}));
+    x86_output(r, x86_copy(r, (Move){move.to, carrier, move.value, move.bytes}));
+    if (!idle)
+        x86_output(r, x86_copy(r, (Move){carrier, spare_slot(r, 0), move.value, whole}));
+}
+
+/* Notes that a move no longer needs the location, which may let the move that writes it go. */
+static void stop_reading(RegisterAllocator *r, Location location)
+{
+    LocationState *state = &r->locations.at[location];
+    if (--state->readers == 0 && state->written)
+        PUSH(r->arena, r->ready_moves, state->written - 1);
+}
+
+static RegisterSet perform_ready_moves(RegisterAllocator *r, RegisterSet filled)
+{
+    for (int i = 0; i < r->ready_moves.count; i++) {
+        Move move = r->moves.at[r->ready_moves.at[i]];
+        perform_move(r, move, filled);
+        filled |= is_slot(move.to) ? 0 : ONLY(move.to);
+        r->locations.at[move.to].written = 0;
+        stop_reading(r, move.from);
+    }
+    r->ready_moves.count = 0;
+    return filled;
+}
+
+void x86_perform_moves(RegisterAllocator *r, RegisterSet kept)
+{
+    RegisterSet filled = kept;
+    for (int i = 0; i < r->moves.count; i++) {
+        Move move = r->moves.at[i];
+        if (move.to == move.from) {
+            filled |= is_slot(move.to) ? 0 : ONLY(move.to);
+            continue;
+        }
+        r->locations.at[move.from].readers++;
+        r->locations.at[move.to].written = i + 1;
+    }
+    /* Moves from registers go first, which frees those to carry the others. */
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < r->moves.count; i++) {
+            Move move = r->moves.at[i];
+            const LocationState *target = &r->locations.at[move.to];
+            if (target->written && !target->readers && (round || (move.from && !is_slot(move.from))))
+                PUSH(r->arena, r->ready_moves, i);
+        }
+        filled = perform_ready_moves(r, filled);
+    }
+    /* What is left are cycles. Each is opened by setting one value aside. */
+    for (int i = 0; i < r->moves.count; i++) {
+        Move move = r->moves.at[i];
+        if (!r->locations.at[move.to].written)
+            continue;
+        Location aside = idle_register(r, move.value, filled);
+        aside = aside ? aside : spare_slot(r, 1);
+        perform_move(r, (Move){aside, move.from, move.value, move.bytes}, filled);
+        r->moves.at[i].from = aside;
+        r->locations.at[aside].readers++;
+        stop_reading(r, move.from);
+        filled = perform_ready_moves(r, filled);
+    }
+    r->moves.count = 0;
+}

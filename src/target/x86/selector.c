@@ -1,0 +1,107 @@
+/* Adds instructions and leaves to the function being selected. */
+#include "target/x86/selector.h"
+
+#include <string.h>
+
+void x86_append(Selector *s, MachineInstruction instruction)
+{
+    MachineFunction *machine = s->machine;
+    unsigned flags = form_of(&instruction)->flags;
+    machine->uses_rax_rdx |= (flags & FORM_USES_RAX_RDX) != 0;
+    machine->has_calls |= (flags & FORM_CALLS) != 0;
+    PUSH(machine->arena, machine->code, instruction);
+}
+
+static Register add_register(Selector *s, VirtualRegister info)
+{
+    s->machine->uses_upper_halves |= info.bytes == VECTOR_BYTES;
+    PUSH(s->machine->arena, s->machine->registers, info);
+    return s->machine->registers.count - 1;
+}
+
+Register x86_define(Selector *s, Bank bank, int bytes, MachineInstruction instruction)
+{
+    instruction.result =
+        add_register(s, (VirtualRegister){(uint8_t)bank, (uint8_t)bytes, .definition = s->machine->code.count});
+    x86_append(s, instruction);
+    return instruction.result;
+}
+
+Register x86_operate(Selector *s, Form form, LoopType type, Register a, Register b, int64_t immediate)
+{
+    return x86_define(s, bank_of(type), bytes_of(type),
+                      (MachineInstruction){form, size_of(type), .a = a, .b = b, .immediate = immediate});
+}
+
+const MachineInstruction *x86_made_by(const Selector *s, Register value, Form form)
+{
+    const VirtualRegister *info = register_info(s, value);
+    if (info->leaf || s->machine->code.at[info->definition].form != form)
+        return NULL;
+    return &s->machine->code.at[info->definition];
+}
+
+Register x86_leaf(Selector *s, Leaf leaf, int32_t offset)
+{
+    return add_register(s, (VirtualRegister){BANK_GENERAL, 8, (uint8_t)leaf, .offset = offset});
+}
+
+Register x86_stack(Selector *s, int64_t bytes)
+{
+    return x86_leaf(s, LEAF_STACK, grow_frame(s->machine, bytes, VECTOR_BYTES));
+}
+
+Register x86_pooled(Selector *s, const void *bytes, int size)
+{
+    PoolEntry *entry = x86_pool_entry(s->pool, bytes, size);
+    if (entry->user != s->function) {
+        entry->user = s->function;
+        entry->leaf =
+            add_register(s, (VirtualRegister){BANK_VECTOR, (uint8_t)size, LEAF_POOLED, .offset = entry->offset});
+    }
+    return entry->leaf;
+}
+
+static Register integer_constant(Selector *s, int64_t bits)
+{
+    VirtualRegister info = {BANK_GENERAL, 8, LEAF_INTEGER, .is_uniform = true, .bits = bits};
+    if (bits < -1 || bits > 1)
+        return add_register(s, info);
+    if (!s->small_integers[bits + 1])
+        s->small_integers[bits + 1] = add_register(s, info);
+    return s->small_integers[bits + 1];
+}
+
+Register x86_constant(Selector *s, LoopType type, int64_t bits)
+{
+    if (!is_wide(type))
+        bits = (int32_t)bits;
+    if (bank_of(type) == BANK_GENERAL)
+        return integer_constant(s, bits);
+
+    uint8_t bytes[VECTOR_BYTES];
+    for (int i = 0; i < bytes_of(type); i += lane_bytes(type.kind))
+        memcpy(bytes + i, &bits, (size_t)lane_bytes(type.kind));
+    Register pooled = x86_pooled(s, bytes, bytes_of(type));
+    VirtualRegister info = *register_info(s, pooled);
+    info.is_uniform = true;
+    info.bits = bits;
+    /* The same bytes may have been met as lanes of the other width, which read as another number. */
+    if (register_info(s, pooled)->is_uniform && register_info(s, pooled)->bits != bits)
+        return add_register(s, info);
+    *register_info(s, pooled) = info;
+    return pooled;
+}
+
+Register x86_in_bank(Selector *s, Bank bank, LoopType type, Register value)
+{
+    const VirtualRegister *info = register_info(s, value);
+    if (type.lanes > 1 || info->bank == bank)
+        return value;
+    if (info->is_uniform)
+        return x86_constant(s, bank == BANK_VECTOR ? as_floats(type) : as_integers(type), info->bits);
+    uint8_t bytes = (uint8_t)bytes_of(type);
+    if (bank == BANK_VECTOR)
+        return x86_define(s, bank, bytes, (MachineInstruction){bytes == 8 ? X86_VMOVQ : X86_VMOVD, bytes, .b = value});
+    return x86_operate(s, bytes == 8 ? X86_VMOVQ_OUT : X86_VMOVD_OUT, as_integers(type), value, 0, 0);
+}
