@@ -140,7 +140,11 @@ typedef struct {
 
 static Wide complex_element(const Type *part, const void *data, int64_t index)
 {
-    return CMPLXL(element_float(part, data, 2 * index), element_float(part, data, 2 * index + 1));
+    union {
+        long double parts[2];
+        Wide whole;
+    } z = {{element_float(part, data, 2 * index), element_float(part, data, 2 * index + 1)}};
+    return z.whole;
 }
 
 static void check_complex(Context *cx, const ComplexCase *test, const Type *part)

@@ -1,4 +1,5 @@
 /* Ops that have no kernel of their own, because simpler ops say the same. Shapes are static. */
+#include "dialect/stablehlo/dimensions.h"
 #include "pass/lower/formula.h"
 
 /* Moves between a tensor and vectors with one entry for each of its features. */
@@ -151,6 +152,53 @@ static Value *lower_map(Rewriter *rewriter, Op *op)
     return (is_elementwise_on_scalars(op_body(op, 0)) ? map_whole_tensors : map_in_a_loop)(&rewriter->builder, op);
 }
 
+/* For each window of a select_and_scatter, the flat position that it selects; -1 where it holds only padding. */
+static Value *selected_positions(Builder *builder, const Op *op)
+{
+    Context *cx = builder->cx;
+    Value *x = op_operand(op, 0), *source = op_operand(op, 1);
+    const Type *i64 = type_integer(cx, 64, SIGNLESS);
+    Value *flat = build_iota(builder, type_tensor(cx, DIMS(type_element_count(x->type)), i64), 0);
+    Value *zero = build_splat(builder, type_tensor(cx, NO_DIMS, x->type->element), 0);
+    Value *none = build_splat_integer(builder, type_tensor(cx, NO_DIMS, i64), -1);
+    Op *search =
+        build_op(builder, OP_REDUCE_WINDOW, VALUES(x, build_reshape(builder, flat, value_shape(x)), zero, none),
+                 TYPES(source->type, type_with_element(cx, source->type, i64)), op->attributes, 1);
+    op_set_attribute(cx, search, "window_dimensions", attribute_dims(cx, op_window(builder->scratch, op).sizes));
+
+    Builder body =
+        builder_at_end(builder, build_block(builder, search, 0, TYPES(zero->type, none->type, zero->type, none->type)));
+    Value **held = body.block->arguments.at, **offered = held + 2;
+    Term prefers = term(&body, build_inlined(&body, op_body(op, 0), VALUES(held[0], offered[0])).at[0]);
+    Term keeps =
+        either(less(term(&body, offered[1]), number(0)), both(greater_equal(term(&body, held[1]), number(0)), prefers));
+    Value *value = build_select(&body, keeps.value, held[0], offered[0]);
+    build_return(&body, VALUES(value, build_select(&body, keeps.value, held[1], offered[1])));
+    return search->results.at[1];
+}
+
+/* It takes one tensor only, so the parts of a complex one must go through ops that take several. */
+static Value *lower_complex_select_and_scatter(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Context *cx = builder->cx;
+    const Type *type = op_result(op)->type;
+    if (!type_is_complex(type) || !values_are_static(op->operands))
+        return NULL;
+    Value *source = op_operand(op, 1), *positions = selected_positions(builder, op);
+    Value *flat =
+        build_broadcast(builder, op_operand(op, 2), DIMS(type_element_count(op_operand(op, 0)->type)), NO_DIMS);
+    const Attribute *numbers = attribute_record(cx, "stablehlo.scatter",
+                                                FIELDS({"inserted_window_dims", attribute_dims(cx, DIMS(0))},
+                                                       {"scatter_dims_to_operand_dims", attribute_dims(cx, DIMS(0))},
+                                                       {"index_vector_dim", attribute_i64(cx, value_rank(positions))}));
+    Op *scatter = build_op(builder, OP_SCATTER, VALUES(flat, positions, source),
+                           TYPES(type_with_element(cx, flat->type, type->element)),
+                           attribute_dictionary(cx, FIELDS({"scatter_dimension_numbers", numbers})), 1);
+    region_move(&op->regions[1], &scatter->regions[0]);
+    return build_reshape(builder, op_result(scatter), value_shape(op_operand(op, 0)));
+}
+
 static bool is_in_scalar_body(const Op *op)
 {
     for (const Op *outer = op_parent(op); outer && outer->kind != OP_FUNC; outer = op_parent(outer))
@@ -231,6 +279,7 @@ Status expand_compound_ops(Context *cx, Op *module, const char *options)
         {OP_MAP, lower_map},
         {OP_PARTITION_ID, lower_process_id},
         {OP_REPLICA_ID, lower_process_id},
+        {OP_SELECT_AND_SCATTER, lower_complex_select_and_scatter},
         {OP_TRIANGULAR_SOLVE, widen_routine},
     };
     (void)options;

@@ -53,5 +53,22 @@ func.func @main() {
   %b = stablehlo.constant dense<[[2.0], [9.0]]> : tensor<2x1xbf16>
   %5 = "stablehlo.triangular_solve"(%a, %b) {left_side = true, lower = true, unit_diagonal = false, transpose_a = #stablehlo<transpose NO_TRANSPOSE>} : (tensor<2x2xbf16>, tensor<2x1xbf16>) -> tensor<2x1xbf16>
   check.expect_eq_const %5, dense<[[1.0], [2.0]]> : tensor<2x1xbf16>
+
+  // The windows are (pad, pad), (pad, 1), (1, 3), (3, 2) by real part.
+  // CHECK: stablehlo.reduce_window
+  // CHECK: stablehlo.scatter
+  %z = stablehlo.constant dense<[(1.0, 9.0), (3.0, 0.0), (2.0, 0.0)]> : tensor<3xcomplex<f32>>
+  %source = stablehlo.constant dense<[(9.0, 9.0), (1.0, 2.0), (10.0, 20.0), (100.0, 200.0)]> : tensor<4xcomplex<f32>>
+  %origin = stablehlo.constant dense<(0.0, 0.0)> : tensor<complex<f32>>
+  %6 = "stablehlo.select_and_scatter"(%z, %source, %origin) ({
+  ^bb0(%p: tensor<complex<f32>>, %q: tensor<complex<f32>>):
+    %first = stablehlo.compare GE, %p, %q : (tensor<complex<f32>>, tensor<complex<f32>>) -> tensor<i1>
+    stablehlo.return %first : tensor<i1>
+  }, {
+  ^bb0(%p: tensor<complex<f32>>, %q: tensor<complex<f32>>):
+    %sum = stablehlo.add %p, %q : tensor<complex<f32>>
+    stablehlo.return %sum : tensor<complex<f32>>
+  }) {window_dimensions = array<i64: 2>, padding = dense<[[2, 0]]> : tensor<1x2xi64>} : (tensor<3xcomplex<f32>>, tensor<4xcomplex<f32>>, tensor<complex<f32>>) -> tensor<3xcomplex<f32>>
+  check.expect_eq_const %6, dense<[(1.0, 2.0), (110.0, 220.0), (0.0, 0.0)]> : tensor<3xcomplex<f32>>
   return
 }
