@@ -134,10 +134,9 @@ static Status hoist_invariants(void *user, Op *loop)
     return STATUS_OK;
 }
 
-static Status stop_at_loop(void *user, Op *op)
+static bool is_loop(const Op *op)
 {
-    (void)user;
-    return op->kind == OP_WHILE ? STATUS_ERROR : STATUS_OK;
+    return op->kind == OP_WHILE;
 }
 
 static Status run_loop_pass(LoopPass *pass, Op *module, const char *options)
@@ -163,7 +162,7 @@ static Status run_loop_pass(LoopPass *pass, Op *module, const char *options)
 
 Status simplify_loops(Context *cx, Op *module, const char *options)
 {
-    if (op_walk(module, stop_at_loop, NULL) == STATUS_OK)
+    if (!op_holds(module, is_loop))
         return STATUS_OK;
     LoopPass pass = {{cx, arena_new(cx->heap)}};
     Status status = run_loop_pass(&pass, module, options);

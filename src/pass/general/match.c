@@ -22,19 +22,27 @@ bool op_is_plain(const Op *op)
     return values_are_plain(op->results) && values_are_plain(op->operands);
 }
 
-bool op_has_effects(const Op *op)
+bool op_holds(const Op *root, bool (*matches)(const Op *op))
+{
+    for (int i = 0; i < root->region_count; i++)
+        FOR_EACH_BLOCK (block, &root->regions[i])
+            FOR_EACH_OP (op, block)
+                if (matches(op) || op_holds(op, matches))
+                    return true;
+    return false;
+}
+
+static bool has_own_effects(const Op *op)
 {
     if (op->kind == OP_CUSTOM_CALL)
         return op->results.count == 0 || op_integer(op, "has_side_effect", 0) ||
                strncmp(op_string(op, "call_target_name"), "check.", 6) == 0;
-    if (!(op->traits & (TRAIT_PURE | TRAIT_TERMINATOR)))
-        return true;
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_BLOCK (block, &op->regions[i])
-            FOR_EACH_OP (inner, block)
-                if (op_has_effects(inner))
-                    return true;
-    return false;
+    return !(op->traits & (TRAIT_PURE | TRAIT_TERMINATOR));
+}
+
+bool op_has_effects(const Op *op)
+{
+    return has_own_effects(op) || op_holds(op, has_own_effects);
 }
 
 bool op_maps_elements(const Op *op)

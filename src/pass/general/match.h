@@ -8,6 +8,9 @@ bool type_is_plain(const Type *type);
 /* Whether all its operands and results are. */
 bool op_is_plain(const Op *op);
 
+/* Whether an op inside `root`, at any depth, matches. */
+bool op_holds(const Op *root, bool (*matches)(const Op *op));
+
 /* Unlike op_is_pure, this believes a custom call that declares no side effect, unless it is a check. */
 bool op_has_effects(const Op *op);
 /* Counts a bitcast between types of one width too. */

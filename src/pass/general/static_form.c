@@ -181,20 +181,14 @@ static void set_converted(Context *cx, Op *op, Conversion conversion, const char
     }
 }
 
-static Status stop_at_dynamic_op(void *user, Op *op)
-{
-    (void)user;
-    return op_has_static_form(op) ? STATUS_ERROR : STATUS_OK;
-}
-
 static Status copy_reducer(Builder *builder, const Op *call, Op *reduction)
 {
     const Attribute *called = op_attribute(call, "called_computations");
     bool named =
         called && called->kind == ATTRIBUTE_LIST && called->count == 1 && called->items[0]->kind == ATTRIBUTE_SYMBOL;
-    Op *function = named ? symbol_find(call, called->items[0]->name) : NULL;
+    const Op *function = named ? symbol_find(call, called->items[0]->name) : NULL;
     const Block *body = function && function->kind == OP_FUNC ? op_body(function, 0) : NULL;
-    if (!body || body->next || op_walk(function, stop_at_dynamic_op, NULL) != STATUS_OK)
+    if (!body || body->next || op_holds(function, op_has_static_form))
         return op_error(builder->cx, call, "needs a function of scalars as its one called computation");
     Builder inner =
         builder_at_end(builder, build_block(builder, reduction, 0, values_types(builder->scratch, body->arguments)));

@@ -43,18 +43,17 @@ static bool is_custom_call_to(const Op *op, const char *target)
     return op->kind == OP_CUSTOM_CALL && strcmp(op_string(op, "call_target_name"), target) == 0;
 }
 
-static Status stop_at_dynamism(void *user, Op *op)
+static bool is_dynamic(const Op *op)
 {
-    (void)user;
     bool dynamic = first_open_type(op->results) || op_has_static_form(op) || is_custom_call_to(op, "shape_assertion");
     for (int i = 0; i < op->region_count; i++)
         dynamic |= op_body(op, i) && first_open_type(op_body(op, i)->arguments);
-    return dynamic ? STATUS_ERROR : STATUS_OK;
+    return dynamic;
 }
 
-bool needs_refinement(Op *root)
+bool needs_refinement(const Op *root)
 {
-    return op_walk(root, stop_at_dynamism, NULL) != STATUS_OK;
+    return is_dynamic(root) || op_holds(root, is_dynamic);
 }
 
 static Status require_static_op(void *user, Op *op)
@@ -201,8 +200,7 @@ static Status refine_composite(Refiner *refiner, Op *op)
 {
     Context *cx = refiner->builder.cx;
     Op *original = symbol_table_find(&refiner->symbols, op_string(op, "decomposition"));
-    if (!original || !op_body(original, 0) || op_body(original, 0)->next ||
-        (stop_at_dynamism(NULL, original) == STATUS_OK && !needs_refinement(original)))
+    if (!original || !op_body(original, 0) || op_body(original, 0)->next || !needs_refinement(original))
         return STATUS_OK;
     if (refiner->depth == DEEPEST_COMPOSITE || refiner->copies > MOST_COMPOSITES)
         return op_error(cx, op, "has a decomposition that is recursive, or too deep to refine");

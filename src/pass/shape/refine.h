@@ -3,8 +3,8 @@
 
 #include "ir/op.h"
 
-/* Whether anything inside `root` has a shape that is not static, or computes with shapes. */
-bool needs_refinement(Op *root);
+/* Whether `root`, or anything inside it, has a shape that is not static, or computes with shapes. */
+bool needs_refinement(const Op *root);
 
 /* Works forward from the types of the function's arguments, and updates its own type. Calls have been inlined. */
 Status refine_function(Context *cx, Op *function);
