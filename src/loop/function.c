@@ -61,6 +61,11 @@ LoopType loop_type_of(const LoopBuilder *b, Ref value)
     return b->nodes.at[value].instruction.type;
 }
 
+int loop_depth(const LoopBuilder *b, Ref value)
+{
+    return b->nodes.at[value].scope;
+}
+
 bool loop_is_constant(const LoopBuilder *b, Ref value, int64_t *immediate)
 {
     *immediate = b->nodes.at[value].instruction.immediate;

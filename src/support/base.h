@@ -55,3 +55,8 @@ static inline int64_t round_up(int64_t x, int64_t multiple)
 {
     return divide_up(x, multiple) * multiple;
 }
+
+static inline int64_t greatest_common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : greatest_common_divisor(b, a % b);
+}

@@ -1,0 +1,64 @@
+/* From the plan to the loop IR. */
+#pragma once
+
+#include "codegen/emit/element.h"
+#include "codegen/plan/plan.h"
+
+/* An i64 of base + offset, which lies from `low` to `high` wherever the code runs. `base` is 0 for a constant. */
+typedef struct {
+    Ref base;
+    int64_t offset, low, high;
+} Binding;
+
+typedef struct {
+    LoopBuilder *b;
+    Terms *terms;
+    bool has_scalars; /* whether this is the function whose registers hold the tiny tensors */
+
+    const Kernel *kernel;
+    Binding axes[MAX_AXES];  /* of the vector axis, the first lane */
+    const Term *vector_axis; /* NULL in scalar code */
+    int lanes, active;
+    const Ref *accumulators;
+} Emitter;
+
+static inline Binding binding_constant(int64_t value)
+{
+    return (Binding){0, value, value, value};
+}
+
+static inline Binding binding_plus(Binding binding, int64_t amount)
+{
+    return (Binding){binding.base, binding.offset + amount, binding.low + amount, binding.high + amount};
+}
+
+/* terms.c. Values are remembered until the next terms_begin_walk, which is due after any change to the emitter. */
+void emitter_begin_kernel(Emitter *e, const Kernel *kernel);
+Ref emit_term(Emitter *e, Term *term);
+void emit_stores(Emitter *e);
+/* The range of an index over the present bindings. */
+void index_range(const Emitter *e, const Term *index, int64_t *low, int64_t *high);
+
+/* tile.c */
+/* Some rows of a tile: for each, the bindings of the same axes. */
+typedef struct {
+    TermList axes;
+    const Binding *bindings;
+    int count;
+} Rows;
+
+/* The kernel's fold and stores for these rows and, if its vector axis is parallel, that many points along it. */
+void emit_tile(Emitter *e, Rows rows, int64_t width);
+/* Opens a loop of `count` steps, unless that is 1, and gives the value that goes from `start` by `step`. */
+Binding begin_steps(LoopBuilder *b, Binding start, int64_t count, int64_t step);
+void end_steps(LoopBuilder *b, int64_t count);
+
+/* nest.c and matmul.c. Items run from `begin` to `end`; with 0 for both, all do. */
+int64_t nest_items(const Step *step);
+void emit_nests(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
+void emit_scalars(Emitter *e, const Kernel *kernel);
+int64_t matmul_items(const Step *step);
+void emit_matmul(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
+
+/* entry.c */
+void emit_entry(Planner *planner, const CodegenOptions *options, Generated *generated);

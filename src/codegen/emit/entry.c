@@ -1,0 +1,318 @@
+/* The entry function: control flow, tiny tensors and small kernels in line, and calls to everything else. */
+#include "codegen/emit/emit.h"
+
+/* A kernel that costs less is not worth a call. */
+enum { MOST_INLINED_CYCLES = 600 };
+enum { PARAMETER_INPUTS, PARAMETER_OUTPUTS, PARAMETER_ARENA, PARAMETER_HOST };
+enum { TASK_CAPTURES, TASK_BEGIN, TASK_END, TASK_SCRATCH };
+
+typedef VECTOR(Ref) Refs;
+
+typedef struct {
+    Emitter e;
+    Arena *arena;
+    const CodegenOptions *options;
+    Generated *generated;
+    Ref capture_areas[32]; /* by the logarithm of their size */
+} Entry;
+
+static Ref load_word(LoopBuilder *b, Ref base, int64_t offset)
+{
+    return loop_load(b, loop_type(LANE_I64, 1), (Address){base, .offset = offset, .invariant = true});
+}
+
+static Ref host_field(LoopBuilder *b, size_t offset)
+{
+    return load_word(b, loop_parameter(b, PARAMETER_HOST), (int64_t)offset);
+}
+
+/* Puts scalars on the stack, as they are now. */
+static Ref spill(LoopBuilder *b, Tensor *tensor)
+{
+    const Type *type = tensor->element;
+    if (!tensor->stack_copy)
+        tensor->stack_copy = loop_stack(b, tensor_bytes(tensor));
+    for (int64_t i = 0; i < tensor->count; i++)
+        loop_store(
+            b, (Address){tensor->stack_copy, .offset = i * type_element_bytes(type), .storage = element_storage(type)},
+            element_to_stored(b, type, tensor->scalars[i]));
+    return tensor->stack_copy;
+}
+
+static Ref address_of(LoopBuilder *b, Tensor *tensor)
+{
+    tensor = tensor_memory(tensor);
+    switch (tensor->count ? tensor->home : HOME_ARENA) {
+    case HOME_INPUT: return load_word(b, loop_parameter(b, PARAMETER_INPUTS), tensor->position * (int64_t)sizeof(Word));
+    case HOME_OUTPUT:
+        return load_word(b, loop_parameter(b, PARAMETER_OUTPUTS), tensor->position * (int64_t)sizeof(Word));
+    case HOME_CONSTANT: return loop_data(b, (Bytes){tensor->data, (size_t)tensor_bytes(tensor)});
+    case HOME_REGISTERS: return spill(b, tensor);
+    default: return loop_binary_bits(b, LOOP_ADD, loop_parameter(b, PARAMETER_ARENA), tensor->offset);
+    }
+}
+
+static void push_addresses(Entry *entry, Refs *words, Tensors tensors)
+{
+    for (int i = 0; i < tensors.count; i++)
+        PUSH(entry->arena, *words, address_of(entry->e.b, tensors.at[i]));
+}
+
+static Ref store_words(LoopBuilder *b, Ref area, Refs words)
+{
+    for (int i = 0; i < words.count; i++)
+        loop_store(b, (Address){area, .offset = i * (int64_t)sizeof(Word)}, words.at[i]);
+    return area;
+}
+
+static Ref store_captures(Entry *entry, Refs words)
+{
+    int size_class = 32 - __builtin_clz((unsigned)words.count | 15);
+    if (!entry->capture_areas[size_class])
+        entry->capture_areas[size_class] = loop_stack(entry->e.b, (int64_t)sizeof(Word) << size_class);
+    return store_words(entry->e.b, entry->capture_areas[size_class], words);
+}
+
+static void call_task(Entry *entry, int function, Refs words, int64_t items, double cycles)
+{
+    LoopBuilder *b = entry->e.b;
+    Ref captures = store_captures(entry, words);
+    if (items > 1 && is_worth_threads(cycles)) {
+        Ref arguments[] = {host_field(b, offsetof(Host, pool)), loop_function_address(b, function), captures,
+                           loop_i64(b, items)};
+        loop_call(b, loop_add_external(loop_module(b), "pool_run", (void (*)(void))pool_run), arguments,
+                  COUNT_OF(arguments));
+    } else if (items > 0) {
+        Ref arguments[] = {captures, loop_i64(b, 0), loop_i64(b, items), host_field(b, offsetof(Host, scratch))};
+        loop_call(b, function, arguments, COUNT_OF(arguments));
+    }
+}
+
+/* Starts a function whose first parameter points at the addresses of `captured`. */
+static Emitter begin_outlined(Entry *entry, const char *name, Tensors captured)
+{
+    Emitter e = {.b = loop_begin_function(&entry->generated->module, name), .terms = entry->e.terms};
+    for (int i = 0; i < captured.count; i++)
+        captured.at[i]->base = load_word(e.b, loop_parameter(e.b, TASK_CAPTURES), i * (int64_t)sizeof(Word));
+    return e;
+}
+
+/* Kernels */
+
+static bool reads_from_memory(const Step *step, const Tensor *tensor)
+{
+    for (int i = 0; i < step->kernels.count; i++) {
+        for (int j = 0; j < step->kernels.at[i]->terms.count; j++) {
+            const Term *load = step->kernels.at[i]->terms.at[j];
+            if (load->tensor != tensor)
+                continue;
+            const Term *address = load_address(load);
+            if (load->type != tensor->element ||
+                (step->kind == STEP_SCALARS ? address->depends_on_data : address->count > 0))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void emit_loops(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch)
+{
+    (step->kind == STEP_MATMUL ? emit_matmul : emit_nests)(e, step, begin, end, scratch);
+}
+
+static void emit_in_line(Entry *entry, const Step *step, Tensors tensors)
+{
+    Emitter *e = &entry->e;
+    for (int i = 0; i < tensors.count; i++) {
+        Tensor *tensor = tensors.at[i];
+        if (tensor->home == HOME_REGISTERS && !tensor->scalars)
+            tensor->scalars = NEW_ARRAY(entry->arena, Ref, tensor->count);
+        tensor->base = tensor->home != HOME_REGISTERS || reads_from_memory(step, tensor) ? address_of(e->b, tensor) : 0;
+    }
+    if (step->kind == STEP_SCALARS)
+        emit_scalars(e, step->kernels.at[0]);
+    else
+        emit_loops(e, step, 0, 0, 0);
+}
+
+static void emit_kernels(Entry *entry, const Step *step)
+{
+    Tensors tensors = step_tensors(entry->arena, step);
+    double cycles = step_cycles(step);
+    if (step->kind == STEP_SCALARS || (cycles <= MOST_INLINED_CYCLES && !step->scratch_bytes)) {
+        emit_in_line(entry, step, tensors);
+        return;
+    }
+    Emitter e = begin_outlined(entry, step->kernels.at[0]->name, tensors);
+    emit_loops(&e, step, loop_parameter(e.b, TASK_BEGIN), loop_parameter(e.b, TASK_END),
+               loop_parameter(e.b, TASK_SCRATCH));
+    int function = loop_end_function(e.b);
+    entry->generated->kernels.at[step->number].function = function;
+
+    Refs words = {0};
+    push_addresses(entry, &words, tensors);
+    call_task(entry, function, words, step->kind == STEP_MATMUL ? matmul_items(step) : nest_items(step), cycles);
+}
+
+/* Calls */
+
+static int emit_comparator(Entry *entry, const Kernel *kernel)
+{
+    Emitter e = begin_outlined(entry, kernel->name, kernel->reads);
+    emitter_begin_kernel(&e, kernel);
+    for (int i = 0; i < kernel->parallel.count; i++)
+        e.axes[kernel->parallel.at[i]->number].base = loop_parameter(e.b, 1 + i);
+    terms_begin_walk(e.terms);
+    loop_return(e.b, loop_select(e.b, emit_term(&e, kernel->stores.at[0].value), loop_i64(e.b, 1), loop_i64(e.b, 0)));
+    return loop_end_function(e.b);
+}
+
+static void emit_routine(Entry *entry, const Step *step)
+{
+    LoopBuilder *b = entry->e.b;
+    const Call *call = &step->call;
+    Refs operands = {0}, words = {0};
+    push_addresses(entry, step->op->kind == OP_SORT ? &operands : &words, step->operands);
+    push_addresses(entry, &words, step->results);
+    for (int i = 0; i < call->parameters.count; i++)
+        PUSH(entry->arena, words, loop_i64(b, call->parameters.at[i]));
+    if (call->comparator) {
+        PUSH(entry->arena, words, loop_function_address(b, emit_comparator(entry, call->comparator)));
+        PUSH(entry->arena, words,
+             store_words(b, loop_stack(b, (operands.count + 1) * (int64_t)sizeof(Word)), operands));
+    } else if (operands.count) {
+        PUSH(entry->arena, words, operands.at[0]);
+    }
+    int function = loop_add_external(loop_module(b), call->name, (void (*)(void))call->task);
+    entry->generated->kernels.at[step->number].function = function;
+    call_task(entry, function, words, call->items, call->operations / 2);
+}
+
+static int64_t host_evaluate(Host *host, int64_t number, const Word *buffers)
+{
+    return host->evaluate(host, number, buffers);
+}
+
+static void host_enter_kernel(Host *host, int64_t kernel)
+{
+    host->enter_kernel(host, kernel);
+}
+
+static void emit_host_op(Entry *entry, const Step *step)
+{
+    LoopBuilder *b = entry->e.b;
+    Generated *generated = entry->generated;
+    Refs words = {0};
+    push_addresses(entry, &words, step->operands);
+    push_addresses(entry, &words, step->results);
+    Ref arguments[] = {loop_parameter(b, PARAMETER_HOST), loop_i64(b, generated->host_ops.count),
+                       store_captures(entry, words)};
+    PUSH(generated->module.arena, generated->host_ops, step->op);
+    generated->evaluator_ops += step->op->results.count > 0;
+
+    int function = loop_add_external(loop_module(b), "host_evaluate", (void (*)(void))host_evaluate);
+    Ref status = loop_call(b, function, arguments, COUNT_OF(arguments));
+    loop_begin_if(b, loop_binary_bits(b, LOOP_NOT_EQUAL, status, 0), true);
+    loop_return(b, status);
+    loop_end(b);
+}
+
+static void tell_profiler(Entry *entry, int64_t kernel)
+{
+    LoopBuilder *b = entry->e.b;
+    if (!entry->options->profile)
+        return;
+    int function = loop_add_external(loop_module(b), "host_enter_kernel", (void (*)(void))host_enter_kernel);
+    loop_call(b, function, (Ref[]){loop_parameter(b, PARAMETER_HOST), loop_i64(b, kernel)}, 2);
+}
+
+/* Control flow */
+
+static void emit_steps(Entry *entry, Steps steps);
+
+/* Makes phis of the step's results that are in registers, starting from `initial`, in the scope that was just opened.
+ */
+static void carry_results(Entry *entry, const Step *step, Tensors initial)
+{
+    for (int i = 0; i < step->results.count; i++) {
+        Tensor *result = step->results.at[i];
+        if (result->home != HOME_REGISTERS)
+            continue;
+        Ref *phis = NEW_ARRAY(entry->arena, Ref, result->count);
+        for (int64_t j = 0; j < result->count; j++) {
+            const Ref *scalars = initial.at[i]->scalars;
+            phis[j] = loop_carry(entry->e.b, scalars ? scalars[j] : element_constant(entry->e.b, result->element, 0));
+        }
+        result->scalars = phis;
+    }
+}
+
+/* Emits the arm, closes the scope, and leaves the results as they are after it. */
+static void finish_arm(Entry *entry, const Step *step, const Arm *arm)
+{
+    LoopBuilder *b = entry->e.b;
+    emit_steps(entry, arm->steps);
+    for (int i = 0; i < arm->yields.count; i++)
+        for (int64_t j = 0; arm->yields.at[i] && j < arm->yields.at[i]->count; j++)
+            loop_yield(b, step->results.at[i]->scalars[j], arm->yields.at[i]->scalars[j]);
+    loop_end(b);
+    for (int i = 0; i < arm->yields.count; i++)
+        for (int64_t j = 0; arm->yields.at[i] && j < arm->yields.at[i]->count; j++)
+            step->results.at[i]->scalars[j] = loop_result(b, step->results.at[i]->scalars[j]);
+}
+
+static void emit_while(Entry *entry, const Step *step)
+{
+    loop_begin_loop(entry->e.b);
+    carry_results(entry, step, step->operands);
+    emit_steps(entry, step->arms[0].steps);
+    loop_exit_unless(entry->e.b, step->selector->scalars[0]);
+    finish_arm(entry, step, &step->arms[1]);
+}
+
+/* An `if` takes its first arm when true; a `case` takes its last for any index that is out of range. */
+static void emit_branch(Entry *entry, const Step *step)
+{
+    LoopBuilder *b = entry->e.b;
+    Ref selector = step->selector->scalars[0];
+    for (int i = 0; i < step->arm_count; i++) {
+        Ref taken = step->op->kind == OP_IF   ? (i ? loop_not(b, selector) : selector)
+                    : i + 1 < step->arm_count ? loop_binary_bits(b, LOOP_EQUAL, selector, i)
+                                              : loop_not(b, loop_binary_bits(b, LOOP_LESS_UNSIGNED, selector, i));
+        loop_begin_if(b, taken, false);
+        carry_results(entry, step, step->results);
+        finish_arm(entry, step, &step->arms[i]);
+    }
+}
+
+static void emit_steps(Entry *entry, Steps steps)
+{
+    for (int i = 0; i < steps.count; i++) {
+        const Step *step = steps.at[i];
+        if (step_is_idle(step))
+            continue;
+        entry->generated->scratch_bytes = max64(entry->generated->scratch_bytes, step->scratch_bytes);
+        loop_fence(entry->e.b);
+        loop_mark(entry->e.b, step->number);
+        bool timed = !step->arms && step->kind != STEP_SCALARS;
+        if (timed)
+            tell_profiler(entry, step->number);
+        switch (step->kind) {
+        case STEP_ROUTINE: emit_routine(entry, step); break;
+        case STEP_HOST: emit_host_op(entry, step); break;
+        case STEP_WHILE: emit_while(entry, step); break;
+        case STEP_BRANCH: emit_branch(entry, step); break;
+        default: emit_kernels(entry, step); break;
+        }
+        if (timed)
+            tell_profiler(entry, -1);
+    }
+}
+
+void emit_entry(Planner *planner, const CodegenOptions *options, Generated *generated)
+{
+    LoopBuilder *b = loop_begin_function(&generated->module, "entry");
+    Entry entry = {{.b = b, .terms = &planner->terms, .has_scalars = true}, planner->arena, options, generated};
+    emit_steps(&entry, planner->top);
+    generated->entry = loop_end_function(b);
+}

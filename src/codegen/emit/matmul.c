@@ -1,0 +1,168 @@
+/* The loops around a matmul's register tile. An item is a block of panels times a block of row tiles, in one batch. */
+#include "codegen/emit/emit.h"
+
+typedef struct {
+    Emitter *e;
+    const Matmul *matmul;
+    const Kernel *kernel;
+    Ref first_panel, end_panel;
+} Panels;
+
+static int64_t row_blocks(const Step *step)
+{
+    int64_t tiles = divide_up(axes_points(step->matmul.row_axes, ALL_AXES), step->kernels.at[0]->tile.rows);
+    return divide_up(tiles, step->matmul.block_tiles);
+}
+
+static int64_t panel_blocks(const Step *step)
+{
+    return divide_up(axis_extent(step->matmul.panel_axis), step->matmul.block_panels);
+}
+
+int64_t matmul_items(const Step *step)
+{
+    return axes_points(step->matmul.batch_axes, ALL_AXES) * panel_blocks(step) * row_blocks(step);
+}
+
+/* Divides `*position`, and returns the remainder. */
+static Ref take_digit(LoopBuilder *b, Ref *position, int64_t radix)
+{
+    Ref whole = *position;
+    *position = loop_binary_bits(b, LOOP_DIVIDE_UNSIGNED, whole, radix);
+    return radix == 1 ? loop_i64(b, 0)
+                      : loop_binary(b, LOOP_SUBTRACT, whole, loop_binary_bits(b, LOOP_MULTIPLY, *position, radix));
+}
+
+/* The axes' values at the row-major position `base` + `offset`. */
+static void bind_position(LoopBuilder *b, TermList axes, Ref base, int64_t offset, Binding *bindings)
+{
+    if (axes.count == 1) {
+        bindings[0] = (Binding){base, offset, 0, axes.at[0]->high};
+        return;
+    }
+    Ref position = loop_binary_bits(b, LOOP_ADD, base, offset);
+    for (int i = axes.count - 1; i >= 0; i--)
+        bindings[i] =
+            (Binding){i ? take_digit(b, &position, axis_extent(axes.at[i])) : position, 0, 0, axes.at[i]->high};
+}
+
+/* Opens a scope that runs if the condition holds. False, with nothing opened, if it never does. */
+static bool begin_if_possible(LoopBuilder *b, Ref condition, bool *opened)
+{
+    int64_t holds = 1;
+    *opened = !loop_is_constant(b, condition, &holds);
+    if (*opened)
+        loop_begin_if(b, condition, false);
+    return *opened || holds;
+}
+
+/* Calls `body` for the steps from `first` to `end` of a length that is cut into `size`s, with the size of each: once
+ * inside a loop over the whole ones, and once for a short last one. */
+static void for_each_piece(LoopBuilder *b, Ref first, Ref end, int64_t length, int64_t size,
+                           void (*body)(const void *user, Ref step, int64_t size), const void *user)
+{
+    int64_t whole = length / size;
+    bool opened = false;
+    Ref whole_end = length % size ? loop_binary_bits(b, LOOP_MINIMUM, end, whole) : end;
+    if (whole && (!(length % size) || begin_if_possible(b, loop_binary(b, LOOP_LESS, first, whole_end), &opened))) {
+        body(user, whole > 1 ? loop_begin_for(b, first, whole_end, 1) : loop_i64(b, 0), size);
+        end_steps(b, whole);
+        if (opened)
+            loop_end(b);
+    }
+    if (length % size && begin_if_possible(b, loop_binary(b, LOOP_LESS, loop_i64(b, whole), end), &opened)) {
+        body(user, loop_i64(b, whole), length % size);
+        if (opened)
+            loop_end(b);
+    }
+}
+
+typedef struct {
+    const Panels *panels;
+    Rows rows;
+} Strip;
+
+static void emit_panel(const void *user, Ref panel, int64_t width)
+{
+    const Strip *strip = user;
+    Emitter *e = strip->panels->e;
+    const Term *panel_axis = strip->panels->matmul->panel_axis;
+    e->axes[panel_axis->number] = (Binding){panel, 0, 0, panel_axis->high};
+    e->axes[e->kernel->tile.vector_axis->number] = binding_constant(0);
+    emit_tile(e, strip->rows, width);
+}
+
+static void emit_strip(const Panels *panels, Rows rows)
+{
+    for_each_piece(panels->e->b, panels->first_panel, panels->end_panel, panels->matmul->columns,
+                   axis_extent(panels->kernel->tile.vector_axis), emit_panel, &(Strip){panels, rows});
+}
+
+static void emit_row_tile(const void *user, Ref tile, int64_t rows)
+{
+    const Panels *panels = user;
+    Emitter *e = panels->e;
+    TermList axes = panels->matmul->row_axes;
+    Binding *bindings = NEW_ARRAY(e->terms->arena, Binding, rows * axes.count);
+    Ref first = loop_binary_bits(e->b, LOOP_MULTIPLY, tile, panels->kernel->tile.rows);
+    for (int64_t row = 0; row < rows; row++)
+        bind_position(e->b, axes, first, row, bindings + row * axes.count);
+    emit_strip(panels, (Rows){axes, bindings, (int)rows});
+}
+
+static void emit_packing(const Panels *panels)
+{
+    Emitter *e = panels->e;
+    TermList folded = panels->kernel->folded;
+    e->kernel = panels->matmul->packing;
+    for (int i = 0; i < folded.count; i++)
+        e->axes[folded.at[i]->number] = begin_steps(e->b, binding_constant(0), axis_extent(folded.at[i]), 1);
+    emit_strip(panels, (Rows){.count = 1});
+    for (int i = 0; i < folded.count; i++)
+        loop_end(e->b);
+    e->kernel = panels->kernel;
+}
+
+void emit_matmul(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch)
+{
+    LoopBuilder *b = e->b;
+    const Matmul *matmul = &step->matmul;
+    const Kernel *kernel = step->kernels.at[0];
+    int64_t items = matmul_items(step), rows = axes_points(matmul->row_axes, ALL_AXES);
+    emitter_begin_kernel(e, kernel);
+    begin = begin && items > 1 ? begin : loop_i64(b, 0);
+    Ref item = items > 1 ? loop_begin_for(b, begin, end ? end : loop_i64(b, items), 1) : begin, position = item;
+
+    Ref row_block = take_digit(b, &position, row_blocks(step));
+    Ref first_panel =
+        loop_binary_bits(b, LOOP_MULTIPLY, take_digit(b, &position, panel_blocks(step)), matmul->block_panels);
+    Ref end_panel = loop_binary_bits(b, LOOP_ADD, first_panel, matmul->block_panels);
+    Panels panels = {e, matmul, kernel, first_panel,
+                     loop_binary_bits(b, LOOP_MINIMUM, end_panel, axis_extent(matmul->panel_axis))};
+    Binding batch[MAX_AXES];
+    bind_position(b, matmul->batch_axes, position, 0, batch);
+    for (int i = 0; i < matmul->batch_axes.count; i++)
+        e->axes[matmul->batch_axes.at[i]->number] = batch[i];
+
+    if (matmul->packing) {
+        Tensor *packed = matmul->packing->stores.at[0].tensor;
+        Ref skipped =
+            loop_binary_bits(b, LOOP_MULTIPLY, first_panel, tensor_bytes(packed) / axis_extent(matmul->panel_axis));
+        packed->base = loop_binary(b, LOOP_SUBTRACT, scratch, skipped);
+        /* The item before leaves the same panels behind, unless this one starts a block of them. */
+        bool opened;
+        Ref fresh = loop_binary(b, LOOP_OR, loop_binary_bits(b, LOOP_EQUAL, row_block, 0),
+                                loop_binary(b, LOOP_EQUAL, item, begin));
+        begin_if_possible(b, fresh, &opened);
+        emit_packing(&panels);
+        if (opened)
+            loop_end(b);
+        loop_fence(b);
+    }
+
+    Ref first_tile = loop_binary_bits(b, LOOP_MULTIPLY, row_block, matmul->block_tiles);
+    Ref end_tile = loop_binary_bits(b, LOOP_MINIMUM, loop_binary_bits(b, LOOP_ADD, first_tile, matmul->block_tiles),
+                                    divide_up(rows, kernel->tile.rows));
+    for_each_piece(b, first_tile, end_tile, rows, kernel->tile.rows, emit_row_tile, &panels);
+    end_steps(b, items);
+}

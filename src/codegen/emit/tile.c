@@ -1,0 +1,193 @@
+/* The innermost part of every kernel: a few rows of a few vectors, folded together and then stored. */
+#include "codegen/emit/emit.h"
+
+/* A fold is written out whole up to this cost. That also settles which of a window's places are padding. */
+enum { MOST_UNROLLED_CYCLES = 480 };
+
+typedef struct {
+    Emitter *e;
+    Rows rows;
+    int vectors;   /* a row's, in the layout of `accumulators` */
+    Binding start; /* along the vector axis */
+    int64_t width; /* points along it */
+    Ref *accumulators, *next;
+    int step_cycles;
+} Fold;
+
+Binding begin_steps(LoopBuilder *b, Binding start, int64_t count, int64_t step)
+{
+    if (count == 1)
+        return start;
+    Ref first = start.base ? start.base : loop_i64(b, 0);
+    Ref counter = loop_begin_for(b, first, loop_binary_bits(b, LOOP_ADD, first, count * step), step);
+    return (Binding){counter, start.offset, start.low, start.high + (count - 1) * step};
+}
+
+void end_steps(LoopBuilder *b, int64_t count)
+{
+    if (count > 1)
+        loop_end(b);
+}
+
+static bool folds_lanes(const Kernel *kernel)
+{
+    return kernel->tile.vector_axis && kernel->tile.vector_axis->axes & axes_set(kernel->folded);
+}
+
+static int accumulator_count(const Fold *fold)
+{
+    return fold->rows.count * fold->vectors * fold->e->kernel->accumulators.count;
+}
+
+/* Binds the axes for one vector of one row, or with -1 for the row as a scalar. Returns its accumulators. */
+static Ref *enter(Fold *fold, int row, int vector)
+{
+    Emitter *e = fold->e;
+    const Tile *tile = &e->kernel->tile;
+    for (int i = 0; i < fold->rows.axes.count; i++)
+        e->axes[fold->rows.axes.at[i]->number] = fold->rows.bindings[row * fold->rows.axes.count + i];
+    e->vector_axis = vector < 0 ? NULL : tile->vector_axis;
+    e->lanes = e->active = 1;
+    if (e->vector_axis) {
+        e->axes[e->vector_axis->number] = binding_plus(fold->start, (int64_t)vector * tile->lanes);
+        e->lanes = tile->lanes;
+        e->active = (int)min64(tile->lanes, fold->width - (int64_t)vector * tile->lanes);
+    }
+    terms_begin_walk(e->terms);
+    Ref *accumulators = fold->accumulators + (row * fold->vectors + max64(vector, 0)) * e->kernel->accumulators.count;
+    e->accumulators = accumulators;
+    return accumulators;
+}
+
+static void fold_step(Fold *fold)
+{
+    Emitter *e = fold->e;
+    const Kernel *kernel = e->kernel;
+    for (int row = 0; row < fold->rows.count; row++) {
+        for (int vector = 0; vector < divide_up(fold->width, kernel->tile.lanes); vector++) {
+            Ref *accumulators = enter(fold, row, vector);
+            for (int i = 0; i < kernel->accumulators.count; i++)
+                fold->next[i] = loop_splat(e->b, emit_term(e, kernel->accumulators.at[i].next), e->lanes);
+            if (e->active < e->lanes && folds_lanes(kernel)) {
+                Ref lanes = loop_add(e->b, (Instruction){LOOP_LANE_INDEX, loop_type(LANE_I32, e->lanes)});
+                fold->next[0] = loop_select(e->b, loop_binary_bits(e->b, LOOP_LESS, lanes, e->active), fold->next[0],
+                                            accumulators[0]);
+            }
+            for (int i = 0; i < kernel->accumulators.count; i++)
+                accumulators[i] = fold->next[i];
+        }
+    }
+}
+
+static void fold_axes(Fold *fold, int level);
+
+/* `points` of one folded axis without a loop. */
+static void fold_points(Fold *fold, int level, Binding start, int64_t points)
+{
+    const Term *axis = fold->e->kernel->folded.at[level];
+    if (axis == fold->e->kernel->tile.vector_axis && points) {
+        fold->start = start;
+        fold->width = points;
+        fold_axes(fold, level + 1);
+        return;
+    }
+    for (int64_t i = 0; i < points; i++) {
+        fold->e->axes[axis->number] = binding_plus(start, i);
+        fold_axes(fold, level + 1);
+    }
+}
+
+static void fold_axes(Fold *fold, int level)
+{
+    Emitter *e = fold->e;
+    const Kernel *kernel = e->kernel;
+    if (level == kernel->folded.count) {
+        fold_step(fold);
+        return;
+    }
+    const Term *axis = kernel->folded.at[level];
+    TermList inner = {kernel->folded.at + level, kernel->folded.count - level};
+    int64_t extent = axis_extent(axis), step = inner.count == 1 ? kernel->tile.unroll : 1;
+    if (axis == kernel->tile.vector_axis)
+        step = (int64_t)kernel->tile.lanes * fold->vectors;
+    else if (axes_points(inner, ALL_AXES) <= MOST_UNROLLED_CYCLES / fold->step_cycles)
+        step = extent;
+
+    int64_t count = extent / step;
+    if (count) {
+        Binding start = begin_steps(e->b, binding_constant(0), count, step);
+        int carried = count > 1 ? accumulator_count(fold) : 0;
+        Ref *phis = NEW_ARRAY(e->terms->arena, Ref, carried);
+        for (int i = 0; i < carried; i++)
+            phis[i] = fold->accumulators[i] = loop_carry(e->b, fold->accumulators[i]);
+        fold_points(fold, level, start, step);
+        for (int i = 0; i < carried; i++)
+            loop_yield(e->b, phis[i], fold->accumulators[i]);
+        end_steps(e->b, count);
+        for (int i = 0; i < carried; i++)
+            fold->accumulators[i] = loop_result(e->b, phis[i]);
+    }
+    fold_points(fold, level, binding_constant(count * step), extent % step);
+}
+
+/* Joins a row's vectors, their lanes and the initial value into its first accumulator. */
+static void join_lanes(Fold *fold, int row)
+{
+    Emitter *e = fold->e;
+    const Kernel *kernel = e->kernel;
+    Term *initial = kernel->accumulators.at[0].initial;
+    Ref *partial = enter(fold, row, -1);
+    for (int count = fold->vectors; count > 1; count = (count + 1) / 2)
+        for (int i = 0; i < count / 2; i++)
+            partial[i] = element_combine(e->b, kernel->combiner, initial->type, partial[i], partial[count - 1 - i]);
+    for (int distance = kernel->tile.lanes / 2; distance > 0; distance /= 2)
+        partial[0] = element_combine(e->b, kernel->combiner, initial->type, partial[0],
+                                     loop_unary(e->b, LOOP_SWAP_LANES, partial[0], distance));
+    partial[0] = loop_extract(e->b, partial[0], 0);
+    if (initial != combiner_identity(e->terms, kernel->combiner, initial->type))
+        partial[0] = element_combine(e->b, kernel->combiner, initial->type, emit_term(e, initial), partial[0]);
+}
+
+static void start_accumulators(Fold *fold, int row, int vector)
+{
+    Emitter *e = fold->e;
+    const Kernel *kernel = e->kernel;
+    Ref *accumulators = enter(fold, row, vector);
+    for (int i = 0; i < kernel->accumulators.count; i++) {
+        Term *initial = kernel->accumulators.at[i].initial;
+        if (folds_lanes(kernel))
+            initial = combiner_identity(e->terms, kernel->combiner, initial->type);
+        accumulators[i] = loop_splat(e->b, emit_term(e, initial), e->lanes);
+    }
+}
+
+void emit_tile(Emitter *e, Rows rows, int64_t width)
+{
+    const Kernel *kernel = e->kernel;
+    const Tile *tile = &kernel->tile;
+    bool across = folds_lanes(kernel);
+    Fold fold = {e, rows, across ? tile->vectors : (int)divide_up(width, tile->lanes), .width = width};
+    if (tile->vector_axis && !across)
+        fold.start = e->axes[tile->vector_axis->number];
+
+    if (kernel->accumulators.count) {
+        fold.accumulators = NEW_ARRAY(e->terms->arena, Ref, accumulator_count(&fold) + kernel->accumulators.count);
+        fold.next = fold.accumulators + accumulator_count(&fold);
+        fold.step_cycles = rows.count * fold.vectors *
+                           (int)min64(kernel_cycles(kernel, axes_set(kernel->folded)), 1 + kernel->terms.count);
+        for (int i = 0; i < rows.count * fold.vectors; i++)
+            start_accumulators(&fold, i / fold.vectors, i % fold.vectors);
+        fold_axes(&fold, 0);
+    }
+    for (int row = 0; row < rows.count; row++) {
+        if (across)
+            join_lanes(&fold, row);
+        for (int vector = 0; vector < (across ? 1 : fold.vectors); vector++) {
+            enter(&fold, row, across ? -1 : vector);
+            emit_stores(e);
+        }
+    }
+    if (tile->vector_axis && !across)
+        e->axes[tile->vector_axis->number] = fold.start;
+    e->vector_axis = NULL;
+}

@@ -1,0 +1,113 @@
+/* Gives each tensor that needs memory its place in the one arena. */
+#include <stdlib.h>
+
+#include "codegen/plan/plan.h"
+
+/* Fitting takes quadratic time, so only this many of the largest are fitted. */
+enum { MOST_FITTED = 1024 };
+
+typedef struct Buffer {
+    Tensor *tensor;
+    int64_t bytes;
+    int first, last; /* steps on the timeline */
+    int order;
+    struct Buffer *next;
+} Buffer;
+
+static int compare_sizes(const void *first, const void *second)
+{
+    const Buffer *a = first, *b = second;
+    return a->bytes != b->bytes   ? (a->bytes < b->bytes ? 1 : -1)
+           : a->first != b->first ? a->first - b->first
+                                  : a->order - b->order;
+}
+
+/* Largest first, each in the tightest gap among those that are live with it. */
+static int64_t fit_tightly(Arena *arena, Buffer *buffers, int count)
+{
+    Buffer **placed = NEW_ARRAY(arena, Buffer *, count); /* by offset */
+    int64_t total = 0;
+    for (int i = 0; i < count; i++) {
+        Buffer *buffer = &buffers[i];
+        int64_t top = 0, best = -1, best_gap = INT64_MAX;
+        for (int j = 0; j < i; j++) {
+            const Buffer *other = placed[j];
+            if (other->last < buffer->first || buffer->last < other->first)
+                continue;
+            int64_t gap = other->tensor->offset - top;
+            if (gap >= buffer->bytes && gap < best_gap) {
+                best = top;
+                best_gap = gap;
+            }
+            top = max64(top, other->tensor->offset + other->bytes);
+        }
+        buffer->tensor->offset = best >= 0 ? best : top;
+        total = max64(total, buffer->tensor->offset + buffer->bytes);
+
+        int at = i;
+        for (; at > 0 && placed[at - 1]->tensor->offset > buffer->tensor->offset; at--)
+            placed[at] = placed[at - 1];
+        placed[at] = buffer;
+    }
+    return total;
+}
+
+/* Above `total`, each taking over the place of the oldest buffer of its size if that is dead. */
+static int64_t fit_by_size(Buffer *buffers, int count, int64_t total)
+{
+    Buffer *oldest = NULL, *newest = NULL;
+    for (Buffer *buffer = buffers; buffer < buffers + count; buffer++) {
+        if (oldest && oldest->bytes != buffer->bytes)
+            oldest = NULL;
+        if (oldest && oldest->last < buffer->first) {
+            buffer->tensor->offset = oldest->tensor->offset;
+            oldest = oldest->next;
+        } else {
+            buffer->tensor->offset = total;
+            total += buffer->bytes;
+            /* A long-lived one goes to the back, so that it does not hold up the rest. */
+            if (oldest && oldest->next) {
+                newest = newest->next = oldest;
+                oldest = oldest->next;
+                newest->next = NULL;
+            }
+        }
+        *(oldest ? &newest->next : &oldest) = buffer;
+        newest = buffer;
+    }
+    return total;
+}
+
+static int64_t most_live_bytes(Arena *arena, const Buffer *buffers, int count, int steps)
+{
+    int64_t *changes = NEW_ARRAY(arena, int64_t, steps + 1), live = 0, most = 0;
+    for (int i = 0; i < count; i++) {
+        changes[buffers[i].first] += buffers[i].bytes;
+        changes[buffers[i].last + 1] -= buffers[i].bytes;
+    }
+    for (int i = 0; i < steps; i++)
+        most = max64(most, live += changes[i]);
+    return most;
+}
+
+void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated)
+{
+    Buffer *buffers = NEW_ARRAY(planner->arena, Buffer, planner->tensors.count);
+    int count = 0;
+    for (int i = 0; i < planner->tensors.count; i++) {
+        Tensor *tensor = planner->tensors.at[i];
+        if (tensor->home == HOME_ARENA && tensor->live.count && !tensor->merged_into)
+            buffers[count++] =
+                (Buffer){tensor, round_up(tensor_bytes(tensor), TENSOR_ALIGNMENT), tensor->live.at[0].first / 2,
+                         tensor->live.at[tensor->live.count - 1].last / 2, i};
+    }
+    qsort(buffers, (size_t)count, sizeof *buffers, compare_sizes);
+    int fitted = (int)min64(count, MOST_FITTED);
+    generated->arena_bytes =
+        fit_by_size(buffers + fitted, count - fitted, fit_tightly(planner->arena, buffers, fitted));
+    generated->live_bytes = most_live_bytes(planner->arena, buffers, count, timeline.count);
+    for (const Buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        PUSH(
+            arena, generated->buffers,
+            {buffer->tensor->offset, tensor_bytes(buffer->tensor), buffer->tensor->value, buffer->first, buffer->last});
+}

@@ -1,0 +1,142 @@
+/* Making tensors and steps. */
+#include "codegen/plan/express.h"
+
+enum {
+    /* Under a vector's worth, scalars are as quick. */
+    MOST_SCALARS = 7,
+    /* In a loop, short rows are quicker as scalars that never leave the registers and the stack. */
+    MOST_SCALARS_IN_LOOP = 48,
+    SHORT_ROW = 8,
+};
+
+Tensor *tensor_new(Planner *planner, const Type *element, int64_t count, const Value *value)
+{
+    Tensor *tensor = NEW(planner->arena, Tensor);
+    *tensor = (Tensor){.element = element, .count = count, .value = value};
+    PUSH(planner->arena, planner->tensors, tensor);
+    return tensor;
+}
+
+Tensor *tensor_for(Planner *planner, const Value *value)
+{
+    const Type *element = value->type->element;
+    int64_t count = type_element_count(value->type);
+    if (type_is_complex(element))
+        return tensor_new(planner, element->element, 2 * count, value);
+    return tensor_new(planner, element, count, value);
+}
+
+void tensor_bind(Planner *planner, const Value *value, Tensor *tensor)
+{
+    map_put(planner->arena, &planner->values, value, tensor);
+}
+
+Tensor *tensor_of(Planner *planner, const Value *value)
+{
+    Tensor *tensor = map_get(&planner->values, value);
+    const Attribute *constant = tensor ? NULL : value_constant(value);
+    if (!constant)
+        return tensor;
+    tensor = tensor_for(planner, value);
+    tensor->home = HOME_CONSTANT;
+    tensor->data = attribute_elements(planner->constant_arena, constant);
+    tensor_bind(planner, value, tensor);
+    return tensor;
+}
+
+bool fits_registers(const Planner *planner, const Value *value)
+{
+    int64_t count = type_element_count(value->type), row = 1;
+    for (int i = 0; i < value_rank(value); i++)
+        row = value_shape(value).at[i] > 1 ? value_shape(value).at[i] : row;
+    if (count == 0 || type_is_complex(value->type))
+        return false;
+    return count <= MOST_SCALARS ||
+           (planner->loop_depth > 0 && count <= MOST_SCALARS_IN_LOOP && (row < SHORT_ROW || count == SHORT_ROW));
+}
+
+Step *step_add(Planner *planner, StepKind kind, const Op *op)
+{
+    Step *step = NEW(planner->arena, Step);
+    *step = (Step){.kind = kind, .op = op, .list = planner->steps, .position = planner->steps->count};
+    PUSH(planner->arena, *planner->steps, step);
+    return step;
+}
+
+void step_connect(Step *step)
+{
+    for (int i = 0; i < step->operands.count; i++)
+        if (step->operands.at[i])
+            step->operands.at[i]->readers++;
+    for (int i = 0; i < step->results.count; i++)
+        step->results.at[i]->writer = step;
+}
+
+void step_add_kernel(Planner *planner, Step *step, Kernel *kernel)
+{
+    PUSH(planner->arena, step->kernels, kernel);
+    for (int i = 0; i < kernel->reads.count; i++)
+        kernel->reads.at[i]->readers++;
+    for (int i = 0; i < kernel->stores.count; i++)
+        kernel->stores.at[i].tensor->writer = step;
+}
+
+void plan_copy(Planner *planner, const Op *op, Tensor *from, Tensor *to)
+{
+    if (from == to || from->count == 0)
+        return;
+    bool scalars = from->home == HOME_REGISTERS || to->home == HOME_REGISTERS;
+    const Type *type =
+        scalars ? from->element : type_integer(planner->cx, 8 * type_element_bytes(from->element), UNSIGNED);
+    Expresser e = expresser_new(planner, "copy", op);
+    Term *position = point_of_new_axes(&e, DIMS(from->count)).position;
+    PUSH(planner->arena, e.kernel->stores, {to, position, term_load(e.terms, type, from, position, NULL)});
+    kernel_survey(e.terms, e.kernel);
+    if (!scalars)
+        choose_tile(planner, e.kernel);
+    step_add_kernel(planner, step_add(planner, scalars ? STEP_SCALARS : STEP_COPY, op), e.kernel);
+}
+
+Tensor *plan_in_registers(Planner *planner, const Op *op, Tensor *tensor)
+{
+    if (tensor->home == HOME_REGISTERS)
+        return tensor;
+    Tensor *copy = tensor_new(planner, tensor->element, tensor->count, tensor->value);
+    copy->home = HOME_REGISTERS;
+    plan_copy(planner, op, tensor, copy);
+    return copy;
+}
+
+static void add_tensors(Arena *arena, Tensors *tensors, const Kernel *kernel)
+{
+    for (int i = 0; i < kernel->reads.count + kernel->stores.count; i++) {
+        Tensor *tensor =
+            i < kernel->reads.count ? kernel->reads.at[i] : kernel->stores.at[i - kernel->reads.count].tensor;
+        if (tensor->home != HOME_SCRATCH)
+            tensors_add(arena, tensors, tensor);
+    }
+}
+
+Tensors step_tensors(Arena *arena, const Step *step)
+{
+    Tensors tensors = {0};
+    for (int i = 0; i < step->kernels.count; i++)
+        add_tensors(arena, &tensors, step->kernels.at[i]);
+    if (step->matmul.packing)
+        add_tensors(arena, &tensors, step->matmul.packing);
+    return tensors;
+}
+
+double step_cycles(const Step *step)
+{
+    double cycles = 0;
+    for (int i = 0; i < step->kernels.count; i++)
+        cycles += step->kernels.at[i]->cycles;
+    return cycles;
+}
+
+bool step_is_idle(const Step *step)
+{
+    const Kernel *copy = step->kind == STEP_COPY ? step->kernels.at[0] : NULL;
+    return copy && copy->reads.count && tensor_memory(copy->reads.at[0]) == tensor_memory(copy->stores.at[0].tensor);
+}

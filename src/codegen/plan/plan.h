@@ -1,0 +1,131 @@
+/* The plan: a function as a list of steps over tensors, with every choice made but that of instructions. */
+#pragma once
+
+#include "codegen/codegen.h"
+#include "codegen/term/kernel.h"
+
+typedef enum {
+    STEP_SCALARS, /* a tiny kernel, written out element by element */
+    STEP_NEST,    /* loop nests that take turns on each slab of rows */
+    STEP_MATMUL,
+    STEP_COPY, /* a nest that is left out if its two tensors come to share memory */
+    STEP_ROUTINE,
+    STEP_HOST,
+    STEP_WHILE,
+    STEP_BRANCH,
+} StepKind;
+
+typedef struct Step Step;
+typedef VECTOR(Step *) Steps;
+
+/* A kernel whose fold is a sum of products, of which only one factor moves with the innermost parallel axis. */
+typedef struct {
+    TermList batch_axes, row_axes;
+    Term *panel_axis; /* counts groups of columns; the tile's vector axis runs through one */
+    int64_t columns;
+    int64_t block_panels, block_tiles; /* the size of one thread's item */
+    Kernel *packing;                   /* fills the scratch with a block's panels; NULL if there is no need */
+} Matmul;
+
+typedef struct {
+    const char *name;
+    Task *task;
+    Dims parameters;
+    int64_t items;
+    double operations;
+    Kernel *comparator; /* of a sort: its one store's value compares the elements at its two axes */
+} Call;
+
+typedef struct {
+    Steps steps;
+    Tensors yields; /* for each carried tensor that is in registers, its next value; else NULL */
+} Arm;
+
+struct Step {
+    StepKind kind;
+    const Op *op;
+    const Steps *list; /* the one that it is in */
+    int position;      /* there */
+
+    VECTOR(Kernel *) kernels;
+    int64_t rows, slab_rows; /* each kernel's outermost axis is a multiple of `rows` */
+    Matmul matmul;
+    int64_t scratch_bytes;
+
+    /* Of the steps without kernels. A while's operands start those of its results that are in registers. */
+    Tensors operands, results;
+    Call call;
+    Tensor *selector; /* in registers: whether a while goes on, or which arm a branch takes */
+    Arm *arms;        /* a while has two: its condition and its body */
+    int arm_count;
+
+    int number; /* its place on the timeline, which is also that of its KernelInfo */
+};
+
+typedef struct {
+    Context *cx;
+    Arena *arena;          /* for the plan */
+    Arena *constant_arena; /* for data that generated code reads */
+    LoopTarget target;
+    Terms terms;
+    Map decisions; /* from op to Decision */
+    Map values;    /* from each value that is stored so far to its tensor */
+    Map packed;    /* from a load of constant weights to the tensor that holds them in panels */
+    Tensors tensors;
+    Steps top, *steps; /* all of them, and the list that is growing */
+    int loop_depth;
+} Planner;
+
+/* steps.c */
+Status plan_function(Planner *planner, const Op *function);
+
+/* plan.c */
+Tensor *tensor_new(Planner *planner, const Type *element, int64_t count, const Value *value);
+/* A new one for all of `value`, not yet known as the value's. */
+Tensor *tensor_for(Planner *planner, const Value *value);
+/* Where the value is stored; NULL if it is fused. */
+Tensor *tensor_of(Planner *planner, const Value *value);
+void tensor_bind(Planner *planner, const Value *value, Tensor *tensor);
+bool fits_registers(const Planner *planner, const Value *value);
+Step *step_add(Planner *planner, StepKind kind, const Op *op);
+/* Notes that the step reads its operands and writes its results. */
+void step_connect(Step *step);
+void step_add_kernel(Planner *planner, Step *step, Kernel *kernel);
+/* Those that its kernels read or write, but for the ones in the scratch. */
+Tensors step_tensors(Arena *arena, const Step *step);
+double step_cycles(const Step *step);
+/* Whether it is a copy between tensors that share their memory. */
+bool step_is_idle(const Step *step);
+void plan_copy(Planner *planner, const Op *op, Tensor *from, Tensor *to);
+/* The tensor itself, or a copy. */
+Tensor *plan_in_registers(Planner *planner, const Op *op, Tensor *tensor);
+
+/* kernels.c, update.c and sort.c: the kernels of an op that is stored */
+void plan_elements(Planner *planner, const Op *op);
+void plan_complex(Planner *planner, const Op *op);
+void plan_concatenate(Planner *planner, const Op *op);
+bool plan_cumulative(Planner *planner, const Op *op);
+void plan_select_and_scatter(Planner *planner, const Op *op);
+void plan_dynamic_update_slice(Planner *planner, const Op *op);
+void plan_scatter(Planner *planner, const Op *op);
+void plan_sort(Planner *planner, const Op *op);
+
+/* schedule.c: makes a kernel into steps. If it is tiny and `may_use_registers`, its results move there. */
+void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers);
+/* tiling.c */
+bool can_vectorize(const Kernel *kernel, const Term *axis);
+int lanes_along(const Planner *planner, const Kernel *kernel, const Term *axis);
+void choose_tile(const Planner *planner, Kernel *kernel);
+bool is_worth_packing(const Kernel *kernel, const Term *load, const Term *vector_axis);
+/* matmul.c */
+bool is_matmul(const Kernel *kernel);
+void plan_matmul(Planner *planner, Kernel *kernel, Step *step);
+/* slabs.c */
+Step *find_nest_to_join(const Planner *planner, const Kernel *kernel);
+void plan_slabs(Step *step);
+bool is_worth_threads(double cycles);
+
+/* liveness.c: returns the steps in order of time; one with arms comes again after each. */
+Steps plan_sharing(Planner *planner);
+/* buffers.c */
+void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated);

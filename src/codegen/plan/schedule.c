@@ -1,0 +1,139 @@
+/* Chooses the kind of step that a kernel becomes, and adds the kernels that make it faster. */
+#include "codegen/plan/plan.h"
+
+enum {
+    MOST_SCALAR_CYCLES = 3000,
+    /* A longer fold over memory is better done with vectors. */
+    MOST_SCALAR_FOLD = 8,
+    /* A fold with fewer results than this cannot keep the threads busy. */
+    FEW_RESULTS = 128,
+    LEAST_PART_WORK = 1 << 14,
+    MOST_PARTS = 32,
+    /* A matmul's panel has to stay in the second-level cache. */
+    MOST_PANEL_DEPTH = 4608,
+    PART_DEPTH = 2048,
+};
+
+static bool is_tiny(const Kernel *kernel, bool may_use_registers)
+{
+    int64_t points = axes_points(kernel->parallel, ALL_AXES), fold = axes_points(kernel->folded, ALL_AXES);
+    if (kernel->stores.at[0].tensor->home == HOME_REGISTERS || points * fold == 1)
+        return true;
+    if (points * fold > MOST_SCALAR_CYCLES / kernel_cycles(kernel, ALL_AXES))
+        return false;
+    bool reads_scalars = false, folds_memory = false;
+    for (int i = 0; i < kernel->terms.count; i++) {
+        const Term *load = kernel->terms.at[i];
+        if (load->kind != TERM_LOAD || !load->axes)
+            continue;
+        reads_scalars |= load->tensor->home == HOME_REGISTERS;
+        folds_memory |= load->tensor->home != HOME_REGISTERS && load->axes & axes_set(kernel->folded);
+    }
+    if (folds_memory && fold > MOST_SCALAR_FOLD)
+        return false;
+    return may_use_registers || points * fold < 4 || (reads_scalars && points <= 64);
+}
+
+/* How many points of the outermost folded axis go to each part, if the fold is better done in parts; else 0. */
+static int64_t part_extent(const Kernel *kernel)
+{
+    if (!kernel->combiner || !kernel->folded.count || kernel->ordered)
+        return 0;
+    int64_t points = axes_points(kernel->parallel, ALL_AXES), depth = axes_points(kernel->folded, ALL_AXES);
+    int64_t parts = points <= FEW_RESULTS && depth > 256
+                        ? min64(points * depth / LEAST_PART_WORK, min64(MOST_PARTS, depth / 64))
+                        : 0;
+    if (depth > MOST_PANEL_DEPTH && is_matmul(kernel))
+        parts = max64(parts, divide_up(depth, PART_DEPTH));
+    if (parts < 3)
+        return 0;
+    int64_t extent = axis_extent(kernel->folded.at[0]);
+    for (int64_t count = min64(parts, extent); count <= min64(4 * parts, extent); count++)
+        if (extent % count == 0)
+            return extent / count;
+    return 0;
+}
+
+/* The parts depend on shapes alone, so the result does not depend on the threads. */
+static void fold_in_parts(Planner *planner, Kernel *kernel, int64_t extent)
+{
+    Terms *terms = &planner->terms;
+    if (extent > 1)
+        kernel_split_axis(terms, kernel, kernel->folded.at[0], extent);
+    Term *part = kernel->folded.at[0];
+    Accumulator whole = kernel->accumulators.at[0];
+    Term *total = term_accumulator(terms, whole.next->type, 0);
+
+    Kernel *partial = kernel_new(terms, kernel->name, kernel->op);
+    partial->axes = kernel->axes;
+    partial->combiner = kernel->combiner;
+    PUSH(planner->arena, partial->parallel, part);
+    for (int i = 0; i < kernel->parallel.count; i++)
+        PUSH(planner->arena, partial->parallel, kernel->parallel.at[i]);
+    for (int i = 1; i < kernel->folded.count; i++)
+        PUSH(planner->arena, partial->folded, kernel->folded.at[i]);
+    Term *position = axes_position(terms, partial->parallel, ALL_AXES);
+    Tensor *parts = tensor_new(planner, total->type, position->high + 1, kernel->stores.at[0].tensor->value);
+    PUSH(planner->arena, partial->accumulators, {combiner_identity(terms, kernel->combiner, total->type), whole.next});
+    PUSH(planner->arena, partial->stores, {parts, position, total});
+    schedule_kernel(planner, partial, false);
+
+    kernel->name = "reduce";
+    kernel->folded.count = 1;
+    kernel->accumulators.at[0].next = term_apply(terms, kernel->combiner, 0, total->type, total,
+                                                 term_load(terms, total->type, parts, position, NULL), NULL);
+}
+
+/* Copies what the load reads into the order in which the kernel reads it, with the vector axis innermost. */
+static void pack_operand(Planner *planner, Kernel *kernel, Term *load)
+{
+    Terms *terms = &planner->terms;
+    Kernel *packing = kernel_new(terms, "pack", kernel->op);
+    packing->axes = load->axes;
+    const TermList lists[] = {kernel->parallel, kernel->folded};
+    for (int list = 0; list < COUNT_OF(lists); list++)
+        for (int i = 0; i < lists[list].count; i++)
+            if (term_uses(load, lists[list].at[i]) && lists[list].at[i] != kernel->tile.vector_axis)
+                PUSH(planner->arena, packing->parallel, lists[list].at[i]);
+    PUSH(planner->arena, packing->parallel, kernel->tile.vector_axis);
+
+    Term *position = axes_position(terms, packing->parallel, ALL_AXES);
+    Tensor *packed = tensor_new(planner, load->type, position->high + 1, load->tensor->value);
+    PUSH(planner->arena, packing->stores, {packed, position, load});
+    schedule_kernel(planner, packing, false);
+    kernel_substitute(terms, kernel,
+                      &(Substitution){.from = load, .to = term_load(terms, load->type, packed, position, NULL)});
+}
+
+static void schedule_nest(Planner *planner, Kernel *kernel)
+{
+    choose_tile(planner, kernel);
+    TermList terms = kernel->terms;
+    for (int i = 0; i < terms.count; i++)
+        if (terms.at[i]->kind == TERM_LOAD && is_worth_packing(kernel, terms.at[i], kernel->tile.vector_axis))
+            pack_operand(planner, kernel, terms.at[i]);
+    Step *step = find_nest_to_join(planner, kernel);
+    step_add_kernel(planner, step ? step : step_add(planner, STEP_NEST, kernel->op), kernel);
+}
+
+void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers)
+{
+    kernel_survey(&planner->terms, kernel);
+    if (is_tiny(kernel, may_use_registers)) {
+        for (int i = 0; i < kernel->stores.count && may_use_registers; i++)
+            kernel->stores.at[i].tensor->home = HOME_REGISTERS;
+        step_add_kernel(planner, step_add(planner, STEP_SCALARS, kernel->op), kernel);
+        return;
+    }
+
+    kernel_simplify_axes(&planner->terms, kernel);
+    int64_t extent = part_extent(kernel);
+    if (extent) {
+        fold_in_parts(planner, kernel, extent);
+        schedule_kernel(planner, kernel, may_use_registers);
+    } else if (is_matmul(kernel)) {
+        plan_matmul(planner, kernel, step_add(planner, STEP_MATMUL, kernel->op));
+    } else {
+        schedule_nest(planner, kernel);
+    }
+}

@@ -1,0 +1,101 @@
+/* A sort finds the order with a runtime routine, and then gathers each operand by it. */
+#include "runtime/sort.h"
+#include "codegen/plan/express.h"
+
+/* A kernel whose value compares the elements at its two axes. */
+static Kernel *comparator_kernel(Planner *planner, const Op *op, int64_t count)
+{
+    Expresser e = expresser_new(planner, "comparator", op);
+    Point point = point_of_new_axes(&e, DIMS(count, count));
+    Term **arguments = NEW_ARRAY(planner->arena, Term *, 2 * op->operands.count), *before;
+    for (int i = 0; i < 2 * op->operands.count; i++) {
+        Tensor *operand = tensor_of(planner, op_operand(op, i / 2));
+        arguments[i] = term_load(e.terms, operand->element, operand, point.at[i % 2], NULL);
+    }
+    express_body(&e, op_body(op, 0), arguments, &before);
+    PUSH(planner->arena, e.kernel->stores, {.value = before});
+    kernel_survey(e.terms, e.kernel);
+    return e.kernel;
+}
+
+/* If the comparator is f(first) < f(second), or the reverse, the keys that a radix sort can take in its place. */
+static Tensor *plan_keys(Planner *planner, const Kernel *comparator)
+{
+    Terms *terms = &planner->terms;
+    const Term *before = comparator->stores.at[0].value;
+    if (before->kind != TERM_APPLY || before->operation != OP_COMPARE)
+        return NULL;
+    Term *first = comparator->parallel.at[0], *second = comparator->parallel.at[1];
+    int64_t direction = before->number & ~COMPARE_TOTAL_ORDER;
+    bool swapped = term_uses(before->operands[0], second);
+    Term *key = before->operands[swapped];
+
+    Substitution substitution = {.axes = first->axes};
+    substitution.indices[first->number] = index_of(terms, second);
+    terms_begin_walk(terms);
+    if ((direction != COMPARE_LT && direction != COMPARE_GT) || term_uses(key, second) ||
+        term_substitute(terms, key, &substitution) != before->operands[!swapped])
+        return NULL;
+
+    const Type *type = type_integer(planner->cx, key->type->bits > 32 ? 64 : 32, UNSIGNED);
+    Tensor *keys = tensor_new(planner, type, axis_extent(first), op_result(comparator->op));
+    int64_t detail =
+        ((direction == COMPARE_LT) != swapped ? COMPARE_LT : COMPARE_GT) | (before->number & COMPARE_TOTAL_ORDER);
+    Expresser e = expresser_new(planner, "sort keys", comparator->op);
+    Term *position = point_of_new_axes(&e, DIMS(keys->count)).position;
+    add_store(&e, keys, position, term_apply(terms, APPLY_SORT_KEY, detail, type, key, NULL, NULL), NULL);
+    schedule_kernel(planner, e.kernel, false);
+    return keys;
+}
+
+static Tensor *plan_order(Planner *planner, const Op *op, Dims shape)
+{
+    int64_t count = dims_product(shape), length = shape.at[1];
+    Kernel *comparator = comparator_kernel(planner, op, count);
+    Tensor *keys = plan_keys(planner, comparator);
+    Tensor *order = tensor_new(planner, type_integer(planner->cx, 32, SIGNLESS), count, op_result(op));
+
+    Step *step = step_add(planner, STEP_ROUTINE, op);
+    step->call =
+        (Call){"sort_by_comparator", sort_by_comparator,   dims_copy(planner->arena, DIMS(length, shape.at[2])),
+               count / length,       40.0 * (double)count, comparator};
+    step->operands = comparator->reads;
+    if (keys) {
+        bool wide = keys->element->bits == 64;
+        step->call.name = wide ? "sort_by_key64" : "sort_by_key32";
+        step->call.task = wide ? sort_by_key64 : sort_by_key32;
+        step->call.comparator = NULL;
+        step->operands = (Tensors){0};
+        PUSH(planner->arena, step->operands, keys);
+    }
+    step->scratch_bytes = sort_scratch_bytes(length);
+    PUSH(planner->arena, step->results, order);
+    step_connect(step);
+    return order;
+}
+
+void plan_sort(Planner *planner, const Op *op)
+{
+    Dims full = value_shape(op_result(op));
+    int dimension = (int)op_integer(op, "dimension", -1);
+    dimension += dimension < 0 ? full.count : 0;
+    Dims shape = DIMS(dims_product((Dims){full.at, dimension}), full.at[dimension],
+                      dims_product((Dims){full.at + dimension + 1, full.count - dimension - 1}));
+    Tensor *order = dims_product(shape) > 0 && shape.at[1] > 1 ? plan_order(planner, op, shape) : NULL;
+
+    for (int i = 0; i < op->results.count; i++) {
+        Tensor *operand = tensor_of(planner, op_operand(op, i)), *result = operand;
+        if (order && op->results.at[i]->uses) {
+            Expresser e = expresser_new(planner, "gather", op);
+            Point point = point_of_new_axes(&e, shape), source = point;
+            source.at[1] = index_clamped(e.terms, term_load(e.terms, order->element, order, point.position, NULL), 0,
+                                         shape.at[1] - 1);
+            point_finish(&e, &source, shape);
+            result = tensor_for(planner, op->results.at[i]);
+            add_store(&e, result, point.position, term_load(e.terms, operand->element, operand, source.position, NULL),
+                      NULL);
+            schedule_kernel(planner, e.kernel, false);
+        }
+        tensor_bind(planner, op->results.at[i], result);
+    }
+}

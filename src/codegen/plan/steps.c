@@ -1,0 +1,201 @@
+/* Goes through a function and plans each op that is not fused. Control flow passes tensors on by copying them; the
+ * buffer plan takes most of those copies out again. */
+#include "codegen/plan/fusion.h"
+#include "codegen/plan/plan.h"
+#include "dialect/stablehlo/routine.h"
+
+/* Beyond any machine, and low enough that no address overflows and no kernel runs out of axes. */
+static const int64_t MOST_BYTES = INT64_C(1) << 46, MOST_WORK = INT64_C(1) << 52;
+
+static Status plan_block(Planner *planner, const Block *block);
+
+static Tensors tensors_of(Planner *planner, Values values)
+{
+    Tensors tensors = {0};
+    for (int i = 0; i < values.count; i++)
+        PUSH(planner->arena, tensors, tensor_of(planner, values.at[i]));
+    return tensors;
+}
+
+static Tensors new_results(Planner *planner, const Op *op, bool may_use_registers)
+{
+    for (int i = 0; i < op->results.count; i++) {
+        Tensor *tensor = tensor_for(planner, op->results.at[i]);
+        if (may_use_registers && fits_registers(planner, op->results.at[i]))
+            tensor->home = HOME_REGISTERS;
+        tensor_bind(planner, op->results.at[i], tensor);
+    }
+    return tensors_of(planner, op->results);
+}
+
+/* Hands the terminator's operands to the step's results, all at once. */
+static void plan_yields(Planner *planner, const Step *step, Arm *arm, const Op *terminator)
+{
+    Tensors passed = tensors_of(planner, terminator->operands);
+    for (int i = 0; i < passed.count; i++) {
+        Tensor *from = passed.at[i], *to = step->results.at[i];
+        PUSH(planner->arena, arm->yields,
+             to->home == HOME_REGISTERS ? plan_in_registers(planner, step->op, from) : NULL);
+        if (to->home != HOME_REGISTERS && from->writer == step && from != to) {
+            passed.at[i] = tensor_new(planner, from->element, from->count, from->value);
+            plan_copy(planner, step->op, from, passed.at[i]);
+        }
+    }
+    for (int i = 0; i < passed.count; i++)
+        if (!arm->yields.at[i])
+            plan_copy(planner, step->op, passed.at[i], step->results.at[i]);
+}
+
+static Status plan_arms(Planner *planner, Step *step)
+{
+    const Op *op = step->op;
+    Steps *outer = planner->steps;
+    step->arm_count = op->region_count;
+    step->arms = NEW_ARRAY(planner->arena, Arm, op->region_count);
+    step_connect(step);
+    for (int i = 0; i < op->region_count; i++) {
+        const Block *body = op_body(op, i);
+        for (int j = 0; j < body->arguments.count; j++)
+            tensor_bind(planner, body->arguments.at[j], step->results.at[j]);
+        planner->steps = &step->arms[i].steps;
+        TRY(plan_block(planner, body));
+        if (op->kind == OP_WHILE && i == 0)
+            step->selector = plan_in_registers(planner, op, tensor_of(planner, op_operand(body->last, 0)));
+        else
+            plan_yields(planner, step, &step->arms[i], body->last);
+    }
+    planner->steps = outer;
+    step_connect(step);
+    return STATUS_OK;
+}
+
+static Status plan_while(Planner *planner, const Op *op)
+{
+    planner->loop_depth++;
+    Tensors initial = tensors_of(planner, op->operands), carried = new_results(planner, op, true);
+    for (int i = 0; i < carried.count; i++) {
+        bool scalars = carried.at[i]->home == HOME_REGISTERS;
+        if (!scalars)
+            plan_copy(planner, op, initial.at[i], carried.at[i]);
+        initial.at[i] = scalars ? plan_in_registers(planner, op, initial.at[i]) : NULL;
+    }
+    Step *step = step_add(planner, STEP_WHILE, op);
+    step->operands = initial;
+    step->results = carried;
+    TRY(plan_arms(planner, step));
+    planner->loop_depth--;
+    return STATUS_OK;
+}
+
+static Status plan_branch(Planner *planner, const Op *op)
+{
+    Tensor *selector = plan_in_registers(planner, op, tensor_of(planner, op_operand(op, 0)));
+    Step *step = step_add(planner, STEP_BRANCH, op);
+    step->selector = selector;
+    step->results = new_results(planner, op, true);
+    return plan_arms(planner, step);
+}
+
+static Status plan_routine(Planner *planner, const Op *op)
+{
+    Routine routine;
+    TRY(routine_for(planner->cx, planner->arena, op, &routine));
+    Step *step = step_add(planner, STEP_ROUTINE, op);
+    step->call = (Call){routine.name, routine.task, routine.parameters, routine.items, routine.operations};
+    step->scratch_bytes = routine.scratch_bytes;
+    step->operands = tensors_of(planner, op->operands);
+    step->results = new_results(planner, op, false);
+    step_connect(step);
+    return STATUS_OK;
+}
+
+static void plan_host_op(Planner *planner, const Op *op)
+{
+    Step *step = step_add(planner, STEP_HOST, op);
+    step->operands = tensors_of(planner, op->operands);
+    Values captures = op_captures(planner->arena, op);
+    for (int i = 0; i < captures.count; i++)
+        PUSH(planner->arena, step->operands, tensor_of(planner, captures.at[i]));
+    step->results = new_results(planner, op, false);
+    step_connect(step);
+}
+
+static Status plan_op(Planner *planner, const Op *op, Role role)
+{
+    if (role == ROLE_HOST) {
+        plan_host_op(planner, op);
+        return STATUS_OK;
+    }
+    switch (op->kind) {
+    case OP_WHILE: return plan_while(planner, op);
+    case OP_CASE:
+    case OP_IF: return plan_branch(planner, op);
+    case OP_COMPLEX: plan_complex(planner, op); break;
+    case OP_DYNAMIC_UPDATE_SLICE: plan_dynamic_update_slice(planner, op); break;
+    case OP_SCATTER: plan_scatter(planner, op); break;
+    case OP_SELECT_AND_SCATTER: plan_select_and_scatter(planner, op); break;
+    case OP_SORT: plan_sort(planner, op); break;
+    default:
+        if (role == ROLE_OPAQUE)
+            return plan_routine(planner, op);
+        if (role == ROLE_ROOT)
+            plan_concatenate(planner, op);
+        else if (op->kind != OP_REDUCE_WINDOW || !plan_cumulative(planner, op))
+            plan_elements(planner, op);
+    }
+    return STATUS_OK;
+}
+
+static Status check_size(Planner *planner, const Op *op, const Value *value)
+{
+    if (!type_is_static(value->type))
+        return op_error(planner->cx, op, "has a value whose shape is not known when it is compiled");
+    if (type_bytes(value->type) > MOST_BYTES)
+        return op_error(planner->cx, op, "has a value of over %" PRId64 " bytes", MOST_BYTES);
+    return STATUS_OK;
+}
+
+static Status check_sizes(Planner *planner, const Op *op)
+{
+    for (int i = 0; i < op->results.count; i++)
+        TRY(check_size(planner, op, op->results.at[i]));
+    int64_t each = op->kind == OP_DOT_GENERAL || op->kind == OP_CONVOLUTION
+                       ? type_element_count(op_operand(op, 1)->type)
+                       : dims_product(op_dims(op, "window_dimensions"));
+    if (op->results.count && dims_product(DIMS(each >> 8, type_element_count(op_result(op)->type))) > MOST_WORK)
+        return op_error(planner->cx, op, "needs more arithmetic than could ever be done");
+    return STATUS_OK;
+}
+
+static Status plan_block(Planner *planner, const Block *block)
+{
+    for (const Op *op = block->first; op != block->last; op = op->next) {
+        TRY(check_sizes(planner, op));
+        const Decision *decision = map_get(&planner->decisions, op);
+        if (decision->stored)
+            TRY(plan_op(planner, op, decision->role));
+    }
+    return STATUS_OK;
+}
+
+Status plan_function(Planner *planner, const Op *function)
+{
+    const Block *body = op_body(function, 0);
+    planner->steps = &planner->top;
+    for (int i = 0; i < body->arguments.count; i++) {
+        TRY(check_size(planner, function, body->arguments.at[i]));
+        Tensor *input = tensor_for(planner, body->arguments.at[i]);
+        input->home = HOME_INPUT;
+        input->position = i;
+        tensor_bind(planner, body->arguments.at[i], input);
+    }
+    planner->decisions = decide_fusion(planner->arena, function);
+    TRY(plan_block(planner, body));
+    for (int i = 0; i < body->last->operands.count; i++) {
+        Tensor *output = tensor_for(planner, op_operand(body->last, i));
+        output->home = HOME_OUTPUT;
+        output->position = i;
+        plan_copy(planner, body->last, tensor_of(planner, op_operand(body->last, i)), output);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,107 @@
+/* The ops that change part of a tensor. Each works on a copy, which the buffer plan leaves out if the original is not
+ * needed afterwards. */
+#include "codegen/plan/express.h"
+
+static bool reads_any(Planner *planner, Term *term, Values values)
+{
+    TermList terms = {0};
+    terms_begin_walk(&planner->terms);
+    term_collect(&planner->terms, term, &terms);
+    for (int i = 0; i < terms.count; i++)
+        for (int j = 0; terms.at[i]->tensor && j < values.count; j++)
+            if (terms.at[i]->tensor == tensor_of(planner, values.at[j]))
+                return true;
+    return false;
+}
+
+/* An update that is computed from the tensor that it changes is finished first, so the tensor need not be copied. */
+static void store_if_it_reads_target(Planner *planner, const Op *op, const Value *update)
+{
+    if (type_element_count(update->type) == 0 || map_get(&planner->values, update))
+        return;
+    Expresser e = expresser_new(planner, "elements", op);
+    Point point = point_of_new_axes(&e, value_shape(update));
+    Term *element = express(&e, update, &point);
+    if (!reads_any(planner, element, (Values){op->operands.at, op->results.count}))
+        return;
+    Tensor *finished = tensor_for(planner, update);
+    add_store(&e, finished, point.position, element, NULL);
+    schedule_kernel(planner, e.kernel, fits_registers(planner, update));
+    tensor_bind(planner, update, finished);
+}
+
+/* Of the op's leading operands, as its results. */
+static void plan_working_copies(Planner *planner, const Op *op)
+{
+    for (int i = op->results.count; i < op->operands.count; i++)
+        if (op_operand(op, i)->op && op_operand(op, i)->op->block == op->block)
+            store_if_it_reads_target(planner, op, op_operand(op, i));
+    for (int i = 0; i < op->results.count; i++) {
+        Tensor *original = tensor_of(planner, op_operand(op, i)), *copy = tensor_for(planner, op->results.at[i]);
+        if (original->element == copy->element || copy->count == 0) {
+            plan_copy(planner, op, original, copy);
+        } else {
+            Expresser e = expresser_new(planner, "elements", op);
+            Term *position = point_of_new_axes(&e, DIMS(copy->count)).position;
+            add_store(&e, copy, position, term_load(e.terms, original->element, original, position, NULL), NULL);
+            schedule_kernel(planner, e.kernel, false);
+        }
+        tensor_bind(planner, op->results.at[i], copy);
+    }
+}
+
+void plan_dynamic_update_slice(Planner *planner, const Op *op)
+{
+    const Value *update = op_operand(op, 1);
+    Dims shape = value_shape(op_result(op));
+    plan_working_copies(planner, op);
+    if (type_element_count(update->type) == 0)
+        return;
+
+    Expresser e = expresser_new(planner, "update", op);
+    Point source = point_of_new_axes(&e, value_shape(update)), target = {0};
+    for (int i = 0; i < shape.count; i++) {
+        Term *start = express_scalar(&e, op_operand(op, 2 + i));
+        target.at[i] = index_add(e.terms, source.at[i], 1,
+                                 index_clamped(e.terms, start, 0, shape.at[i] - value_shape(update).at[i]));
+    }
+    point_finish(&e, &target, shape);
+    add_store(&e, tensor_of(planner, op_result(op)), target.position, express(&e, update, &source), NULL);
+    e.kernel->updates = true;
+    schedule_kernel(planner, e.kernel, false);
+}
+
+void plan_scatter(Planner *planner, const Op *op)
+{
+    int count = op->results.count;
+    const Value *updates = op_operand(op, count + 1);
+    plan_working_copies(planner, op);
+    if (type_element_count(updates->type) == 0 || type_element_count(op_result(op)->type) == 0)
+        return;
+
+    Expresser e = expresser_new(planner, "scatter", op);
+    Point source = point_of_new_axes(&e, value_shape(updates));
+    Point target = express_indexing(&e, op, op_operand(op, count), &source, value_rank(updates), NULL);
+    if (guard_fails(target.guard))
+        return;
+    Dims window = attribute_field_dims(op_attribute(op, "scatter_dimension_numbers"), "update_window_dims");
+    for (int i = 0; i < value_rank(updates); i++)
+        if (!dims_contain(window, i))
+            e.kernel->ordered |= source.at[i]->axes;
+    /* Windows that start at different places along a dimension overlap at different offsets. */
+    for (int i = 0; i < value_rank(op_result(op)); i++)
+        if (target.at[i]->count > 1)
+            e.kernel->ordered |= target.at[i]->axes;
+
+    Term **arguments = NEW_ARRAY(planner->arena, Term *, 3 * count), **combined = arguments + 2 * count;
+    for (int i = 0; i < count; i++) {
+        Tensor *result = tensor_of(planner, op->results.at[i]);
+        arguments[i] = term_load(e.terms, result->element, result, target.position, NULL);
+        arguments[count + i] = express(&e, op_operand(op, count + 1 + i), &source);
+    }
+    express_body(&e, op_body(op, 0), arguments, combined);
+    for (int i = 0; i < count; i++)
+        add_store(&e, tensor_of(planner, op->results.at[i]), target.position, combined[i], target.guard);
+    e.kernel->updates = true;
+    schedule_kernel(planner, e.kernel, false);
+}

@@ -1,0 +1,55 @@
+/* A tensor that is kept somewhere between kernels. It is flat: shapes live in the addresses that kernels use. */
+#pragma once
+
+#include "ir/op.h"
+#include "loop/loop.h"
+
+typedef enum {
+    HOME_ARENA,
+    HOME_INPUT,
+    HOME_OUTPUT,
+    HOME_CONSTANT,
+    HOME_REGISTERS, /* one scalar an element */
+    HOME_SCRATCH,   /* only the part that a thread is working on exists */
+} Home;
+
+enum { TENSOR_ALIGNMENT = 64 };
+
+/* Both ends are included. */
+typedef struct {
+    int first, last;
+} Interval;
+
+typedef struct Tensor Tensor;
+struct Tensor {
+    const Type *element; /* of a complex tensor, the type of its parts, and `count` is doubled */
+    int64_t count;
+    const Value *value; /* the one that it holds or serves, for reports */
+    Home home;
+    int position;     /* among the inputs or outputs */
+    const void *data; /* of a constant */
+
+    /* Planning */
+    int readers;         /* how many kernels and other steps */
+    struct Step *writer; /* the latest */
+    VECTOR(Interval) live;
+    Tensor *merged_into; /* whose memory it shares, or NULL */
+    int64_t offset;      /* in the arena or the scratch */
+
+    /* Emission */
+    Ref base; /* its address, in the function and kernel being emitted */
+    Ref *scalars;
+    Ref stack_copy; /* where the scalars are put for those who need them in memory */
+};
+
+static inline int64_t tensor_bytes(const Tensor *tensor)
+{
+    return tensor->count * type_element_bytes(tensor->element);
+}
+
+static inline Tensor *tensor_memory(Tensor *tensor)
+{
+    while (tensor->merged_into)
+        tensor = tensor->merged_into;
+    return tensor;
+}

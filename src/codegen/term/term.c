@@ -1,0 +1,184 @@
+/* Interning terms, making elements, and walking them. */
+#include "codegen/term/term.h"
+
+#include "ir/element.h"
+
+static bool has_own_range(const Term *term)
+{
+    return term->kind == TERM_AXIS || term->kind == TERM_CLAMPED || term->kind == TERM_WITHIN;
+}
+
+static bool same_term(const void *item, const void *key)
+{
+    const Term *a = item, *b = key;
+    if (a->kind != b->kind || a->operation != b->operation || a->type != b->type || a->tensor != b->tensor ||
+        a->number != b->number || a->count != b->count ||
+        (has_own_range(a) && (a->low != b->low || a->high != b->high)))
+        return false;
+    for (int i = 0; i < a->count; i++)
+        if (a->operands[i] != b->operands[i] || (a->kind == TERM_SUM && a->coefficients[i] != b->coefficients[i]))
+            return false;
+    return true;
+}
+
+Term *term_unique(Terms *terms, const Term *prototype)
+{
+    uint64_t hash = hash_combine((uint64_t)prototype->operation << 8 | prototype->kind, (uint64_t)prototype->high);
+    hash =
+        hash_pointer(hash_pointer(hash_combine(hash, (uint64_t)prototype->number), prototype->type), prototype->tensor);
+    for (int i = 0; i < prototype->count; i++)
+        hash = hash_pointer(hash + (prototype->kind == TERM_SUM ? (uint64_t)prototype->coefficients[i] : 0),
+                            prototype->operands[i]);
+    Term *term = set_find(&terms->known, hash, same_term, prototype);
+    if (term)
+        return term;
+
+    term = arena_copy(terms->arena, prototype, sizeof *term);
+    term->id = (int)terms->known.count;
+    term->operands = arena_copy(terms->arena, term->operands, (size_t)term->count * sizeof(Term *));
+    if (term->kind == TERM_SUM)
+        term->coefficients = arena_copy(terms->arena, term->coefficients, (size_t)term->count * sizeof(int64_t));
+    for (int i = 0; i < term->count; i++) {
+        term->axes |= term->operands[i]->axes;
+        term->depends_on_data |= term->operands[i]->depends_on_data;
+    }
+    set_add(terms->arena, &terms->known, hash, term);
+    return term;
+}
+
+Term *term_constant(Terms *terms, const Type *type, uint64_t bits)
+{
+    return term_unique(terms, &(Term){TERM_CONSTANT, .type = type, .number = (int64_t)bits});
+}
+
+Term *term_number(Terms *terms, const Type *type, double value)
+{
+    if (type_is_float(type))
+        return term_constant(terms, type, float_encode(type->float_kind, value));
+    uint64_t bits = 0;
+    element_set_integer(type, &bits, 0, (int64_t)value);
+    return term_constant(terms, type, bits);
+}
+
+Term *term_from_index(Terms *terms, const Type *type, Term *index)
+{
+    return term_unique(terms, &(Term){TERM_FROM_INDEX, .type = type, .count = 1, .operands = &index});
+}
+
+Term *term_load(Terms *terms, const Type *type, Tensor *tensor, Term *address, Term *guard)
+{
+    int64_t count = tensor_bytes(tensor) / type_element_bytes(type);
+    if (count == 0 || guard_fails(guard) || address->high < 0 || address->low >= count)
+        return term_constant(terms, type, 0);
+    if (tensor->home == HOME_CONSTANT && address->count == 0)
+        return term_constant(terms, type, element_bits(type, tensor->data, address->number));
+    bool needs_guard = guard && (address->low < 0 || address->high >= count);
+    return term_unique(terms, &(Term){TERM_LOAD, .type = type, .tensor = tensor, .count = 1 + needs_guard,
+                                      .operands = (Term *[]){address, guard}, .depends_on_data = true});
+}
+
+Term *term_choose(Terms *terms, Term *guard, Term *then, Term *otherwise)
+{
+    if (!guard || guard_fails(guard) || then == otherwise)
+        return guard ? otherwise : then;
+    return term_unique(
+        terms, &(Term){TERM_CHOOSE, .type = then->type, .count = 3, .operands = (Term *[]){guard, then, otherwise}});
+}
+
+Term *term_apply(Terms *terms, int operation, int64_t detail, const Type *type, Term *x, Term *y, Term *z)
+{
+    return term_unique(terms, &(Term){TERM_APPLY, operation, type, .number = detail, .count = 1 + !!y + !!z,
+                                      .operands = (Term *[]){x, y, z}});
+}
+
+Term *term_convert(Terms *terms, Term *x, const Type *type)
+{
+    return x->type == type ? x : term_apply(terms, OP_CONVERT, 0, type, x, NULL, NULL);
+}
+
+Term *term_accumulator(Terms *terms, const Type *type, int number)
+{
+    return term_unique(
+        terms, &(Term){TERM_ACCUMULATOR, .type = type, .number = number, .axes = ~(AxisSet)0, .depends_on_data = true});
+}
+
+void terms_begin_walk(Terms *terms)
+{
+    terms->stamp++;
+}
+
+void term_collect(Terms *terms, Term *term, TermList *list)
+{
+    if (!term || term->stamp == terms->stamp)
+        return;
+    term->stamp = terms->stamp;
+    for (int i = 0; i < term->count; i++)
+        term_collect(terms, term->operands[i], list);
+    PUSH(terms->arena, *list, term);
+}
+
+/* An atom's image is a whole index. */
+static Term *rebuild(Terms *terms, Term *term, const Substitution *substitution)
+{
+    if (term->kind == TERM_SUM) {
+        Term *sum = index_constant(terms, term->number);
+        for (int i = 0; i < term->count; i++)
+            sum = index_add(terms, sum, term->coefficients[i], term_substitute(terms, term->operands[i], substitution));
+        return sum;
+    }
+    Term *operands[3] = {0};
+    for (int i = 0; i < term->count; i++)
+        operands[i] = term_substitute(terms, term->operands[i], substitution);
+    switch (term->kind) {
+    case TERM_AXIS:
+        return term->axes & substitution->axes ? substitution->indices[term->number] : index_of(terms, term);
+    case TERM_QUOTIENT: return index_quotient(terms, operands[0], term->number);
+    case TERM_CLAMPED: return index_clamped(terms, operands[0], term->low, term->high);
+    case TERM_WITHIN: return guard_within(terms, operands[0], term->low, term->high);
+    case TERM_BOTH: return guard_both(terms, operands[0], operands[1]);
+    case TERM_FROM_INDEX: return term_from_index(terms, term->type, operands[0]);
+    case TERM_LOAD: return term_load(terms, term->type, term->tensor, operands[0], operands[1]);
+    case TERM_CHOOSE: return term_choose(terms, operands[0], operands[1], operands[2]);
+    case TERM_APPLY:
+        return term_apply(terms, term->operation, term->number, term->type, operands[0], operands[1], operands[2]);
+    default: return term;
+    }
+}
+
+Term *term_substitute(Terms *terms, Term *term, const Substitution *substitution)
+{
+    if (!term || term == substitution->from)
+        return term ? substitution->to : NULL;
+    if (term->stamp != terms->stamp) {
+        term->image = rebuild(terms, term, substitution);
+        term->stamp = terms->stamp;
+    }
+    return term->image;
+}
+
+int term_cycles(const Term *term)
+{
+    if (term->kind != TERM_APPLY)
+        return term->kind == TERM_QUOTIENT ? 4 : term->kind == TERM_CLAMPED ? 2 : term->kind == TERM_LOAD;
+    switch (term->operation) {
+    case OP_MAXIMUM:
+    case OP_MINIMUM: return 2;
+    case OP_DIVIDE:
+    case OP_REMAINDER:
+    case OP_SQRT: return 6;
+    case OP_RSQRT: return 12;
+    case OP_COSINE:
+    case OP_EXPONENTIAL:
+    case OP_EXPONENTIAL_MINUS_ONE:
+    case OP_LOG:
+    case OP_LOG_PLUS_ONE:
+    case OP_LOGISTIC:
+    case OP_SINE:
+    case OP_TANH: return 24;
+    case OP_ATAN2:
+    case OP_CBRT:
+    case OP_POWER:
+    case OP_TAN: return 48;
+    default: return 1;
+    }
+}
