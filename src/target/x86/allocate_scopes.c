@@ -5,6 +5,8 @@ enum {
     LOOP_ALIGNMENT = 32,
     /* However crowded a scope is, so many phis of a bank get registers: their latency matters most. */
     PHIS_SURE_OF_REGISTERS = 8,
+    /* Kept free for the phis that live in memory. */
+    REGISTERS_TO_PASS_THROUGH = 2,
     /* Why a value from outside should have a register through a loop. The last two count for each use. */
     WEIGHT_UNUSED = 1,
     WEIGHT_USED_FURTHER_IN = 2,
@@ -135,7 +137,8 @@ static void plan_loop(RegisterAllocator *r, Plan *plan, const MachineScope *loop
         int phis = count_phis(r, loop, bank);
         int room = __builtin_popcountll(registers_of(bank)) - (int)max64(loop->pressure[bank], phis);
         plan_candidates(r, plan, bank, room);
-        plan_phis(r, plan, loop, bank, (int)max64(phis + room, PHIS_SURE_OF_REGISTERS));
+        int placed = room >= 0 ? phis : (int)max64(phis + room - REGISTERS_TO_PASS_THROUGH, PHIS_SURE_OF_REGISTERS);
+        plan_phis(r, plan, loop, bank, placed);
     }
     for (int i = 0; i < r->candidates.count; i++)
         r->values[r->candidates.at[i]].weight = 0;
