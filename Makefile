@@ -4,7 +4,7 @@ WERROR ?= OFF
 JOBS ?= $(shell nproc)
 BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERROR)
-C_FILES = $(shell find cli examples include src tests -name '*.[ch]')
+C_FILES = $(shell find cli examples include src tests -name '*.[ch]' -o -name '*.inc')
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test lint format clean

@@ -8,7 +8,7 @@ static int32_t T(factor_lower)(Scalar *a, int64_t n)
         Real square = (Real)creal(row[j] - T(dot)(row, row, j));
         if (!(square > 0))
             return (int32_t)j + 1;
-        Real root = (Real)sqrt(square);
+        Real root = (Real)sqrt((double)square);
         row[j] = root;
         for (int64_t i = j + 1; i < n; i++)
             a[i * n + j] = (a[i * n + j] - T(dot)(row, a + i * n, j)) / root;

@@ -27,7 +27,7 @@ static Real T(largest_part)(const Scalar *x, int64_t count)
 {
     Real largest = 0;
     for (int64_t i = 0; i < count * (1 + IS_COMPLEX); i++) {
-        Real size = (Real)fabs(((const Real *)x)[i]);
+        Real size = (Real)fabs((double)((const Real *)x)[i]);
         largest = size > largest || isnan(size) ? size : largest;
     }
     return largest;
@@ -41,7 +41,7 @@ static Real T(normalize)(Scalar *x, int64_t count)
     Real largest = T(largest_part)(x, count);
     if (!isfinite(largest))
         return NAN;
-    (void)frexp(largest, &exponent);
+    (void)frexp((double)largest, &exponent);
     Real unit = (Real)ldexp(0.5, exponent);
     for (int64_t i = 0; i < count; i++)
         x[i] /= unit;
