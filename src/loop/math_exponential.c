@@ -76,15 +76,14 @@ Ref math_expm1(LoopBuilder *b, Ref x)
     return loop_select(b, is_below(&m, math_abs(b, x), 0x1p-60), x, result);
 }
 
-/* gain * h coth(h), for h = r * stretch. With A = h coth(h), exp(2 h) = (A + h) / (A - h): a function that divides
- * anyway gets by on this much shorter polynomial. */
-static Ref scaled_coth(const Math *m, Ref r, double stretch, double gain)
+/* gain * (h coth(h) - 1) / z, for h = r * stretch and z = r^2. With A = h coth(h), exp(2 h) = (A + h) / (A - h): a
+ * function that divides anyway gets by on this much shorter polynomial. */
+static Ref coth_series(const Math *m, Ref z, double stretch, double gain)
 {
     Polynomial scaled = math_polynomials[POLYNOMIAL_COTH][m->is_double];
     for (int i = 0; i < scaled.count; i++)
         scaled.coefficients[i] *= gain * pow(stretch, 2 * i + 2);
-    Ref z = times(m, r, r), sum = math_evaluate(m, &scaled, z);
-    return fused(m, sum, z, number(m, gain));
+    return math_evaluate(m, &scaled, z);
 }
 
 Ref math_logistic(LoopBuilder *b, Ref x)
@@ -95,20 +94,23 @@ Ref math_logistic(LoopBuilder *b, Ref x)
     const int shift = 64;
     Math m = math_for(b, x);
     Reduction parts = reduce_precisely(&m, at_most(&m, at_least(&m, x, -exp_limit(&m)), saturation(&m)), shift);
-    Ref even = scaled_coth(&m, parts.rest, 0.5, gain), slope = number(&m, gain / 2);
+    Ref z = times(&m, parts.rest, parts.rest), series = coth_series(&m, z, 0.5, gain);
+    Ref even = fused(&m, series, z, number(&m, gain)), slope = number(&m, gain / 2);
     Ref rising = fused(&m, parts.rest, slope, even), falling = fused_negated(&m, parts.rest, slope, even);
     Ref numerator = times(&m, rising, power_of_two(&m, to_bits(&m, parts.biased)));
     return over(&m, numerator, fused(&m, falling, number(&m, ldexp(1, shift)), numerator));
 }
 
-/* With |x| = n ln(2) / 2 + r and w = (2^n - 1) / 2, tanh |x| = (w (A + r) + r) / (w (A + r) + A). */
+/* With |x| = n ln(2) / 2 + r and B = A - r, tanh |x| = N / (N + B), where N = (2^n - 1) B / 2 + 2^n r. */
 Ref math_tanh(LoopBuilder *b, Ref x)
 {
     Math m = math_for(b, x);
-    Reduction parts = reduce(&m, at_most(&m, math_abs(b, x), saturation(&m) / 2 + 1), M_LN2 / 2, -1);
-    Ref even = scaled_coth(&m, parts.rest, 1, 1), rising = plus(&m, even, parts.rest);
-    Ref scale = power_of_two(&m, to_bits(&m, parts.biased)), weight = minus(&m, scale, number(&m, 0.5));
-    Ref numerator = fused(&m, weight, rising, parts.rest);
-    Ref magnitude = over(&m, numerator, fused(&m, weight, rising, even));
+    Reduction parts = reduce(&m, at_most(&m, math_abs(b, x), saturation(&m) / 2 + 1), M_LN2 / 2, 0);
+    Ref r = parts.rest, z = times(&m, r, r),
+        excess = loop_ternary(b, LOOP_MULTIPLY_SUBTRACT, coth_series(&m, z, 1, 1), z, r);
+    Ref falling = plus(&m, excess, number(&m, 1)), scale = power_of_two(&m, to_bits(&m, parts.biased));
+    Ref weight = fused(&m, scale, number(&m, 0.5), number(&m, -0.5));
+    Ref numerator = fused(&m, weight, falling, times(&m, scale, r));
+    Ref magnitude = over(&m, numerator, plus(&m, numerator, falling));
     return loop_binary(b, LOOP_OR, magnitude, sign_bit(&m, x));
 }
