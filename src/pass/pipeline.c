@@ -80,6 +80,7 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
         {defer_transposes, is_transpose, "all=true"},
         {expand_complex}, /* folding and moving transposes make complex ops at the borders */
         {eliminate_common_subexpressions},
+        {make_padding_explicit},
         {drop_optimization_barriers},
         {eliminate_dead_code},
     };
