@@ -42,14 +42,22 @@ static Ref evaluate_as_tree(const Math *m, Ref *terms, int count, Ref x)
     return terms[0];
 }
 
+/* How many of the first terms go by Horner's rule, which takes fewer instructions and rounds less than the tree. */
+static int terms_in_turn(const Math *m, int count)
+{
+    if (!m->is_double || count <= 4)
+        return count - 1;
+    /* A long series falls slowly, so its rounding matters. One term over a power of two costs a level either way. */
+    return count > 12 ? 2 : ((count - 1) & (count - 2)) == 0;
+}
+
 Ref math_evaluate(const Math *m, const Polynomial *polynomial, Ref x)
 {
     Ref terms[MOST_POLYNOMIAL_TERMS] = {0};
     int count = polynomial->count;
     for (int i = 0; i < count; i++)
         terms[i] = number(m, polynomial->coefficients[i]);
-    /* The leading terms of a long one are added last, so that each is rounded once. */
-    int in_turn = count > 12 ? 2 : m->is_double && count > 4 ? 0 : count - 1;
+    int in_turn = terms_in_turn(m, count);
     Ref sum = evaluate_as_tree(m, terms + in_turn, count - in_turn, x);
     for (int i = in_turn - 1; i >= 0; i--)
         sum = fused(m, sum, x, terms[i]);

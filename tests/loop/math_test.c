@@ -134,6 +134,7 @@ static double draw(Random *random, LaneKind kind, double range)
     }
 }
 
+/* TENSEL_MATH_SAMPLES asks for a longer search, after a change to a function. */
 static Samples make_samples(Arena *arena, const Function *function, LaneKind kind)
 {
     const char *wanted = getenv("TENSEL_MATH_SAMPLES");
@@ -238,10 +239,11 @@ static void agrees_with_libm(void **state)
     heap_free(heap);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     struct CMUnitTest tests[COUNT_OF(functions)];
     for (int i = 0; i < COUNT_OF(functions); i++)
         tests[i] = (struct CMUnitTest){functions[i].name, agrees_with_libm, .initial_state = (void *)&functions[i]};
+    cmocka_set_test_filter(count > 1 ? arguments[1] : NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
