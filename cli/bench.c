@@ -1,6 +1,7 @@
 /* tensel bench */
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "job.h"
 #include "output.h"
@@ -47,6 +48,20 @@ static bool time_runs(const Job *job, Times *times)
     return good;
 }
 
+static bool wants_profile(const Options *options)
+{
+    return options->profile || options->trace;
+}
+
+static bool write_perf_map(const Job *job)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/tmp/perf-%ld.map", (long)getpid());
+    Destination map;
+    return destination_open(&map, path) &&
+           destination_close(&map, succeeded(tensel_write_perf_map(job->program, stream_sink(map.stream))));
+}
+
 static bool measure(Job *job, Times *times)
 {
     double start = now_ms();
@@ -57,12 +72,12 @@ static bool measure(Job *job, Times *times)
         return false;
 
     tensel_compile_options compile = job->options->compile;
-    compile.last = true;
+    compile.last = !wants_profile(job->options);
     start = now_ms();
     if (!job_compile(job, compile))
         return false;
     times->compile_ms = now_ms() - start;
-    if (!job_allocate_outputs(job))
+    if (!job_allocate_outputs(job) || (job->options->perf_map && !write_perf_map(job)))
         return false;
 
     start = now_ms();
@@ -72,31 +87,57 @@ static bool measure(Job *job, Times *times)
     return time_runs(job, times);
 }
 
-static void print_times(const Job *job, const Times *times)
+/* Reading the clock around each kernel costs time, so the profile comes from a program and runs of its own. */
+static bool gather_profile(Job *job)
 {
-    size_t arena_bytes = tensel_program_arena_bytes(job->program);
-    int evaluator_ops = tensel_program_evaluator_ops(job->program);
-    if (job->options->json) {
-        printf("{\"load_ms\": %.6f, \"compile_ms\": %.6f, \"first_run_ms\": %.6f, \"run_ms\": %.6f, "
-               "\"fastest_run_ms\": %.6f, \"runs\": %ld, \"arena_bytes\": %zu, \"evaluator_ops\": %d}\n",
-               times->load_ms, times->compile_ms, times->first_ms, times->median_ms, times->fastest_ms, times->runs,
-               arena_bytes, evaluator_ops);
-        return;
-    }
-    printf("load      %10.3f ms\ncompile   %10.3f ms\nfirst run %10.3f ms\n", times->load_ms, times->compile_ms,
-           times->first_ms);
+    tensel_compile_options compile = job->options->compile;
+    compile.profile = true;
+    if (!job_compile(job, compile) || !time_runs(job, &(Times){0}))
+        return false;
+    Destination trace;
+    return !job->options->trace ||
+           (destination_open(&trace, job->options->trace) &&
+            destination_close(&trace, succeeded(tensel_write_profile(job->instance, TENSEL_PROFILE_TRACE,
+                                                                     stream_sink(trace.stream)))));
+}
+
+static bool print_json(const Job *job, const tensel_program *timed, const Times *times)
+{
+    printf("{\"load_ms\": %.6f, \"compile_ms\": %.6f, \"first_run_ms\": %.6f, \"run_ms\": %.6f, "
+           "\"fastest_run_ms\": %.6f, \"runs\": %ld, \"arena_bytes\": %zu, \"evaluator_ops\": %d%s",
+           times->load_ms, times->compile_ms, times->first_ms, times->median_ms, times->fastest_ms, times->runs,
+           tensel_program_arena_bytes(timed), tensel_program_evaluator_ops(timed),
+           job->options->profile ? ", \"profile\": " : "");
+    if (job->options->profile &&
+        !succeeded(tensel_write_profile(job->instance, TENSEL_PROFILE_JSON, stream_sink(stdout))))
+        return false;
+    puts("}");
+    return true;
+}
+
+static bool print_text(const Job *job, const tensel_program *timed, const Times *times)
+{
+    printf("load      %10.3f ms\n", times->load_ms);
+    printf("compile   %10.3f ms\n", times->compile_ms);
+    printf("first run %10.3f ms\n", times->first_ms);
     printf("run       %10.4f ms (median of %ld, fastest %.4f)\n", times->median_ms, times->runs, times->fastest_ms);
-    printf("arena     %10zu bytes\n", arena_bytes);
-    if (evaluator_ops)
-        printf("evaluator %10d ops\n", evaluator_ops);
+    printf("arena     %10zu bytes\n", tensel_program_arena_bytes(timed));
+    if (tensel_program_evaluator_ops(timed))
+        printf("evaluator %10d ops\n", tensel_program_evaluator_ops(timed));
+    return !job->options->profile ||
+           succeeded(tensel_write_profile(job->instance, TENSEL_PROFILE_TEXT, stream_sink(stdout)));
 }
 
 int bench_command(const Options *options)
 {
+    if (wants_profile(options) && options->compile.engine != TENSEL_ENGINE_NATIVE) {
+        fail("only the native engine has kernels to profile");
+        return EXIT_USAGE;
+    }
     Job job = {options};
     Times times = {0};
-    bool measured = measure(&job, &times);
-    if (measured)
-        print_times(&job, &times);
-    return job_finish(&job, measured);
+    bool good = measure(&job, &times);
+    const tensel_program *timed = job.program;
+    good = good && (!wants_profile(options) || gather_profile(&job));
+    return job_finish(&job, good && (options->json ? print_json : print_text)(&job, timed, &times));
 }

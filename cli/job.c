@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fault.h"
 #include "output.h"
 
 enum { MOST_DIMENSIONS = 32 };
@@ -106,10 +107,20 @@ bool job_gather_inputs(Job *job, bool make_up)
            list_buffers(job->inputs, &job->input_buffers);
 }
 
+static void drop_instance(Job *job)
+{
+    watch_for_faults(NULL);
+    tensel_instance_free(job->instance);
+    job->instance = NULL;
+}
+
 bool job_compile(Job *job, tensel_compile_options options)
 {
-    return succeeded(tensel_compile(job->model, tensel_arrays_list(job->inputs).at, &options, &job->program)) &&
-           succeeded(tensel_instance_new(job->program, job->options->threads, &job->instance));
+    drop_instance(job);
+    bool good = succeeded(tensel_compile(job->model, tensel_arrays_list(job->inputs).at, &options, &job->program)) &&
+                succeeded(tensel_instance_new(job->program, job->options->threads, &job->instance));
+    watch_for_faults(job->instance);
+    return good;
 }
 
 bool job_allocate_outputs(Job *job)
@@ -132,7 +143,7 @@ int job_finish(Job *job, bool success)
     free(job->output_buffers);
     tensel_arrays_free(job->inputs);
     tensel_arrays_free(job->outputs);
-    tensel_instance_free(job->instance);
+    drop_instance(job);
     tensel_model_free(job->model);
     return success ? EXIT_SUCCESS : EXIT_FAILURE;
 }

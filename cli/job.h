@@ -16,7 +16,7 @@ typedef struct {
 bool job_load(Job *job);
 /* From the files that the options name. Without any, `make_up` fills the inputs with seeded numbers. */
 bool job_gather_inputs(Job *job, bool make_up);
-/* Makes the program and its instance. */
+/* Makes the program and its instance, in place of any earlier ones. */
 bool job_compile(Job *job, tensel_compile_options options);
 bool job_allocate_outputs(Job *job);
 bool job_run(const Job *job);

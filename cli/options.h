@@ -16,13 +16,13 @@ typedef struct {
 } Words;
 
 typedef struct {
-    const char *file, *entry, *output;
+    const char *file, *entry, *output, *trace;
     Words archives, inputs, shapes, passes;
     tensel_compile_options compile;
     tensel_optimize_options optimize;
     int threads;
     double seconds;
-    bool json, list_passes, help;
+    bool check_nan, verify, profile, perf_map, json, graphviz, list_passes, help;
 } Options;
 
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
 
 int run_command(const Options *options);
 int bench_command(const Options *options);
+int inspect_command(const Options *options);
 int opt_command(const Options *options);
 
 /* `words` follow the command's name. Reports wrong usage and returns false. Free the options either way. */

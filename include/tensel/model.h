@@ -38,6 +38,7 @@ typedef enum {
 typedef struct {
     tensel_engine engine;
     bool no_fold; /* leave computations on constants to run time */
+    bool profile; /* time each kernel, for tensel_write_profile */
     bool last;    /* the model will not be compiled again or inspected, which saves copying it */
 } tensel_compile_options;
 

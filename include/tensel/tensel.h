@@ -15,4 +15,5 @@
 #include "tensel/base.h"
 #include "tensel/model.h"
 #include "tensel/optimize.h"
+#include "tensel/report.h"
 #include "tensel/tensor.h"

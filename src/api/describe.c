@@ -41,6 +41,16 @@ void describe_element(Text *text, const Type *tensor, const void *data, int64_t 
     }
 }
 
+void describe_position(Text *text, const Type *tensor, int64_t position)
+{
+    Dims index = dims_new(text->arena, tensor->shape.count);
+    for (int axis = index.count - 1; axis >= 0; axis--) {
+        index.at[axis] = position % tensor->shape.at[axis];
+        position /= tensor->shape.at[axis];
+    }
+    text_append(text, dims_text(text->arena, index));
+}
+
 static void write_nested(Text *text, const NamedArray *array, int axis, int64_t *position)
 {
     if (axis == array->type->shape.count) {

@@ -45,7 +45,7 @@ static bool are_tests(Functions functions)
 
 static Op *build_test_runner(Context *cx, Arena *scratch, Op *module, Functions tests)
 {
-    Builder outside = {cx, scratch, op_body(module, 0), .loc = module->loc};
+    Builder outside = {cx, scratch, op_body(module, 0)};
     const Attribute *attributes =
         attribute_dictionary(cx, FIELDS({"sym_name", attribute_string(cx, "main")},
                                         {"function_type", attribute_type(cx, signature_of(tests.at[0]))}));
@@ -102,14 +102,25 @@ static Status flatten(Context *cx, const Op *function, const Type *type, const c
     return STATUS_OK;
 }
 
+/* NULL where it has none. With symbolic shapes, JAX wraps the user's function in one whose arguments are nameless. */
+static const char *argument_name(const Value *argument)
+{
+    static const char WRAPPED[] = "_wrapped_jax_export_main";
+    const Location *loc = argument->loc;
+    FOR_EACH_USE (use, argument) {
+        bool is_wrapper = use->user->kind == OP_CALL && strcmp(op_string(use->user, "callee"), WRAPPED) == 0;
+        const Op *wrapped = is_wrapper ? symbol_find(use->user, WRAPPED) : NULL;
+        if (is_defined_function(wrapped) && !(loc && loc->kind == LOCATION_NAME))
+            loc = op_body(wrapped, 0)->arguments.at[use->index]->loc;
+    }
+    return loc && loc->kind == LOCATION_NAME && *loc->name ? loc->name : NULL;
+}
+
 Status entry_inputs(Context *cx, Arena *scratch, const Op *function, TensorList *inputs)
 {
     Values arguments = entry_arguments(function);
-    for (int i = 0; i < arguments.count; i++) {
-        const Location *loc = arguments.at[i]->loc;
-        const char *name = loc && loc->kind == LOCATION_NAME && *loc->name ? loc->name : NULL;
-        TRY(flatten(cx, function, arguments.at[i]->type, name, inputs));
-    }
+    for (int i = 0; i < arguments.count; i++)
+        TRY(flatten(cx, function, arguments.at[i]->type, argument_name(arguments.at[i]), inputs));
     /* A name that several inputs share tells none of them apart. */
     Map shared = {0};
     for (int i = 0; i < inputs->count; i++) {

@@ -6,12 +6,19 @@ typedef struct {
     int threads;
 } SetUpRequest;
 
+static bool is_native(const tensel_instance *instance)
+{
+    return instance->program->options.engine == TENSEL_ENGINE_NATIVE;
+}
+
 static Status set_up(Context *cx, Arena *scratch, void *argument)
 {
     (void)scratch;
     const SetUpRequest *request = argument;
     if (request->threads < 0 || request->threads > TENSEL_MOST_THREADS)
         return error_at(cx, NULL, "cannot run on %d threads; the most is %d", request->threads, TENSEL_MOST_THREADS);
+    if (is_native(request->instance))
+        native_set_up(request->instance, request->threads ? request->threads : pool_default_threads());
     return STATUS_OK;
 }
 
@@ -36,5 +43,6 @@ void tensel_instance_free(tensel_instance *instance)
 
 tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
 {
-    return reference_run(instance->program, inputs, outputs);
+    return is_native(instance) ? native_run(instance, inputs, outputs)
+                               : reference_run(instance->program, inputs, outputs);
 }

@@ -59,10 +59,10 @@ static bool adopt_bits(NamedArray *array, const Type *element)
         type_is_float(element) ? element->float_kind != FLOAT_F16 : type_is_integer(element) && element->bits < 8;
     if (!numpy_lacks || type_element_bytes(element) != type_element_bytes(array->type))
         return false;
-    const Type *bits = type_is_integer(element) ? element : NULL;
     for (int64_t i = 0, count = type_element_count(array->type); element->bits < 8 && i < count; i++) {
         uint64_t low = element_bits(element, array->data, i) & ((1U << element->bits) - 1);
-        element_set_bits(element, array->data, i, bits ? (uint64_t)integer_wrap(bits, (int64_t)low) : low);
+        element_set_bits(element, array->data, i,
+                         type_is_integer(element) ? (uint64_t)integer_wrap(element, (int64_t)low) : low);
     }
     return true;
 }

@@ -66,13 +66,16 @@ tensel_tensors tensel_model_outputs(const tensel_model *model)
     return tensor_list_view(model->outputs);
 }
 
+Status model_check_whole(const tensel_model *model)
+{
+    return model->module ? STATUS_OK
+                         : error_at(model->owner.cx, NULL, "the model has had its last compilation; load it again");
+}
+
 Status model_copy(tensel_model *model, Arena *scratch, bool last, Op **module, Op **function)
 {
     Context *cx = model->owner.cx;
-    if (!model->module) {
-        error_at(cx, NULL, "the model has had its last compilation; load it again");
-        return STATUS_ERROR;
-    }
+    TRY(model_check_whole(model));
     *module = last ? model->module : op_clone(cx, model->module, scratch, &(Map){0});
     *function = symbol_find(*module, model->entry);
     if (last)

@@ -29,6 +29,13 @@ void tensel_error_free(tensel_error *error)
         heap_free(error->heap);
 }
 
+tensel_error *error_prefer(tensel_error *cause, tensel_error *consequence)
+{
+    if (cause)
+        tensel_error_free(consequence);
+    return cause ? cause : consequence;
+}
+
 const char *tensel_version(void)
 {
     return TENSEL_VERSION;
@@ -74,7 +81,7 @@ static Status make_owner(void *argument)
     Making *making = argument;
     Context *cx = context_with_dialects(making->heap);
     Owner *owner = making->made = arena_allocate(cx->arena, 1, making->size);
-    *owner = (Owner){cx, *(const tensel_environment *)making->from, PTHREAD_MUTEX_INITIALIZER};
+    *owner = (Owner){cx, *(const tensel_environment *)making->from, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     return STATUS_OK;
 }
 

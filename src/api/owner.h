@@ -20,12 +20,15 @@ typedef Status Work(Context *cx, Arena *scratch, void *request);
 void *owner_new(const tensel_environment *environment, size_t size);
 void owner_free(Owner *owner);
 
-/* Runs `work` alone. Its diagnostics become the error if it fails, and are sent as warnings if not. */
+/* Runs `work` alone. Its diagnostics become the error if it fails, and are sent as warnings if not. The work
+ * may make further calls on the same owner. */
 tensel_error *owner_call(Owner *owner, Work *work, void *request);
 /* The same, with an owner that lasts for this call. */
 tensel_error *owner_call_once(const tensel_environment *environment, Work *work, void *request);
 
 tensel_error *error_out_of_memory(void);
+/* The first if there is one, having freed the second; otherwise the second. */
+tensel_error *error_prefer(tensel_error *cause, tensel_error *consequence);
 void sink_write(tensel_sink sink, const Text *text);
 
 /* file_read and file_write, with a diagnostic. */

@@ -1,6 +1,7 @@
 /* Compiling a model for the shapes of its inputs. */
 #include "api/entry.h"
 #include "api/model.h"
+#include "pass/pass.h"
 #include "pass/pipeline.h"
 
 typedef struct {
@@ -10,8 +11,10 @@ typedef struct {
     const tensel_program *program;
 } CompileRequest;
 
-static Status check_inputs(Context *cx, tensel_tensors wanted, const tensel_tensor *given)
+Status model_check_inputs(const tensel_model *model, const tensel_tensor *given)
 {
+    Context *cx = model->owner.cx;
+    tensel_tensors wanted = tensel_model_inputs(model);
     for (int i = 0; i < wanted.count; i++) {
         tensel_type type = given[i].type;
         if (check_given_type(cx, wanted.at[i].name, type) != STATUS_OK)
@@ -30,7 +33,8 @@ static bool serves(const tensel_program *program, const CompileRequest *request)
     for (int i = 0; i < program->inputs.count; i++)
         if (!shape_fits(request->inputs[i].type, program->inputs.at[i].type))
             return false;
-    return program->options.engine == request->options.engine && program->options.no_fold == request->options.no_fold;
+    return program->options.engine == request->options.engine && program->options.no_fold == request->options.no_fold &&
+           program->options.profile == request->options.profile;
 }
 
 /* Takes a tensor from `*inputs` for each leaf of `type`. */
@@ -54,13 +58,16 @@ Status model_specialize(Context *cx, Arena *scratch, Op *module, Op *function, c
     return specialize(cx, module, function, types);
 }
 
-/* The first that has an open or impossible shape; NULL if none has. */
-static const tensel_tensor *first_without_size(TensorList tensors)
+Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, const Op **function)
 {
-    for (int i = 0; i < tensors.count; i++)
-        if (tensel_type_bytes(tensors.at[i].type) == SIZE_MAX)
-            return &tensors.at[i];
-    return NULL;
+    Context *cx = model->owner.cx;
+    Op *module, *entry;
+    TRY(model_check_inputs(model, inputs));
+    TRY(model_copy(model, scratch, false, &module, &entry));
+    TRY(model_specialize(cx, scratch, module, entry, inputs));
+    TRY(inline_calls(cx, module, ""));
+    *function = entry;
+    return prepare_for_evaluator(cx, module);
 }
 
 /* The evaluator is the oracle for the passes, so it is spared them where it can do without. */
@@ -92,12 +99,23 @@ static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *r
     return STATUS_OK;
 }
 
+static tensel_engine available_engine(tensel_model *model, tensel_engine wanted)
+{
+    if (wanted != TENSEL_ENGINE_NATIVE || x86_is_supported())
+        return wanted;
+    if (!model->warned_of_processor)
+        diagnose(model->owner.cx, SEVERITY_WARNING, NULL,
+                 "native code needs an x86-64 processor with AVX2 and FMA; using the slow reference engine");
+    model->warned_of_processor = true;
+    return TENSEL_ENGINE_REFERENCE;
+}
+
 static Status compile(Context *cx, Arena *scratch, void *argument)
 {
     CompileRequest *request = argument;
     tensel_model *model = request->model;
-    TRY(check_inputs(cx, tensel_model_inputs(model), request->inputs));
-    request->options.engine = TENSEL_ENGINE_REFERENCE;
+    TRY(model_check_inputs(model, request->inputs));
+    request->options.engine = available_engine(model, request->options.engine);
     for (int i = 0; i < model->programs.count; i++)
         if (serves(model->programs.at[i], request)) {
             request->program = model->programs.at[i];
@@ -107,7 +125,8 @@ static Status compile(Context *cx, Arena *scratch, void *argument)
     tensel_program *program = NEW(cx->arena, tensel_program);
     *program = (tensel_program){model, request->options};
     TRY(settle_shapes(cx, scratch, request, program));
-    TRY(reference_compile(cx, program));
+    TRY(program->options.engine == TENSEL_ENGINE_NATIVE ? native_compile(cx, cx->arena, program)
+                                                        : reference_compile(cx, program));
     PUSH(cx->arena, model->programs, program);
     request->program = program;
     return STATUS_OK;

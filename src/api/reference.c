@@ -34,6 +34,18 @@ static void scatter(const Array *array, void *const **buffers)
         memcpy(buffer, array->data, (size_t)type_bytes(array->type));
 }
 
+Status reference_evaluate(Context *cx, Arena *arena, const Op *function, const void *const *inputs,
+                          const EvalOptions *options, const Array **results)
+{
+    Values parameters = entry_arguments(function);
+    Array *arguments = NEW_ARRAY(arena, Array, parameters.count);
+    for (int i = 0; i < parameters.count; i++)
+        arguments[i] = gather(arena, parameters.at[i]->type, &inputs);
+    Array *made = NEW_ARRAY(arena, Array, entry_result_types(function).count);
+    *results = made;
+    return eval_function(cx, arena, function, arguments, options, made);
+}
+
 typedef struct {
     const tensel_program *program;
     const void *const *inputs;
@@ -44,14 +56,9 @@ static Status run(Context *cx, Arena *scratch, void *argument)
 {
     RunRequest *request = argument;
     const Op *function = request->program->function;
-    Values parameters = entry_arguments(function);
-    Array *arguments = NEW_ARRAY(scratch, Array, parameters.count);
-    for (int i = 0; i < parameters.count; i++)
-        arguments[i] = gather(scratch, parameters.at[i]->type, &request->inputs);
-
+    const Array *results;
+    TRY(reference_evaluate(cx, scratch, function, request->inputs, NULL, &results));
     Types declared = entry_result_types(function);
-    Array *results = NEW_ARRAY(scratch, Array, declared.count);
-    TRY(eval_function(cx, scratch, function, arguments, NULL, results));
     for (int i = 0; i < declared.count; i++) {
         /* A dynamic op can give another shape than it declares, which would overrun the caller's buffer. */
         if (results[i].type != declared.at[i] &&

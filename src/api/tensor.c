@@ -1,12 +1,9 @@
 #include "api/tensor.h"
 
+#include "format/array/array.h"
 #include "ir/spelling.h"
 
-static const struct {
-    TypeKind kind;
-    int detail; /* an integer's bits, or a FloatKind */
-    Signedness signedness;
-} ELEMENTS[] = {
+static const ElementCode ELEMENTS[] = {
 #define INTEGERS(bits) [TENSEL_I##bits] = {TYPE_INTEGER, bits}, [TENSEL_U##bits] = {TYPE_INTEGER, bits, UNSIGNED}
 #define FLOAT(name) [TENSEL_##name] = {TYPE_FLOAT, FLOAT_##name}
     [TENSEL_BOOL] = {TYPE_INTEGER, 1},
@@ -37,10 +34,7 @@ static const struct {
 
 const Type *element_from_public(Context *cx, tensel_element element)
 {
-    if (ELEMENTS[element].kind == TYPE_INTEGER)
-        return type_integer(cx, ELEMENTS[element].detail, ELEMENTS[element].signedness);
-    const Type *real = type_float(cx, (FloatKind)ELEMENTS[element].detail);
-    return ELEMENTS[element].kind == TYPE_FLOAT ? real : type_complex(cx, real);
+    return element_of_code(cx, ELEMENTS[element]);
 }
 
 static bool element_to_public(const Type *type, tensel_element *element)
@@ -98,6 +92,22 @@ size_t tensel_type_bytes(tensel_type type)
     int64_t count = dims_product((Dims){(int64_t *)type.shape, type.rank});
     int64_t bytes = dims_product(DIMS(count, divide_up(bits, 8), kind == TYPE_COMPLEX ? 2 : 1));
     return bytes == INT64_MAX ? SIZE_MAX : (size_t)bytes;
+}
+
+const tensel_tensor *first_without_size(TensorList tensors)
+{
+    for (int i = 0; i < tensors.count; i++)
+        if (tensel_type_bytes(tensors.at[i].type) == SIZE_MAX)
+            return &tensors.at[i];
+    return NULL;
+}
+
+const void *const *tensor_buffers(Arena *arena, const tensel_tensor *tensors, int count)
+{
+    const void **buffers = NEW_ARRAY(arena, const void *, count);
+    for (int i = 0; i < count; i++)
+        buffers[i] = tensors[i].data;
+    return buffers;
 }
 
 Status check_given_type(Context *cx, const char *name, tensel_type type)

@@ -11,6 +11,10 @@ static inline tensel_tensors tensor_list_view(TensorList list)
     return (tensel_tensors){list.at, list.count};
 }
 
+/* The first that has an open or impossible shape; NULL if none has. */
+const tensel_tensor *first_without_size(TensorList tensors);
+const void *const *tensor_buffers(Arena *arena, const tensel_tensor *tensors, int count);
+
 /* False if the type cannot cross the interface. The shape lives in the context. */
 bool type_to_public(Context *cx, const Type *type, tensel_type *described);
 const Type *element_from_public(Context *cx, tensel_element element);

@@ -64,13 +64,14 @@ static const Type *element_named(Context *cx, const char *code, bool *untyped)
 {
     static const struct {
         const char *code;
-        FloatKind kind;
-    } FLOATS[] = {{"f2", FLOAT_F16}, {"f4", FLOAT_F32}, {"f8", FLOAT_F64}, {"c8", FLOAT_F32}, {"c16", FLOAT_F64}};
-    for (int i = 0; i < COUNT_OF(FLOATS); i++)
-        if (strcmp(code, FLOATS[i].code) == 0)
-            return code[0] == 'f' ? type_float(cx, FLOATS[i].kind) : type_complex(cx, type_float(cx, FLOATS[i].kind));
-    if (strcmp(code, "b1") == 0)
-        return type_bool(cx);
+        ElementCode element;
+    } KNOWN[] = {
+        {"b1", {TYPE_INTEGER, 1}},       {"f2", {TYPE_FLOAT, FLOAT_F16}},   {"f4", {TYPE_FLOAT, FLOAT_F32}},
+        {"f8", {TYPE_FLOAT, FLOAT_F64}}, {"c8", {TYPE_COMPLEX, FLOAT_F32}}, {"c16", {TYPE_COMPLEX, FLOAT_F64}},
+    };
+    for (int i = 0; i < COUNT_OF(KNOWN); i++)
+        if (strcmp(code, KNOWN[i].code) == 0)
+            return element_of_code(cx, KNOWN[i].element);
     /* This is all that NumPy records of bfloat16, int4 and the other types that ml_dtypes adds to it. */
     *untyped = strcmp(code, "V1") == 0 || strcmp(code, "V2") == 0 || strcmp(code, "f1") == 0;
     if (strlen(code) != 2 || !strchr("1248", code[1]) || !(*untyped || code[0] == 'i' || code[0] == 'u'))

@@ -10,36 +10,26 @@ enum { LENGTH_BYTES = 8 };
 
 static const struct {
     const char *name;
-    TypeKind kind;
-    int detail; /* an integer's bits, or a FloatKind */
-    Signedness signedness;
+    ElementCode code;
 } ELEMENTS[] = {
-    {"BOOL", TYPE_INTEGER, 1},
-    {"I8", TYPE_INTEGER, 8},
-    {"I16", TYPE_INTEGER, 16},
-    {"I32", TYPE_INTEGER, 32},
-    {"I64", TYPE_INTEGER, 64},
-    {"U8", TYPE_INTEGER, 8, UNSIGNED},
-    {"U16", TYPE_INTEGER, 16, UNSIGNED},
-    {"U32", TYPE_INTEGER, 32, UNSIGNED},
-    {"U64", TYPE_INTEGER, 64, UNSIGNED},
-    {"F8_E4M3", TYPE_FLOAT, FLOAT_F8E4M3FN},
-    {"F8_E5M2", TYPE_FLOAT, FLOAT_F8E5M2},
-    {"F8_E8M0", TYPE_FLOAT, FLOAT_F8E8M0FNU},
-    {"BF16", TYPE_FLOAT, FLOAT_BF16},
-    {"F16", TYPE_FLOAT, FLOAT_F16},
-    {"F32", TYPE_FLOAT, FLOAT_F32},
-    {"F64", TYPE_FLOAT, FLOAT_F64},
-    {"C64", TYPE_COMPLEX, FLOAT_F32},
+    {"BOOL", {TYPE_INTEGER, 1}},
+    {"I8", {TYPE_INTEGER, 8}},
+    {"I16", {TYPE_INTEGER, 16}},
+    {"I32", {TYPE_INTEGER, 32}},
+    {"I64", {TYPE_INTEGER, 64}},
+    {"U8", {TYPE_INTEGER, 8, UNSIGNED}},
+    {"U16", {TYPE_INTEGER, 16, UNSIGNED}},
+    {"U32", {TYPE_INTEGER, 32, UNSIGNED}},
+    {"U64", {TYPE_INTEGER, 64, UNSIGNED}},
+    {"F8_E4M3", {TYPE_FLOAT, FLOAT_F8E4M3FN}},
+    {"F8_E5M2", {TYPE_FLOAT, FLOAT_F8E5M2}},
+    {"F8_E8M0", {TYPE_FLOAT, FLOAT_F8E8M0FNU}},
+    {"BF16", {TYPE_FLOAT, FLOAT_BF16}},
+    {"F16", {TYPE_FLOAT, FLOAT_F16}},
+    {"F32", {TYPE_FLOAT, FLOAT_F32}},
+    {"F64", {TYPE_FLOAT, FLOAT_F64}},
+    {"C64", {TYPE_COMPLEX, FLOAT_F32}},
 };
-
-static const Type *element_of_row(Context *cx, int row)
-{
-    if (ELEMENTS[row].kind == TYPE_INTEGER)
-        return type_integer(cx, ELEMENTS[row].detail, ELEMENTS[row].signedness);
-    const Type *real = type_float(cx, (FloatKind)ELEMENTS[row].detail);
-    return ELEMENTS[row].kind == TYPE_FLOAT ? real : type_complex(cx, real);
-}
 
 bool safetensors_recognize(Bytes contents)
 {
@@ -92,7 +82,7 @@ static Status read_tensor(Context *cx, const char *file, const Entry *entry, Byt
         row++;
     if (row == COUNT_OF(ELEMENTS))
         return error_at(cx, NULL, "'%s' in %s has the unknown element type '%s'", entry->name, file, entry->element);
-    const Type *type = type_tensor(cx, entry->shape, element_of_row(cx, row));
+    const Type *type = type_tensor(cx, entry->shape, element_of_code(cx, ELEMENTS[row].code));
     int64_t begin = entry->offsets.at[0], end = entry->offsets.at[1];
     if ((uint64_t)end > data.size)
         return error_at(cx, NULL, "%s is cut short: the data of '%s' is not all there", file, entry->name);
@@ -120,7 +110,7 @@ Status safetensors_read(Context *cx, Arena *scratch, const char *file, Bytes con
 static Status write_entry(Context *cx, const NamedArray *array, int64_t offset, Text *header)
 {
     int row = 0;
-    while (row < COUNT_OF(ELEMENTS) && element_of_row(cx, row) != array->type->element)
+    while (row < COUNT_OF(ELEMENTS) && element_of_code(cx, ELEMENTS[row].code) != array->type->element)
         row++;
     if (row == COUNT_OF(ELEMENTS))
         return error_at(cx, NULL, "'%s' is a %s, which .safetensors cannot hold; write .npz instead", array->name,

@@ -1,0 +1,93 @@
+/* The native engine: generated machine code, and the host that it calls back. */
+#include <errno.h>
+#include <string.h>
+
+#include "api/model.h"
+#include "eval/eval.h"
+#include "ir/symbol.h"
+#include "pass/pipeline.h"
+
+Status native_compile(Context *cx, Arena *arena, tensel_program *program)
+{
+    Op *module = op_parent(program->function);
+    TRY(prepare_for_codegen(cx, module, !program->options.no_fold));
+    program->function = symbol_find(module, program->model->entry);
+    TRY(generate_code(cx, arena, program->function, X86_TARGET, &(CodegenOptions){program->options.profile},
+                      &program->generated));
+    if (x86_compile(arena, &program->generated.module, &program->code) != STATUS_OK)
+        return error_at(cx, NULL, "the system refuses memory for machine code: %s", strerror(errno));
+    return STATUS_OK;
+}
+
+typedef struct {
+    const Op *op;
+    const Word *buffers;
+} HostRequest;
+
+static Status evaluate_on_buffers(Context *cx, Arena *scratch, void *argument)
+{
+    const HostRequest *request = argument;
+    const Op *op = request->op;
+    Values captures = op_captures(scratch, op);
+    int count = op->operands.count + captures.count;
+    Array *inputs = NEW_ARRAY(scratch, Array, count), *results = NEW_ARRAY(scratch, Array, op->results.count);
+    for (int i = 0; i < count; i++) {
+        const Value *value = i < op->operands.count ? op_operand(op, i) : captures.at[i - op->operands.count];
+        inputs[i] = (Array){value->type, request->buffers[i].pointer};
+    }
+    TRY(eval_op(cx, scratch, op, inputs, results));
+    for (int i = 0; i < op->results.count; i++) {
+        int64_t size = type_bytes(op->results.at[i]->type);
+        if (results[i].type->kind == TYPE_TENSOR && type_bytes(results[i].type) != size)
+            return op_error(cx, op, "gave a result of another shape than it declares");
+        if (size > 0)
+            memmove(request->buffers[count + i].pointer, results[i].data, (size_t)size);
+    }
+    return STATUS_OK;
+}
+
+static tensel_instance *instance_of(Host *host)
+{
+    return (tensel_instance *)((char *)host - offsetof(tensel_instance, host));
+}
+
+static int64_t evaluate(Host *host, int64_t number, const Word *buffers)
+{
+    tensel_instance *instance = instance_of(host);
+    const tensel_program *program = instance->program;
+    HostRequest request = {program->generated.host_ops.at[number], buffers};
+    instance->error = owner_call(&program->model->owner, evaluate_on_buffers, &request);
+    return instance->error != NULL;
+}
+
+static void enter_kernel(Host *host, int64_t kernel)
+{
+    profile_enter(instance_of(host)->profile, kernel);
+}
+
+void native_set_up(tensel_instance *instance, int threads)
+{
+    const Generated *generated = &instance->program->generated;
+    Arena *arena = instance->owner.cx->arena;
+    Pool *pool = pool_new(arena, threads, (size_t)generated->scratch_bytes);
+    instance->arena = arena_allocate_blob(arena, (size_t)generated->arena_bytes);
+    instance->host = (Host){pool, pool_scratch(pool), evaluate, enter_kernel};
+    if (instance->program->options.profile)
+        instance->profile = profile_new(arena, generated->kernels.count);
+}
+
+tensel_error *native_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
+{
+    const tensel_program *program = instance->program;
+    EntryFunction *entry = (EntryFunction *)program->code.functions[program->generated.entry];
+    instance->inputs = inputs;
+    instance->outputs = outputs;
+    instance->running = true;
+    if (instance->profile)
+        profile_start_run(instance->profile);
+    int64_t failure = entry(inputs, outputs, instance->arena, &instance->host);
+    if (instance->profile)
+        profile_end_run(instance->profile);
+    instance->running = false;
+    return failure ? instance->error : NULL;
+}
