@@ -73,8 +73,8 @@ def main() -> None:
     jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
     any_batch = jax.ShapeDtypeStruct(jax.export.symbolic_shape("batch, 8, 8"), jnp.float32)
     (HERE / "model.mlir").write_text(jax.export.export(jax.jit(classify))(any_batch).mlir_module())
-    first_of_each = [np.argmax(labels[:HELD_OUT] == digit) for digit in range(10)]
-    np.savez(HERE / "samples.npz", images=images[first_of_each])
+    one_of_each = [np.flatnonzero(labels[:HELD_OUT] == digit)[-1] for digit in range(10)]
+    np.savez(HERE / "samples.npz", images=images[one_of_each])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,48 @@
+"""Fixtures for the tests that drive the built programs."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", type=Path, default=ROOT / "build", help="the folder that holds the tensel command")
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def build(request):
+    return request.config.getoption("--build").resolve()
+
+
+@pytest.fixture
+def tensel(build, tmp_path, monkeypatch):
+    """Calls the command in an empty folder, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words, status=0, **options):
+        command = [build / "tensel", *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=120, **options)
+        assert done.returncode == status, done.stderr
+        assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+        return done
+
+    return call
+
+
+@pytest.fixture
+def model(tmp_path):
+    """Saves a model's text, and gives its path."""
+
+    def save(text):
+        (tmp_path / "model.mlir").write_text(text)
+        return "model.mlir"
+
+    return save
