@@ -215,7 +215,7 @@ static Value *simplify_short_reduce(Builder *builder, Op *op)
     Value *x = op_operand(op, 0), *initial = op_operand(op, 1);
     const Type *type = op_result(op)->type;
     int64_t count = type_element_count(x->type);
-    OpKind combiner = body_combiner(op_body(op, 0));
+    OpKind combiner = combiner_kind(op_body(op, 0));
     if (x->type->element != type->element || initial->type->element != type->element ||
         (count != 0 && (count != type_element_count(type) || !combiner)))
         return NULL;

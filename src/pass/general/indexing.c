@@ -92,7 +92,7 @@ static Value *scatter_one_window(Builder *builder, Op *op)
     const Block *body = op_body(op, 0);
     IndexingDimensions indexing = indexing_dimensions(op);
     bool overwrites = body->first == body->last && op_operand(body->last, 0) == body->arguments.at[1];
-    OpKind combiner = body_combiner(body);
+    OpKind combiner = combiner_kind(body);
     if (x->type != op_result(op)->type || update->type->element != x->type->element)
         return NULL;
     if (type_element_count(update->type) == 0)

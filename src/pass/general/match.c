@@ -63,7 +63,7 @@ bool op_is_control_flow(const Op *op)
     return op->kind == OP_WHILE || op->kind == OP_IF || op->kind == OP_CASE;
 }
 
-OpKind body_combiner(const Block *body)
+OpKind combiner_kind(const Block *body)
 {
     const Op *op = body->first;
     if (body->arguments.count != 2 || op->next != body->last || !(op->traits & TRAIT_COMMUTES))

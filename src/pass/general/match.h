@@ -20,7 +20,7 @@ bool op_is_view(const Op *op);
 /* While, if and case. Other regions are scalar bodies, or belong to ops that we do not know. */
 bool op_is_control_flow(const Op *op);
 /* The op of a body that only applies one commutative op to its two arguments, or OP_UNREGISTERED. */
-OpKind body_combiner(const Block *body);
+OpKind combiner_kind(const Block *body);
 
 /* The attribute of a plain constant whose elements are at hand, or NULL. */
 const Attribute *known_elements(const Value *value);

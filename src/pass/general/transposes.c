@@ -48,7 +48,7 @@ static Dims channels_first_permutation(const Op *op)
     const Op *broadcast = defined_by(op_operand(op, 1), OP_BROADCAST_IN_DIM);
     bool adds_bias = op->kind == OP_ADD && value_constant(broadcast ? op_operand(broadcast, 0) : op_operand(op, 1));
     bool pools =
-        op->kind == OP_REDUCE_WINDOW && body_combiner(op_body(op, 0)) == OP_MAXIMUM && !op_attribute(op, "padding");
+        op->kind == OP_REDUCE_WINDOW && combiner_kind(op_body(op, 0)) == OP_MAXIMUM && !op_attribute(op, "padding");
     return adds_bias || pools || op->kind == OP_MAXIMUM ? permutation : NO_DIMS;
 }
 

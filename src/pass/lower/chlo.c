@@ -55,7 +55,7 @@ static Term multiply_high(Term x, Term y)
     if (element->bits == 64)
         return multiply_high_by_halves(x, y);
     const Type *wide = type_integer(x.builder->cx, element->bits == 32 ? 64 : 32, element->signedness);
-    return shift_right(multiply(term_convert(x, wide), term_convert(y, wide)), number(element->bits));
+    return shift_right(multiply(term_cast_to(x, wide), term_cast_to(y, wide)), number(element->bits));
 }
 
 static Term zeta(Term s, Term q)
@@ -195,10 +195,10 @@ static Value *lower_by_rule(Rewriter *rewriter, Op *op)
     if (type_is_complex(x.value->type))
         return rule->complex ? complex_join(rule->complex(complex_parts(builder, x.value))) : NULL;
     if (rule->binary)
-        return term_convert(rule->binary(x, term(builder, op_operand(op, 1))), element).value;
+        return term_cast_to(rule->binary(x, term(builder, op_operand(op, 1))), element).value;
     if (!rule->real || type_is_quantized(element))
         return NULL;
-    return term_convert(rule->real(term_widen(x)), element).value;
+    return term_cast_to(rule->real(term_widen(x)), element).value;
 }
 
 static Value *lower_constant(Rewriter *rewriter, Op *op)

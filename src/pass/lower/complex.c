@@ -112,8 +112,8 @@ static Value *expand_convert(Builder *builder, const Op *op)
 {
     const Type *type = op_result(op)->type;
     ComplexTerm z = operand_parts(builder, op, 0);
-    Term real = term_convert(z.real, part_type(type));
-    return type_is_complex(type) ? complex_join((ComplexTerm){real, term_convert(z.imaginary, part_type(type))})
+    Term real = term_cast_to(z.real, part_type(type));
+    return type_is_complex(type) ? complex_join((ComplexTerm){real, term_cast_to(z.imaginary, part_type(type))})
                                  : real.value;
 }
 

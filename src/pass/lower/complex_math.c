@@ -134,8 +134,8 @@ ComplexTerm complex_square(ComplexTerm z)
 static ComplexTerm direction_of_infinity(ComplexTerm z)
 {
     const Type *part = term_element(z.real);
-    return (ComplexTerm){term_copy_sign(term_convert(term_is_infinite(z.real), part), z.real),
-                         term_copy_sign(term_convert(term_is_infinite(z.imaginary), part), z.imaginary)};
+    return (ComplexTerm){term_copy_sign(term_cast_to(term_is_infinite(z.real), part), z.real),
+                         term_copy_sign(term_cast_to(term_is_infinite(z.imaginary), part), z.imaginary)};
 }
 
 static Term has_infinity(ComplexTerm z)

@@ -90,7 +90,7 @@ static bool lower_batch_norm(Rewriter *rewriter, Op *op)
 
     Values results = values_new(builder, op->results.count);
     for (int i = 0; i < results.count; i++)
-        results.at[i] = term_convert(out[i], op->results.at[i]->type->element).value;
+        results.at[i] = term_cast_to(out[i], op->results.at[i]->type->element).value;
     rewriter_replace(rewriter, op, results);
     return true;
 }

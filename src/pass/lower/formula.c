@@ -60,7 +60,7 @@ Term term_select(Term condition, Term x, Term y)
     return term(x.builder, build_select(x.builder, condition.value, x.value, y.value));
 }
 
-Term term_convert(Term x, const Type *element)
+Term term_cast_to(Term x, const Type *element)
 {
     return term(x.builder, build_convert(x.builder, x.value, element));
 }
@@ -78,7 +78,7 @@ Term term_bits(Term x)
 Term term_widen(Term x)
 {
     bool narrow = type_is_float(x.value->type) && term_element(x)->bits < 32;
-    return narrow ? term_convert(x, type_float(x.builder->cx, FLOAT_F32)) : x;
+    return narrow ? term_cast_to(x, type_float(x.builder->cx, FLOAT_F32)) : x;
 }
 
 Term term_copy_sign(Term size, Term sign)

@@ -29,7 +29,7 @@ Term term_unary(OpKind kind, Term x);
 Term term_binary(OpKind kind, Term x, Term y);
 Term term_compare(const char *direction, Term x, Term y);
 Term term_select(Term condition, Term x, Term y);
-Term term_convert(Term x, const Type *element);
+Term term_cast_to(Term x, const Type *element);
 Term term_bitcast(Term x, const Type *element);
 /* The same bits as signed integers. */
 Term term_bits(Term x);

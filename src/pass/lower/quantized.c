@@ -49,7 +49,7 @@ static bool is_symmetric(const Quantization *q)
 static Term centered(Builder *builder, Value *x, const Type *element)
 {
     const Quantization *q = quantization_of(x);
-    Term stored = term_convert(term_bitcast(term(builder, x), q->storage), element);
+    Term stored = term_cast_to(term_bitcast(term(builder, x), q->storage), element);
     return is_symmetric(q) ? stored : subtract(stored, zero_points_like(stored, q));
 }
 
@@ -59,7 +59,7 @@ static Value *dequantize(Builder *builder, Value *x)
         return x;
     const Quantization *q = quantization_of(x);
     const Type *wide = type_integer(builder->cx, q->storage->bits < 32 ? 32 : 64, SIGNLESS);
-    Term steps = term_convert(centered(builder, x, is_symmetric(q) ? q->storage : wide), q->expressed);
+    Term steps = term_cast_to(centered(builder, x, is_symmetric(q) ? q->storage : wide), q->expressed);
     return multiply(steps, scales_like(steps, q)).value;
 }
 
@@ -69,14 +69,14 @@ static Value *quantize(Builder *builder, Value *x, const Type *element)
     if (!type_is_quantized(element))
         return build_convert(builder, x, element);
     const Quantization *q = &element->quantization;
-    Term real = term_convert(term(builder, x), q->expressed);
+    Term real = term_cast_to(term(builder, x), q->expressed);
     Term steps = divide(real, scales_like(real, q));
     if (!is_symmetric(q))
         steps = add(steps, zero_points_like(real, q));
     Value *low = term_filled(real, (double)q->storage_min).value,
           *high = term_filled(real, (double)q->storage_max).value;
     Term rounded = nearest_integer(term(builder, build_clamp(builder, low, steps.value, high)));
-    return term_bitcast(term_convert(rounded, q->storage), element).value;
+    return term_bitcast(term_cast_to(rounded, q->storage), element).value;
 }
 
 static Value *requantize(Builder *builder, Value *x, const Type *element)
@@ -140,7 +140,7 @@ static Value *lower_product(Rewriter *rewriter, Op *op)
     double *scales = NEW_ARRAY(builder->scratch, double, right->count);
     for (int i = 0; i < right->count; i++)
         scales[i] = left->scales[0] * right->scales[i];
-    Term steps = term_convert(term(builder, sums), type_float(cx, left->expressed->bits == 64 ? FLOAT_F64 : FLOAT_F32));
+    Term steps = term_cast_to(term(builder, sums), type_float(cx, left->expressed->bits == 64 ? FLOAT_F64 : FLOAT_F32));
     Term real = multiply(steps, along_axis(steps, layout.axis, scales, right->count));
     return quantize(builder, real.value, op_result(op)->type->element);
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 static Term as_unsigned(Term x, int bits)
 {
-    return term_convert(x, type_integer(x.builder->cx, bits, UNSIGNED));
+    return term_cast_to(x, type_integer(x.builder->cx, bits, UNSIGNED));
 }
 
 static Term low_word(Term x)
@@ -175,7 +175,7 @@ static Term draw_bits(Generator *stream, int64_t count)
 
 static Term as_f64(Term x)
 {
-    return term_convert(x, type_float(x.builder->cx, FLOAT_F64));
+    return term_cast_to(x, type_float(x.builder->cx, FLOAT_F64));
 }
 
 static Term draw_fractions(Generator *stream, int64_t count)
@@ -194,7 +194,7 @@ static Term draw_uniform(Generator *stream, int64_t count, Term low, Term high)
     low = repeated(low, fraction);
     high = repeated(high, fraction);
     Term exact = add(multiply(as_f64(low), subtract(number(1), fraction)), multiply(as_f64(high), fraction));
-    Term rounded = term_convert(exact, term_element(low));
+    Term rounded = term_cast_to(exact, term_element(low));
     return choose(greater_equal(rounded, high), low, rounded);
 }
 
@@ -235,7 +235,7 @@ static Value *lower_rng(Builder *builder, Op *op, Value *position)
     if (count > 0) {
         Term a = term(builder, op_operand(op, 0)), b = term(builder, op_operand(op, 1));
         Term drawn = (normal ? draw_normal : draw_uniform)(&stream, count, a, b);
-        result = build_reshape(builder, term_convert(drawn, type->element).value, type->shape);
+        result = build_reshape(builder, term_cast_to(drawn, type->element).value, type->shape);
     }
     replace_op(op, VALUES(result));
     return stream.counter.value;
