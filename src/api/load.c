@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "format/bytecode/bytecode.h"
 #include "format/numpy/numpy.h"
 #include "format/numpy/zip.h"
 #include "format/safetensors/safetensors.h"
@@ -16,6 +17,8 @@ static Status read_module(Context *cx, Bytes contents, const ParseOptions *optio
 {
     if (npy_recognize(contents) || zip_recognize(contents) || safetensors_recognize(contents))
         return error_at(cx, NULL, "%s is an archive or holds arrays; expected a model in MLIR", options->file);
+    if (is_mlir_bytecode(contents))
+        return bytecode_read(cx, contents, options->file, module);
     return mlir_parse(cx, contents, options, module);
 }
 

@@ -1,6 +1,8 @@
 /* Expands the dialects' tables, for the verifier and for inference. */
 #include "dialect/ops.h"
 
+#include <string.h>
+
 #include "dialect/infer.h"
 #include "dialect/schema.h"
 
@@ -29,6 +31,20 @@ static const OpInfo OPS[OP_KIND_COUNT] = {
 Context *context_with_dialects(Heap *heap)
 {
     return context_new(heap, OPS, OP_KIND_COUNT);
+}
+
+const NamedForm *inherent_attributes(int kind)
+{
+    static const NamedForm NONE = {NULL};
+    return SCHEMAS[kind].attributes ? SCHEMAS[kind].attributes : &NONE;
+}
+
+const NamedForm *inherent_attribute(int kind, const char *name)
+{
+    for (const NamedForm *attribute = inherent_attributes(kind); attribute->name; attribute++)
+        if (strcmp(attribute->name, name) == 0)
+            return attribute;
+    return NULL;
 }
 
 Status infer_result_types(Context *cx, Arena *arena, const Op *op, Types *results)

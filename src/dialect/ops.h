@@ -1,6 +1,7 @@
 /* The ops of all dialects, as one enumeration. */
 #pragma once
 
+#include "dialect/form.h"
 #include "ir/op.h"
 
 typedef enum {
@@ -13,3 +14,7 @@ typedef enum {
 
 /* A context that knows them. */
 Context *context_with_dialects(Heap *heap);
+
+/* The attributes that an op's row lists, up to one without a name; and that of one name, or NULL. */
+const NamedForm *inherent_attributes(int kind);
+const NamedForm *inherent_attribute(int kind, const char *name);

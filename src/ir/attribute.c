@@ -111,6 +111,11 @@ const Attribute *attribute_enum(Context *cx, const char *name, const char *word)
     return attribute_unique(cx, (Attribute){ATTRIBUTE_ENUM, .name = name, .bytes = {word, strlen(word)}});
 }
 
+const Attribute *attribute_opaque(Context *cx, const Text *text)
+{
+    return attribute_unique(cx, (Attribute){ATTRIBUTE_OPAQUE, .bytes = {text->at, text->size}});
+}
+
 static int compare_fields(const void *a, const void *b)
 {
     return strcmp(((const Field *)a)->name, ((const Field *)b)->name);
@@ -176,6 +181,14 @@ const Attribute *attribute_field(const Attribute *attribute, const char *name)
     for (int i = 0; i < attribute->count; i++)
         if (attribute->fields[i].name[0] == name[0] && strcmp(attribute->fields[i].name, name) == 0)
             return attribute->fields[i].value;
+    return NULL;
+}
+
+const char *attribute_repeated_field(const Attribute *dictionary)
+{
+    for (int i = 1; i < dictionary->count; i++)
+        if (dictionary->fields[i].name == dictionary->fields[i - 1].name)
+            return dictionary->fields[i].name;
     return NULL;
 }
 

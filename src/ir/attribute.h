@@ -52,6 +52,7 @@ const Attribute *attribute_symbol(Context *cx, const char *name);
 const Attribute *attribute_list(Context *cx, const Attribute *const *items, int count);
 const Attribute *attribute_dims(Context *cx, Dims dims); /* array<i64> */
 const Attribute *attribute_enum(Context *cx, const char *name, const char *word);
+const Attribute *attribute_opaque(Context *cx, const Text *text);
 /* Fields come in any order, with distinct names; those whose value is NULL are left out. */
 const Attribute *attribute_dictionary(Context *cx, const Field *fields, int count);
 const Attribute *attribute_record(Context *cx, const char *name, const Field *fields, int count);
@@ -65,6 +66,8 @@ const Attribute *attribute_splat(Context *cx, const Type *tensor, const void *el
 
 /* Of a dictionary or record, which may be NULL. NULL where the field is absent. */
 const Attribute *attribute_field(const Attribute *attribute, const char *name);
+/* For readers, to refuse a dictionary that was built from input: a name that is there twice, or NULL. */
+const char *attribute_repeated_field(const Attribute *dictionary);
 /* The dictionary or record with one field set, or removed if `value` is NULL. */
 const Attribute *attribute_with_field(Context *cx, const Attribute *attribute, const char *name,
                                       const Attribute *value);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ir/type_limits.h"
 #include "ir/vocabulary.h"
 
 static void separate(Text *text, int64_t position)
@@ -139,6 +140,14 @@ void type_write(Text *text, const Type *type)
     case TYPE_TOKEN: text_append(text, "!stablehlo.token"); break;
     case TYPE_OPAQUE: text_append(text, type->text); break;
     }
+}
+
+void stripped_write(Text *text, const Attribute *attribute, const char *prefix)
+{
+    if (attribute->kind == ATTRIBUTE_OPAQUE && strncmp(attribute->bytes.at, prefix, strlen(prefix)) == 0)
+        text_append(text, attribute->bytes.at + strlen(prefix));
+    else
+        attribute_write(text, attribute);
 }
 
 void field_write(Text *text, Field field)

@@ -19,6 +19,8 @@ void string_write(Text *text, Bytes string);
 void name_write(Text *text, const char *name);
 /* [1, 2, ?] */
 void dims_write(Text *text, Dims dims);
+/* Without `prefix`, if the attribute is kept as text that starts with it. */
+void stripped_write(Text *text, const Attribute *attribute, const char *prefix);
 /* name = value */
 void field_write(Text *text, Field field);
 /* What follows a record's name, from < to >. */

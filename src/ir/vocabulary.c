@@ -107,10 +107,3 @@ const Attribute *record_from_values(Context *cx, const RecordInfo *info, const A
             fields[count++] = (Field){info->fields[i].name, values[i]};
     return attribute_record(cx, info->name, fields, count);
 }
-
-void storage_range(const Type *storage, int64_t *low, int64_t *high)
-{
-    int64_t values = INT64_C(1) << min64(storage->bits, 62);
-    *low = storage->signedness == UNSIGNED ? 0 : -values / 2;
-    *high = *low + values - 1;
-}

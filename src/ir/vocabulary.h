@@ -39,6 +39,3 @@ static inline const char *convolution_layout_letters(int layout)
 {
     return layout == 1 ? "io" : "bf";
 }
-
-/* The values that a quantized type's storage can hold. */
-void storage_range(const Type *storage, int64_t *low, int64_t *high);

@@ -283,7 +283,8 @@ PRINT(float_format)
     bool fits = true;
     for (int i = 0; i < 2; i++) {
         text_append(printer->text, i ? "m" : "e");
-        fits &= write_i32(printer, printing, (DirectiveArguments){arguments[i]});
+        fits &= write_i32(printer, printing, (DirectiveArguments){arguments[i]}) &&
+                op_integer(printing->op, arguments[i], 0) >= 0;
     }
     return fits;
 }
@@ -373,6 +374,43 @@ PRINT(window)
     return true;
 }
 
+/* An attribute that is kept as text, without what comes before and after its outermost brackets. */
+static void parse_stripped(Parser *parser, Draft *draft, const char *name, const char *before, const char *open,
+                           const char *after)
+{
+    if (!scan_sees(parser->in, open))
+        scan_expect(parser->in, open);
+    Bytes body = scan_balanced(parser->in);
+    Text text = {.arena = parser->scratch};
+    text_format(&text, "%s%.*s%s", before, (int)body.size, body.at, after);
+    draft_set(parser, draft, name, attribute_opaque(parser->cx, &text));
+}
+
+static bool print_stripped(Printer *printer, const Attribute *attribute, const char *before, const char *open,
+                           const char *after)
+{
+    size_t start = strlen(before), stripped = start + strlen(after);
+    if (!attribute || attribute->bytes.size <= stripped || strncmp(attribute->bytes.at, before, start) != 0)
+        return false;
+    text_append_bytes(printer->text, attribute->bytes.at + start, attribute->bytes.size - stripped);
+    return attribute->bytes.at[start] == open[0];
+}
+
+#define STRIPPED_DIRECTIVE(name, ...)                                                                                  \
+    PARSE(name)                                                                                                        \
+    {                                                                                                                  \
+        parse_stripped(parser, draft, arguments[0], __VA_ARGS__);                                                      \
+    }                                                                                                                  \
+    PRINT(name)                                                                                                        \
+    {                                                                                                                  \
+        return print_stripped(printer, attribute_of_kind(printing, arguments[0], ATTRIBUTE_OPAQUE), __VA_ARGS__);      \
+    }
+
+STRIPPED_DIRECTIVE(mesh, "#sdy.mesh", "<", "")
+STRIPPED_DIRECTIVE(sharding, "#sdy.sharding", "<", "")
+STRIPPED_DIRECTIVE(shardings, "#sdy.sharding_per_value<", "[", ">")
+STRIPPED_DIRECTIVE(manual_axes, "#sdy<manual_axes", "{", ">")
+
 const Directive ATTRIBUTE_DIRECTIVES[] = {
     {DIRECTIVE(attributes)},
     {DIRECTIVE(keyword_attributes)},
@@ -393,5 +431,9 @@ const Directive ATTRIBUTE_DIRECTIVES[] = {
     {DIRECTIVE(ranges)},
     {DIRECTIVE(float_format)},
     {DIRECTIVE(window)},
+    {DIRECTIVE(mesh)},
+    {DIRECTIVE(sharding)},
+    {DIRECTIVE(shardings)},
+    {DIRECTIVE(manual_axes)},
     {0},
 };

@@ -36,6 +36,23 @@ PRINT(bound_region)
     return print_next_region(printer, printing, ENTRY_BARE);
 }
 
+/* %name: type, ...: the arguments of the region to come. */
+PARSE(arguments)
+{
+    for (bool more = scan_sees(parser->in, "%"); more; more = scan_accept(parser->in, ","))
+        PUSH(parser->scratch, draft->arguments, parse_argument(parser, NULL));
+}
+
+PRINT(arguments)
+{
+    const Block *body = has_regions(printing->op) ? op_body(printing->op, 0) : NULL;
+    for (int i = 0; body && i < body->arguments.count; i++) {
+        text_append(printer->text, i ? ", " : "");
+        print_argument(printer, body->arguments.at[i], NULL);
+    }
+    return body;
+}
+
 PARSE(regions)
 {
     do
@@ -360,6 +377,7 @@ PRINT(reducer)
 const Directive REGION_DIRECTIVES[] = {
     {DIRECTIVE(region)},
     {DIRECTIVE(bound_region)},
+    {DIRECTIVE(arguments)},
     {DIRECTIVE(regions), "{", has_regions},
     {DIRECTIVE(module_body)},
     {DIRECTIVE(function_header)},

@@ -121,9 +121,9 @@ void parse_fields(Parser *parser, FieldList *fields)
 const Attribute *fields_to_dictionary(Parser *parser, const char *where, const FieldList *fields)
 {
     const Attribute *dictionary = attribute_dictionary(parser->cx, fields->at, fields->count);
-    for (int i = 1; i < dictionary->count; i++)
-        if (dictionary->fields[i].name == dictionary->fields[i - 1].name)
-            scan_fail(parser->in, where, "the attribute '%s' is given twice", dictionary->fields[i].name);
+    const char *repeated = attribute_repeated_field(dictionary);
+    if (repeated)
+        scan_fail(parser->in, where, "the attribute '%s' is given twice", repeated);
     return dictionary;
 }
 
@@ -220,4 +220,17 @@ const Attribute *parse_attribute(Parser *parser)
         scan_leave(parser->in);
     }
     return attribute && !parser->in->failed ? attribute : attribute_unit(parser->cx);
+}
+
+Status mlir_parse_attribute(Context *cx, Bytes source, const char *file, const Attribute **attribute)
+{
+    Arena *scratch = arena_new(cx->heap);
+    Scanner in = scanner_new(cx, scratch, source, file, 1);
+    Parser parser = {&in, cx, scratch};
+    *attribute = parse_attribute(&parser);
+    resolve_resources(&parser);
+    if (in.at < in.end)
+        scan_expected(&in, "the end of the attribute");
+    arena_free(scratch);
+    return in.failed ? STATUS_ERROR : STATUS_OK;
 }

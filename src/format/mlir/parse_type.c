@@ -1,11 +1,9 @@
 /* Reads types. */
-#include <math.h>
 #include <string.h>
 
 #include "format/mlir/parser.h"
 #include "ir/spelling.h"
-
-enum { WIDEST_INTEGER = (1 << 24) - 1, WIDEST_STORAGE = 32 };
+#include "ir/type_limits.h"
 
 static Types as_types(TypeList list)
 {
@@ -72,7 +70,7 @@ static const Type *parse_tensor(Parser *parser)
     }
     const char *where = in->at;
     const Type *element = parse_type(parser);
-    if (element->kind == TYPE_TENSOR || element->kind == TYPE_TUPLE || element->kind == TYPE_FUNCTION)
+    if (!type_can_be_element(element))
         scan_fail(in, where, "a tensor cannot have elements of type %s", type_text(parser->cx, element));
     const Attribute *encoding = !unranked && scan_accept(in, ",") ? parse_attribute(parser) : NULL;
     scan_expect(in, ">");
@@ -84,7 +82,7 @@ static const Type *parse_complex(Parser *parser)
     scan_expect(parser->in, "<");
     const char *where = parser->in->at;
     const Type *part = parse_type(parser);
-    if (part->kind != TYPE_FLOAT && part->kind != TYPE_INTEGER)
+    if (!type_can_be_part(part))
         scan_fail(parser->in, where, "the parts of a complex number cannot be %s", type_text(parser->cx, part));
     scan_expect(parser->in, ">");
     return parser->in->failed ? part : type_complex(parser->cx, part);
@@ -118,14 +116,8 @@ static void parse_scales(Parser *parser, Quantization *quantization)
     VECTOR(double) scales = {0};
     VECTOR(int64_t) zero_points = {0};
     do {
-        const char *where = in->at;
-        double scale = float_decode(FLOAT_F64, parse_number_bits(parser, type_float(parser->cx, FLOAT_F64)));
-        if (!(scale > 0) || isinf(scale))
-            scan_fail(in, where, "a scale must be positive and finite");
-        FloatKind expressed = quantization->expressed->float_kind;
-        if (scale < float_decode(expressed, 1) || !isfinite(float_decode(expressed, float_encode(expressed, scale))))
-            scan_fail(in, where, "the scale %g is outside the range of %s", scale, float_format(expressed)->name);
-        PUSH(parser->scratch, scales, scale);
+        PUSH(parser->scratch, scales,
+             float_decode(FLOAT_F64, parse_number_bits(parser, type_float(parser->cx, FLOAT_F64))));
         PUSH(parser->scratch, zero_points, scan_accept(in, ":") ? scan_integer(in) : 0);
     } while (quantization->axis >= 0 && scan_accept(in, ","));
     quantization->count = scales.count;
@@ -143,23 +135,17 @@ static const Type *parse_quantized(Parser *parser)
     storage = storage ? storage : parse_type(parser);
     if (storage->kind != TYPE_INTEGER || storage->signedness == SIGNED)
         return NULL;
-    if (storage->bits > WIDEST_STORAGE)
-        scan_fail(in, where, "quantized storage can have at most %d bits, not %d", WIDEST_STORAGE, storage->bits);
 
     Quantization quantization = {.storage = storage, .axis = -1};
     storage_range(storage, &quantization.storage_min, &quantization.storage_max);
     if (scan_accept(in, "<")) {
-        quantization.storage_min = scan_integer_between(in, quantization.storage_min, quantization.storage_max - 1);
+        quantization.storage_min = scan_integer(in);
         scan_expect(in, ":");
-        quantization.storage_max = scan_integer_between(in, quantization.storage_min + 1, quantization.storage_max);
+        quantization.storage_max = scan_integer(in);
         scan_expect(in, ">");
     }
     scan_expect(in, ":");
-    where = in->at;
     quantization.expressed = parse_type(parser);
-    if (quantization.expressed->kind != TYPE_FLOAT)
-        scan_fail(in, where, "a quantized type expresses floats, not %s",
-                  type_text(parser->cx, quantization.expressed));
     if (scan_accept(in, ":")) {
         if (scan_sees(in, "{"))
             return NULL;
@@ -172,6 +158,9 @@ static const Type *parse_quantized(Parser *parser)
     if (quantization.axis >= 0)
         scan_expect(in, "}");
     scan_expect(in, ">");
+    const char *fault = quantization_fault(&quantization);
+    if (fault)
+        scan_fail(in, where, "a quantized type %s", fault);
     return type_quantized(parser->cx, &quantization);
 }
 

@@ -82,7 +82,7 @@ static void print_attribute_group(Printer *printer, const Op *op, bool inherent)
 {
     int printed = 0;
     for (int i = 0; op->attributes && i < op->attributes->count; i++) {
-        if (attribute_is_inherent(op->kind, op->attributes->fields[i].name) != inherent)
+        if ((inherent_attribute(op->kind, op->attributes->fields[i].name) != NULL) != inherent)
             continue;
         text_append(printer->text, printed++ ? ", " : inherent ? " <{" : " {");
         field_write(printer->text, op->attributes->fields[i]);

@@ -95,7 +95,7 @@ const Attribute *location_as_attribute(Context *cx, const Location *loc)
 {
     Text text = {.arena = cx->arena};
     enclosed_write(&text, NULL, loc);
-    return attribute_unique(cx, (Attribute){ATTRIBUTE_OPAQUE, .bytes = {text.at, text.size}});
+    return attribute_opaque(cx, &text);
 }
 
 /* Its parts have their aliases. Equal locations then have equal text, and share one. */

@@ -64,9 +64,11 @@ static void name_results(Namer *namer, const Op *op)
 
 static void name_arguments(Namer *namer, const Block *block)
 {
-    const char *stem = naming_syntax(namer, block->region->owner)->arguments;
+    const char *const *stems = naming_syntax(namer, block->region->owner)->arguments;
+    Dims segments = op_dims(block->region->owner, "operandSegmentSizes");
     for (int i = 0; i < block->arguments.count; i++) {
         const Value *argument = block->arguments.at[i];
+        const char *stem = stems[segments.count && i >= segments.at[0]];
         if (block != block->region->first)
             set_name(namer, argument, next_number(namer));
         else if (stem)

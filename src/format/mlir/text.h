@@ -11,6 +11,8 @@ typedef struct {
 
 /* Gives a builtin.module, not yet verified. Nothing in it points into `source`. */
 Status mlir_parse(Context *cx, Bytes source, const ParseOptions *options, Op **module);
+/* One attribute, or a type as an attribute. */
+Status mlir_parse_attribute(Context *cx, Bytes source, const char *file, const Attribute **attribute);
 
 typedef struct {
     bool generic;
