@@ -71,7 +71,8 @@ static int64_t float_bits(LaneKind kind, double number)
 int64_t random_lane_bits(Random *random, LaneKind kind)
 {
     static const double numbers[] = {0, -0.0, 1, -1, 2, 0.5, 2.5, INFINITY, -INFINITY, NAN};
-    static const int64_t integers[] = {0, 0, 1, -1, -1, INT32_MIN, INT32_MAX, UINT32_MAX, INT64_MIN, INT64_MAX};
+    static const int64_t integers[] = {0,         0,         1,          -1,        -1,       0x100000001,
+                                       INT32_MIN, INT32_MAX, UINT32_MAX, INT64_MIN, INT64_MAX};
     int64_t choice = random_between(random, 0, 29);
     if (lane_is_mask(kind))
         return choice & 1;

@@ -165,7 +165,7 @@ static void every_form_reads_back(void **state)
         for (int size = 4; size <= 32; size *= 2) {
             for (int i = 0; i < SAMPLES && (x86_forms[form].sizes & size); i++) {
                 MachineInstruction instruction = random_instruction(&random, form, size);
-                uint8_t bytes[X86_LONGEST_INSTRUCTION];
+                uint8_t bytes[X86_ENCODING_ROOM];
                 text_append_bytes(&code, bytes, (size_t)x86_encode(&instruction, bytes));
                 PUSH(arena, expected, written(arena, &instruction, code.size));
             }
@@ -216,7 +216,7 @@ static void illegal_operands_are_refused(void **state)
         {X86_JCC, 4, .condition = ALWAYS},
         {X86_PHI, 4},
     };
-    uint8_t bytes[X86_LONGEST_INSTRUCTION];
+    uint8_t bytes[X86_ENCODING_ROOM];
     for (int i = 0; i < COUNT_OF(illegal); i++) {
         if (x86_encode(&illegal[i], bytes) != 0)
             fail_msg("instruction %d was encoded", i);

@@ -17,14 +17,14 @@ static Census take_census(const LoopModule *module, int number)
     MachineFunction *function = x86_select(module->arena, module, number, &pool);
     x86_fold(function);
     x86_allocate(function);
-    const MachineInstruction *code = function->code.at, *at = code;
+    const MachineInstruction *at = function->allocated;
     while (at->form != X86_LABEL || at->size == 1) {
-        assert_true(at->next);
-        at = &code[at->next];
+        assert_non_null(at->next);
+        at = at->next;
     }
     Census census = {0};
     for (int64_t label = at->immediate; (at->form != X86_JCC && at->form != X86_JMP) || at->immediate != label;) {
-        at = &code[at->next];
+        at = at->next;
         bool on_stack = at->mode == MODE_MEMORY && at->b == RSP, writes = form_of(at)->flags & FORM_EFFECT;
         census.instructions += form_of(at)->layout != LAYOUT_PSEUDO;
         census.moves += (form_of(at)->flags & FORM_COPIES) && at->mode == MODE_REGISTER;
@@ -189,6 +189,19 @@ static void functions_and_data_have_addresses(void **state)
     assert_int_equal(run(&module, loop_end_function(b), 2), -33);
 }
 
+/* One lane is on the stack and the other among the program's data, terabytes apart. */
+static void a_stride_may_exceed_32_bits(void **state)
+{
+    static const int64_t far = 42;
+    const int64_t near = 1;
+    LoopModule module = new_module(state);
+    LoopBuilder *b = loop_begin_function(&module, "stride");
+    int64_t stride = (intptr_t)&far - (intptr_t)&near;
+    Ref both = loop_load_strided(b, loop_type(LANE_I64, 2), (Address){loop_parameter(b, 0)}, stride);
+    loop_return(b, loop_binary(b, LOOP_SUBTRACT, loop_extract(b, both, 1), loop_extract(b, both, 0)));
+    assert_int_equal(run(&module, loop_end_function(b), (intptr_t)&near), far - near);
+}
+
 static int64_t misalignment(int64_t address)
 {
     return address % 32;
@@ -246,6 +259,7 @@ int main(void)
         CONTEXT_TEST(a_rare_call_costs_the_common_path_one_branch),
         CONTEXT_TEST(phis_beyond_the_registers_are_updated_in_their_slots),
         CONTEXT_TEST(functions_and_data_have_addresses),
+        CONTEXT_TEST(a_stride_may_exceed_32_bits),
         CONTEXT_TEST(a_large_frame_is_whole_and_aligned),
         CONTEXT_TEST(ranges_follow_marks_out_of_line),
     };

@@ -32,7 +32,7 @@ static Register fetch(RegisterAllocator *r, Register value, RegisterSet excluded
 {
     if (!r->values[value].physical) {
         Register physical = x86_take_register(r, value, excluded);
-        x86_output(r, x86_copy(r, x86_move_of(r, physical, value)));
+        x86_output_copy(r, x86_move_of(r, physical, value));
         x86_occupy(r, physical, value);
     }
     return r->values[value].physical;
@@ -64,26 +64,26 @@ static void choose_overwritten(const RegisterAllocator *r, MachineInstruction *i
     }
 }
 
-/* Brings the operands from `first` on into registers, and gives the instruction with those in their place. */
-static MachineInstruction fetch_operands(RegisterAllocator *r, const MachineInstruction *instruction, Operand first)
+/* Brings the operands from `first` on into registers, and puts those in their place. `values` gets what they were. */
+static void fetch_operands(RegisterAllocator *r, MachineInstruction *instruction, Operand first, Register *values)
 {
-    MachineInstruction allocated = *instruction;
     RegisterSet held = 0;
-    for (int i = OPERAND_A; i < OPERAND_COUNT; i++)
-        held |= ONLY(r->values[instruction->operands[i]].physical);
+    for (int i = OPERAND_A; i < OPERAND_COUNT; i++) {
+        values[i] = instruction->operands[i];
+        held |= ONLY(r->values[values[i]].physical);
+    }
     for (int i = first; i < OPERAND_COUNT; i++) {
-        if (is_virtual(instruction->operands[i])) {
-            allocated.operands[i] = fetch(r, instruction->operands[i], held);
-            held |= ONLY(allocated.operands[i]);
+        if (is_virtual(values[i])) {
+            instruction->operands[i] = fetch(r, values[i], held);
+            held |= ONLY(instruction->operands[i]);
         }
     }
-    return allocated;
 }
 
-static void release_operands(RegisterAllocator *r, const MachineInstruction *instruction)
+static void release_operands(RegisterAllocator *r, const Register *values)
 {
     for (int i = OPERAND_A; i < OPERAND_COUNT; i++)
-        release_if_done(r, instruction->operands[i]);
+        release_if_done(r, values[i]);
 }
 
 /* An addition that must keep its operand is better done as an address. */
@@ -102,38 +102,39 @@ static bool turn_into_address(MachineInstruction *sum, Register base)
     return true;
 }
 
-static MachineInstruction allocate_overwriting(RegisterAllocator *r, MachineInstruction *instruction)
+static void allocate_overwriting(RegisterAllocator *r, MachineInstruction *instruction)
 {
+    Register values[OPERAND_COUNT];
     choose_overwritten(r, instruction);
-    MachineInstruction allocated = fetch_operands(r, instruction, OPERAND_B);
+    fetch_operands(r, instruction, OPERAND_B, values);
     Move first = x86_move_of(r, 0, instruction->a);
     Register source = r->values[instruction->a].physical;
-    release_operands(r, instruction);
+    release_operands(r, values);
 
-    RegisterSet others = (ONLY(allocated.b) | ONLY(allocated.c) | ONLY(allocated.index)) & ~ONLY(source);
+    RegisterSet others = (ONLY(instruction->b) | ONLY(instruction->c) | ONLY(instruction->index)) & ~ONLY(source);
     bool in_place = source && !r->now.value[source];
     first.to = in_place ? source : x86_take_register(r, instruction->result, others);
-    allocated.result = allocated.a = first.to;
-    if (first.to != source && !(source && turn_into_address(&allocated, source)))
-        x86_output(r, x86_copy(r, first));
-    return allocated;
+    instruction->result = instruction->a = first.to;
+    if (first.to != source && !(source && turn_into_address(instruction, source)))
+        x86_output_copy(r, first);
 }
 
-static void allocate_ordinary(RegisterAllocator *r, MachineInstruction instruction)
+static void allocate_ordinary(RegisterAllocator *r, MachineInstruction *instruction)
 {
-    MachineInstruction allocated;
-    use_memory_operand(r, &instruction);
-    if (overwrites_a(form_of(&instruction))) {
-        allocated = allocate_overwriting(r, &instruction);
+    Register result = instruction->result;
+    use_memory_operand(r, instruction);
+    if (overwrites_a(form_of(instruction))) {
+        allocate_overwriting(r, instruction);
     } else {
-        allocated = fetch_operands(r, &instruction, OPERAND_A);
-        release_operands(r, &instruction);
-        if (instruction.result)
-            allocated.result = x86_take_register(r, instruction.result, 0);
+        Register values[OPERAND_COUNT];
+        fetch_operands(r, instruction, OPERAND_A, values);
+        release_operands(r, values);
+        if (result)
+            instruction->result = x86_take_register(r, result, 0);
     }
-    x86_output(r, allocated);
-    if (instruction.result)
-        x86_note_definition(r, allocated.result, instruction.result);
+    x86_link_after(r, last_output(r), instruction);
+    if (result)
+        x86_note_definition(r, instruction->result, result);
 }
 
 /* Empties the register, keeping its value in one that is not excluded if one is free. */
@@ -143,7 +144,7 @@ static void clear_out(RegisterAllocator *r, Register physical, RegisterSet exclu
     RegisterSet free = registers_of(r->info[value].bank) & ~r->occupied & ~excluded;
     Register refuge = free && !r->info[value].leaf ? x86_best_free(r, free) : NO_REGISTER;
     if (refuge)
-        x86_output(r, x86_copy(r, x86_move_of(r, refuge, value)));
+        x86_output_copy(r, x86_move_of(r, refuge, value));
     else
         x86_back_up(r, value);
     x86_vacate(r, physical);
@@ -162,13 +163,13 @@ static void allocate_with_rax_rdx(RegisterAllocator *r, const MachineInstruction
     }
     Register operand = fetch(r, b, both | ONLY(r->values[a].physical));
     if (r->values[a].physical != RAX)
-        x86_output(r, x86_copy(r, x86_move_of(r, RAX, a)));
+        x86_output_copy(r, x86_move_of(r, RAX, a));
     if (instruction->form == X86_IDIV)
         x86_output(r, (MachineInstruction){instruction->size == 8 ? X86_CQO : X86_CDQ, instruction->size});
     else if (instruction->form == X86_DIV)
         x86_output(r, (MachineInstruction){X86_MOV_WHOLE, 4, .result = RDX});
     x86_output(r, (MachineInstruction){instruction->form, instruction->size, .b = operand});
-    release_operands(r, instruction);
+    release_operands(r, instruction->operands);
     x86_note_definition(r, instruction->form == X86_MUL ? RDX : RAX, instruction->result);
 }
 
@@ -208,7 +209,7 @@ static void allocate_pseudo(RegisterAllocator *r, const MachineInstruction *inst
         break;
     case X86_RETURN:
         if (r->values[instruction->a].physical != RAX)
-            x86_output(r, x86_copy(r, x86_move_of(r, RAX, instruction->a)));
+            x86_output_copy(r, x86_move_of(r, RAX, instruction->a));
         x86_output(r, (MachineInstruction){X86_RETURN});
         break;
     default: break; /* the instruction that ends its group reads it */
@@ -218,12 +219,12 @@ static void allocate_pseudo(RegisterAllocator *r, const MachineInstruction *inst
 void x86_allocate(MachineFunction *function)
 {
     Arena *arena = function->arena;
-    RegisterAllocator r = {function, arena, function->registers.at, .tails = {0, 1}, .mark = -1};
+    RegisterAllocator r = {function, arena, function->registers.at, .mark = -1};
     r.values = arena_allocate_blob(arena, (size_t)function->registers.count * sizeof *r.values);
     RESERVE(arena, r.later_uses, 2 * function->code.count + 1);
-    RESERVE(arena, r.output, function->code.count + function->code.count / 2 + FIRST_VIRTUAL);
-    while (r.output.count < COUNT_OF(r.tails))
-        PUSH(arena, r.output, (MachineInstruction){X86_NOTHING});
+    MachineInstruction *heads = NEW_ARRAY(arena, MachineInstruction, COUNT_OF(r.tails));
+    r.tails[0] = &heads[0];
+    r.tails[1] = &heads[1];
     while (r.locations.count < FIRST_VIRTUAL)
         PUSH(arena, r.locations, (LocationState){0});
     PUSH(arena, r.open, (OpenScope){&function->scopes.at[0]});
@@ -231,7 +232,7 @@ void x86_allocate(MachineFunction *function)
     x86_find_liveness(&r);
 
     for (; r.position < function->code.count; r.position++) {
-        const MachineInstruction *instruction = &function->code.at[r.position];
+        MachineInstruction *instruction = &function->code.at[r.position];
         const FormInfo *form = form_of(instruction);
         x86_pass_uses(&r, instruction);
         if (form->layout == LAYOUT_PSEUDO)
@@ -241,10 +242,8 @@ void x86_allocate(MachineFunction *function)
         else if (form->flags & FORM_USES_RAX_RDX)
             allocate_with_rax_rdx(&r, instruction);
         else
-            allocate_ordinary(&r, *instruction);
+            allocate_ordinary(&r, instruction);
     }
-    r.output.at[r.tails[0]].next = 1;
-    function->code.at = r.output.at;
-    function->code.count = r.output.count;
-    function->code.capacity = r.output.capacity;
+    r.tails[0]->next = heads[1].next;
+    function->allocated = heads[0].next;
 }

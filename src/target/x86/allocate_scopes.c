@@ -273,7 +273,7 @@ void x86_enter_scope(RegisterAllocator *r, const MachineInstruction *start)
     } else {
         open.is_out_of_line = branch_aside(r, start->condition, scope->is_rare, open.end_label);
     }
-    open.body = r->tails[r->is_out_of_line];
+    open.body = last_output(r);
 
     mark_homes(r, r->innermost, false);
     PUSH(r->arena, r->open, open);
@@ -324,7 +324,7 @@ void x86_exit_loop(RegisterAllocator *r, const MachineInstruction *exit)
 void x86_end_scope(RegisterAllocator *r, const MachineInstruction *end)
 {
     const OpenScope *open = r->innermost;
-    if (r->output.at[r->tails[r->is_out_of_line]].form != X86_RETURN) {
+    if (last_output(r)->form != X86_RETURN) {
         if (plan_leaving(r, end))
             x86_perform_moves(r, 0);
         if (open->scope->is_loop)

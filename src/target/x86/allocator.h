@@ -17,13 +17,13 @@ enum { NEVER_USED = INT_MAX };
 typedef int32_t Location;
 
 typedef struct {
+    MachineInstruction *made_after; /* what its store would follow */
     int next_use;
-    int last_live;  /* its last use, or the END of a loop around that which it outlives */
-    Register phi;   /* that it is yielded to */
-    Register heir;  /* of a phi: its result */
-    Location slot;  /* may be reserved before the value is stored */
-    int made_after; /* the allocated instruction that its store would follow */
-    int weight;     /* while a loop is planned */
+    int last_live; /* its last use, or the END of a loop around that which it outlives */
+    Register phi;  /* that it is yielded to */
+    Register heir; /* of a phi: its result */
+    Location slot; /* may be reserved before the value is stored */
+    int weight;    /* while a loop is planned */
     uint8_t physical, first_physical;
     uint8_t home;         /* where the innermost scope wants it at its end */
     uint8_t phi_physical; /* of a phi: where its values are handed over, unless that is its slot */
@@ -40,7 +40,7 @@ typedef struct {
     Occupants at_start, at_end; /* the latter without the phis */
     RegisterSet spoken_for;     /* at the end; other values had better go elsewhere */
     RegisterSet saved;          /* of `at_start`, by a rare body */
-    int body;                   /* the allocated instruction that the body follows */
+    MachineInstruction *body;   /* what the body follows */
     int body_label, end_label;
     int rare_depth; /* of the innermost rare scope that is this one or around it, or 0 */
     bool is_out_of_line;
@@ -87,9 +87,8 @@ typedef struct {
     VECTOR(Move) moves;
     VECTOR(int) ready_moves;
 
-    /* Two lists: the common path, and what is out of line. */
-    VECTOR(MachineInstruction) output;
-    int tails[2];
+    /* The output is two lists: the common path, and what is out of line. */
+    MachineInstruction *tails[2];
     bool is_out_of_line;
     int64_t mark;
 } RegisterAllocator;
@@ -118,7 +117,13 @@ void x86_find_liveness(RegisterAllocator *r);
 
 /* registers.c: which value is where */
 
-/* Appends to the output. */
+void x86_link_after(RegisterAllocator *r, MachineInstruction *earlier, MachineInstruction *instruction);
+
+static inline MachineInstruction *last_output(const RegisterAllocator *r)
+{
+    return r->tails[r->is_out_of_line];
+}
+
 void x86_output(RegisterAllocator *r, MachineInstruction instruction);
 /* Takes note that the instruction at the current position uses its operands. */
 void x86_pass_uses(RegisterAllocator *r, const MachineInstruction *instruction);
@@ -141,7 +146,8 @@ Register x86_take_register(RegisterAllocator *r, Register value, RegisterSet exc
 
 /* A slot that nothing else uses between the two positions. */
 Location x86_lease_slot(RegisterAllocator *r, int bytes, int from, int until);
-MachineInstruction x86_copy(const RegisterAllocator *r, Move move);
+void x86_copy_after(RegisterAllocator *r, MachineInstruction *earlier, Move move);
+void x86_output_copy(RegisterAllocator *r, Move move);
 /* From wherever the value is now. */
 Move x86_move_of(const RegisterAllocator *r, Location to, Register value);
 void x86_plan_move(RegisterAllocator *r, Move move);

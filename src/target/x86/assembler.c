@@ -152,9 +152,9 @@ static int number_in(const MachineInstruction *instruction, int operand, int abs
 
 static uint8_t *put_number(uint8_t *at, int64_t number, int bytes)
 {
-    for (int i = 0; i < bytes; i++)
-        *at++ = (uint8_t)((uint64_t)number >> (8 * i));
-    return at;
+    /* Copying it whole is quicker than counting. */
+    memcpy(at, &number, sizeof number);
+    return at + bytes;
 }
 
 /* `high` holds the fourth bits of the register, index and base fields. */

@@ -57,7 +57,7 @@ typedef enum {
     MODE_FUNCTION, /* the displacement is a function's number */
 } Mode;
 
-typedef struct {
+typedef struct MachineInstruction {
     uint16_t form;
     uint8_t size; /* 4 or 8 bytes of general registers, 16 or 32 of vector ones */
     uint8_t mode, scale, condition;
@@ -68,8 +68,8 @@ typedef struct {
         Register operands[OPERAND_COUNT];
     };
     int32_t displacement;
-    int32_t next; /* allocated code is a linked list */
     int64_t immediate;
+    struct MachineInstruction *next; /* allocated code is a list */
 } MachineInstruction;
 
 /* Where the operands go. The letters are the manual's: ModRM's Register and Memory fields, and VEX's register. */
@@ -168,7 +168,8 @@ static inline bool fits_32_bits(int64_t number)
 /* Exchanges two of the registers a, b and c, if some form then does the same. */
 bool x86_exchange(MachineInstruction *instruction, Operand first, Operand second);
 
-enum { X86_LONGEST_INSTRUCTION = 15 };
+/* The room that encoding needs: it may scribble beyond the instruction. */
+enum { X86_ENCODING_ROOM = 24 };
 
 /* Gives the length, or 0 for operands that the form does not take. */
 int x86_encode(const MachineInstruction *instruction, uint8_t *bytes);

@@ -34,12 +34,12 @@ static void patch(Emitter *e, int32_t position, int32_t number)
     memcpy(e->object->code.at + position, &number, sizeof number);
 }
 
-static void put(Emitter *e, MachineInstruction instruction)
+static void put(Emitter *e, const MachineInstruction *instruction)
 {
     Text *code = &e->object->code;
-    int length = x86_encode(&instruction, (uint8_t *)text_extend(code, X86_LONGEST_INSTRUCTION));
+    int length = x86_encode(instruction, (uint8_t *)text_extend(code, X86_ENCODING_ROOM));
     assert(length > 0 && "selection and allocation make only legal instructions");
-    code->size -= (size_t)(X86_LONGEST_INSTRUCTION - length);
+    code->size -= (size_t)(X86_ENCODING_ROOM - length);
 }
 
 /* Leaves the 32 bits at `position` for the linker to add the target's start to. */
@@ -72,58 +72,57 @@ static void jump(Emitter *e, MachineInstruction instruction, int32_t target)
     instruction.immediate = target - (here(e) + SHORT_JUMP_BYTES);
     if (target >= 0 && instruction.immediate >= INT8_MIN) {
         instruction.form = instruction.form == X86_JMP ? X86_JMP_SHORT : X86_JCC_SHORT;
-        put(e, instruction);
+        put(e, &instruction);
         return;
     }
-    put(e, instruction);
+    put(e, &instruction);
     PUSH(e->function->arena, e->jumps, (LongJump){here(e), label});
 }
 
 static void put_on_stack_pointer(Emitter *e, Form form, int64_t immediate)
 {
-    put(e, (MachineInstruction){form, 8, .result = RSP, .a = RSP, .immediate = immediate});
+    put(e, &(MachineInstruction){form, 8, .result = RSP, .a = RSP, .immediate = immediate});
 }
 
 static void put_prologue(Emitter *e)
 {
     for (Register physical = RAX; physical <= R15; physical++) {
         if (e->function->used_registers & CALLEE_SAVED & ONLY(physical))
-            put(e, (MachineInstruction){X86_PUSH, 4, .a = physical});
+            put(e, &(MachineInstruction){X86_PUSH, 4, .a = physical});
     }
     if (e->link < 0)
         return;
     int64_t bytes = e->link + 8;
-    put(e, (MachineInstruction){X86_MOV, 8, .result = RAX, .b = RSP});
+    put(e, &(MachineInstruction){X86_MOV, 8, .result = RAX, .b = RSP});
     if (bytes >= PROBE_STEP) {
-        put(e, (MachineInstruction){X86_MOV_WHOLE, 4, .result = R11, .immediate = bytes / PROBE_STEP});
+        put(e, &(MachineInstruction){X86_MOV_WHOLE, 4, .result = R11, .immediate = bytes / PROBE_STEP});
         int32_t again = here(e);
         put_on_stack_pointer(e, X86_SUB_IMMEDIATE, PROBE_STEP);
-        put(e, (MachineInstruction){X86_STORE, 4, MODE_MEMORY, .a = RAX, .b = RSP});
-        put(e, (MachineInstruction){X86_SUB_IMMEDIATE, 4, .result = R11, .a = R11, .immediate = 1});
+        put(e, &(MachineInstruction){X86_STORE, 4, MODE_MEMORY, .a = RAX, .b = RSP});
+        put(e, &(MachineInstruction){X86_SUB_IMMEDIATE, 4, .result = R11, .a = R11, .immediate = 1});
         jump(e, (MachineInstruction){X86_JCC, 4, .condition = IF_NOT_EQUAL}, again);
     }
     put_on_stack_pointer(e, X86_SUB_IMMEDIATE, bytes % PROBE_STEP);
     put_on_stack_pointer(e, X86_AND_IMMEDIATE, -VECTOR_BYTES);
-    put(e, (MachineInstruction){X86_STORE, 8, MODE_MEMORY, .a = RAX, .b = RSP, .displacement = e->link});
+    put(e, &(MachineInstruction){X86_STORE, 8, MODE_MEMORY, .a = RAX, .b = RSP, .displacement = e->link});
 }
 
 static void put_epilogue(Emitter *e)
 {
     if (e->link >= 0)
-        put(e, (MachineInstruction){X86_MOV, 8, MODE_MEMORY, .result = RSP, .b = RSP, .displacement = e->link});
+        put(e, &(MachineInstruction){X86_MOV, 8, MODE_MEMORY, .result = RSP, .b = RSP, .displacement = e->link});
     for (Register physical = R15; physical >= RAX; physical--) {
         if (e->function->used_registers & CALLEE_SAVED & ONLY(physical))
-            put(e, (MachineInstruction){X86_POP, 4, .result = physical});
+            put(e, &(MachineInstruction){X86_POP, 4, .result = physical});
     }
     if (e->function->uses_upper_halves)
-        put(e, (MachineInstruction){X86_VZEROUPPER, HALF_VECTOR_BYTES});
-    put(e, (MachineInstruction){X86_RET, 4});
+        put(e, &(MachineInstruction){X86_VZEROUPPER, HALF_VECTOR_BYTES});
+    put(e, &(MachineInstruction){X86_RET, 4});
 }
 
 static void put_instruction(Emitter *e, const MachineInstruction *instruction)
 {
     switch (instruction->form) {
-    case X86_NOTHING: break;
     case X86_MARK: mark(e, instruction->immediate); break;
     case X86_RETURN: put_epilogue(e); break;
     case X86_JMP:
@@ -133,11 +132,11 @@ static void put_instruction(Emitter *e, const MachineInstruction *instruction)
         e->labels[instruction->immediate] = here(e);
         break;
     case X86_CALL:
-        put(e, *instruction);
+        put(e, instruction);
         relocate(e, here(e) - 4, (int32_t)instruction->immediate, 0);
         break;
     default:
-        put(e, *instruction);
+        put(e, instruction);
         if (instruction->mode == MODE_POOL)
             relocate(e, here(e) - x86_immediate_bytes(instruction) - 4, -1, instruction->displacement);
         else if (instruction->mode == MODE_FUNCTION)
@@ -156,8 +155,8 @@ int32_t x86_emit(const MachineFunction *function, int number, ObjectCode *object
     int32_t start = here(&e);
     mark(&e, -1);
     put_prologue(&e);
-    for (int i = function->code.at[0].next; i; i = function->code.at[i].next)
-        put_instruction(&e, &function->code.at[i]);
+    for (const MachineInstruction *instruction = function->allocated; instruction; instruction = instruction->next)
+        put_instruction(&e, instruction);
     for (int i = 0; i < e.jumps.count; i++)
         patch(&e, e.jumps.at[i].end - 4, e.labels[e.jumps.at[i].label] - e.jumps.at[i].end);
     return start;

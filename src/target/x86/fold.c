@@ -15,8 +15,10 @@ static void remove_dead_code(MachineFunction *function, int *uses)
         }
         if (flags & (FORM_SETS_FLAGS | FORM_CONDITIONAL))
             flags_are_read = (flags & FORM_CONDITIONAL) && instruction->condition != ALWAYS;
-        for (int i = OPERAND_A; i < OPERAND_COUNT; i++)
-            uses[instruction->operands[i]]++;
+        for (int i = OPERAND_A; i < OPERAND_COUNT; i++) {
+            if (is_virtual(instruction->operands[i]))
+                uses[instruction->operands[i]]++;
+        }
     }
 }
 

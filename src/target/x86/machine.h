@@ -44,7 +44,8 @@ typedef struct {
     VECTOR(MachineScope) scopes;       /* the first is the function */
     int frame_bytes;
     bool uses_upper_halves, uses_rax_rdx, has_calls;
-    /* After allocation, the code is a list that starts at 0 and ends with a `next` of 0. */
+    /* Allocation rewrites the instructions in place, and links them and its own into this list. */
+    const MachineInstruction *allocated;
     RegisterSet used_registers;
     int label_count;
 } MachineFunction;

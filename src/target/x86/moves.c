@@ -66,24 +66,32 @@ static MachineInstruction make_leaf(const VirtualRegister *leaf, Register to)
     }
 }
 
-MachineInstruction x86_copy(const RegisterAllocator *r, Move move)
+void x86_copy_after(RegisterAllocator *r, MachineInstruction *earlier, Move move)
 {
+    MachineInstruction *copy = NEW(r->arena, MachineInstruction);
     Bank bank = r->info[move.value].bank;
     uint8_t size = operation_size(bank, move.bytes);
     if (!move.from)
-        return make_leaf(&r->info[move.value], move.to);
-    if (is_slot(move.to))
-        return (MachineInstruction){store_form(bank, move.bytes),
-                                    size,
-                                    MODE_MEMORY,
-                                    .a = move.from,
-                                    .b = RSP,
-                                    .displacement = r->locations.at[move.to].offset};
-    if (is_slot(move.from))
-        return (MachineInstruction){
+        *copy = make_leaf(&r->info[move.value], move.to);
+    else if (is_slot(move.to))
+        *copy = (MachineInstruction){store_form(bank, move.bytes),
+                                     size,
+                                     MODE_MEMORY,
+                                     .a = move.from,
+                                     .b = RSP,
+                                     .displacement = r->locations.at[move.to].offset};
+    else if (is_slot(move.from))
+        *copy = (MachineInstruction){
             load_form(bank, move.bytes), size,     MODE_MEMORY,
             .result = move.to,           .b = RSP, .displacement = r->locations.at[move.from].offset};
-    return (MachineInstruction){load_form(bank, size), size, .result = move.to, .b = move.from};
+    else
+        *copy = (MachineInstruction){load_form(bank, size), size, .result = move.to, .b = move.from};
+    x86_link_after(r, earlier, copy);
+}
+
+void x86_output_copy(RegisterAllocator *r, Move move)
+{
+    x86_copy_after(r, last_output(r), move);
 }
 
 Move x86_move_of(const RegisterAllocator *r, Location to, Register value)
@@ -118,7 +126,7 @@ static Register idle_register(const RegisterAllocator *r, Register value, Regist
 static void perform_move(RegisterAllocator *r, Move move, RegisterSet filled)
 {
     if (!is_slot(move.to) || (move.from && !is_slot(move.from))) {
-        x86_output(r, x86_copy(r, move));
+        x86_output_copy(r, move);
         return;
     }
     Bank bank = r->info[move.value].bank;
@@ -126,11 +134,11 @@ static void perform_move(RegisterAllocator *r, Move move, RegisterSet filled)
     Register idle = idle_register(r, move.value, filled);
     Register carrier = idle ? idle : first_of(registers_of(bank));
     if (!idle)
-        x86_output(r, x86_copy(r, (Move){spare_slot(r, 0), carrier, move.value, whole}));
-    x86_output(r, x86_copy(r, (Move){carrier, move.from, move.value, move.bytes}));
-    x86_output(r, x86_copy(r, (Move){move.to, carrier, move.value, move.bytes}));
+        x86_output_copy(r, (Move){spare_slot(r, 0), carrier, move.value, whole});
+    x86_output_copy(r, (Move){carrier, move.from, move.value, move.bytes});
+    x86_output_copy(r, (Move){move.to, carrier, move.value, move.bytes});
     if (!idle)
-        x86_output(r, x86_copy(r, (Move){carrier, spare_slot(r, 0), move.value, whole}));
+        x86_output_copy(r, (Move){carrier, spare_slot(r, 0), move.value, whole});
 }
 
 /* Notes that a move no longer needs the location, which may let the move that writes it go. */

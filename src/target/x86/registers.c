@@ -1,21 +1,20 @@
 /* Keeps track of which value is in which register, and picks the registers to fill and to empty. */
 #include "target/x86/allocator.h"
 
-static void insert_after(RegisterAllocator *r, int earlier, MachineInstruction instruction)
+void x86_link_after(RegisterAllocator *r, MachineInstruction *earlier, MachineInstruction *instruction)
 {
-    instruction.next = r->output.at[earlier].next;
-    r->output.at[earlier].next = r->output.count;
+    instruction->next = earlier->next;
+    earlier->next = instruction;
     for (int i = 0; i < COUNT_OF(r->tails); i++) {
         if (r->tails[i] == earlier)
-            r->tails[i] = r->output.count;
+            r->tails[i] = instruction;
     }
-    r->function->used_registers |= ONLY(instruction.result);
-    PUSH(r->arena, r->output, instruction);
+    r->function->used_registers |= ONLY(instruction->result);
 }
 
 void x86_output(RegisterAllocator *r, MachineInstruction instruction)
 {
-    insert_after(r, r->tails[r->is_out_of_line], instruction);
+    x86_link_after(r, last_output(r), arena_copy(r->arena, &instruction, sizeof instruction));
 }
 
 void x86_pass_uses(RegisterAllocator *r, const MachineInstruction *instruction)
@@ -51,7 +50,7 @@ void x86_note_definition(RegisterAllocator *r, Register physical, Register value
 {
     ValueState *state = &r->values[value];
     state->first_physical = (uint8_t)physical;
-    state->made_after = r->tails[r->is_out_of_line];
+    state->made_after = last_output(r);
     if (!x86_is_done_with(r, value))
         x86_occupy(r, physical, value);
 }
@@ -80,13 +79,13 @@ void x86_back_up(RegisterAllocator *r, Register value)
     Move store = {state->slot, state->first_physical, value, r->info[value].bytes};
     OpenScope *rare = &r->open.at[r->innermost->rare_depth];
     if (!rare->scope->is_rare || !is_outside(&r->info[value], rare->scope)) {
-        insert_after(r, state->made_after, x86_copy(r, store));
+        x86_copy_after(r, state->made_after, store);
         return;
     }
     for (store.from = RAX; rare->at_start.value[store.from] != value; store.from++)
         assert(store.from + 1 < FIRST_VIRTUAL);
     rare->saved |= ONLY(store.from);
-    insert_after(r, rare->body, x86_copy(r, store));
+    x86_copy_after(r, rare->body, store);
 }
 
 Register x86_best_free(const RegisterAllocator *r, RegisterSet free)

@@ -3,34 +3,39 @@
 
 #include <string.h>
 
-void x86_append(Selector *s, MachineInstruction instruction)
+/* Not PUSH, whose copying of an element that was just written stalls the processor. */
+#define ADD_ROOM(arena, vector)                                                                                        \
+    ((vector).count == (vector).capacity                                                                               \
+         ? (void)((vector).at = arena_grow(arena, (vector).at, &(vector).capacity, sizeof *(vector).at))               \
+         : (void)0,                                                                                                    \
+     &(vector).at[(vector).count++])
+
+MachineInstruction *x86_add_instruction(Selector *s, Form form)
 {
     MachineFunction *machine = s->machine;
-    unsigned flags = form_of(&instruction)->flags;
-    machine->uses_rax_rdx |= (flags & FORM_USES_RAX_RDX) != 0;
-    machine->has_calls |= (flags & FORM_CALLS) != 0;
-    PUSH(machine->arena, machine->code, instruction);
+    machine->uses_rax_rdx |= (x86_forms[form].flags & FORM_USES_RAX_RDX) != 0;
+    machine->has_calls |= (x86_forms[form].flags & FORM_CALLS) != 0;
+    return ADD_ROOM(machine->arena, machine->code);
 }
 
-static Register add_register(Selector *s, VirtualRegister info)
+static inline Register add_register(Selector *s, VirtualRegister info)
 {
     s->machine->uses_upper_halves |= info.bytes == VECTOR_BYTES;
-    PUSH(s->machine->arena, s->machine->registers, info);
+    *ADD_ROOM(s->machine->arena, s->machine->registers) = info;
     return s->machine->registers.count - 1;
 }
 
-Register x86_define(Selector *s, Bank bank, int bytes, MachineInstruction instruction)
+Register x86_add_result(Selector *s, Bank bank, int bytes)
 {
-    instruction.result =
-        add_register(s, (VirtualRegister){(uint8_t)bank, (uint8_t)bytes, .definition = s->machine->code.count});
-    x86_append(s, instruction);
-    return instruction.result;
+    int last = s->machine->code.count - 1;
+    return s->machine->code.at[last].result =
+               add_register(s, (VirtualRegister){(uint8_t)bank, (uint8_t)bytes, .definition = last});
 }
 
 Register x86_operate(Selector *s, Form form, LoopType type, Register a, Register b, int64_t immediate)
 {
-    return x86_define(s, bank_of(type), bytes_of(type),
-                      (MachineInstruction){form, size_of(type), .a = a, .b = b, .immediate = immediate});
+    *x86_add_instruction(s, form) = (MachineInstruction){form, size_of(type), .a = a, .b = b, .immediate = immediate};
+    return x86_add_result(s, bank_of(type), bytes_of(type));
 }
 
 const MachineInstruction *x86_made_by(const Selector *s, Register value, Form form)

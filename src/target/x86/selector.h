@@ -72,9 +72,22 @@ static inline bool is_uniform(const Selector *s, Register value, int64_t bits)
 
 /* selector.c: adding instructions and leaves */
 
-void x86_append(Selector *s, MachineInstruction instruction);
-/* Appends the instruction with a new result. */
-Register x86_define(Selector *s, Bank bank, int bytes, MachineInstruction instruction);
+/* Gives the room for an instruction of that form. */
+MachineInstruction *x86_add_instruction(Selector *s, Form form);
+/* Gives the last instruction a new result. */
+Register x86_add_result(Selector *s, Bank bank, int bytes);
+
+static inline void x86_append(Selector *s, MachineInstruction instruction)
+{
+    *x86_add_instruction(s, instruction.form) = instruction;
+}
+
+static inline Register x86_define(Selector *s, Bank bank, int bytes, MachineInstruction instruction)
+{
+    x86_append(s, instruction);
+    return x86_add_result(s, bank, bytes);
+}
+
 /* An instruction whose size and result are those of the type. */
 Register x86_operate(Selector *s, Form form, LoopType type, Register a, Register b, int64_t immediate);
 /* The instruction that made the value, if it has this form. Appending invalidates it. */
