@@ -114,6 +114,11 @@ static int create_beside(Arena *scratch, const char *path, const char **temporar
 
 Status file_write(Arena *scratch, const char *path, const Bytes *pieces, int count)
 {
+    /* Standard output may be a file that the shell has opened for appending, so it is never replaced. */
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+        int descriptor = dup(STDOUT_FILENO);
+        return descriptor < 0 ? STATUS_ERROR : write_and_close(descriptor, pieces, count);
+    }
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {

@@ -6,5 +6,5 @@
 /* "-" is standard input. The contents are mapped where that is possible, and live as long as the arena. */
 Status file_read(Arena *arena, const char *path, Bytes *contents);
 
-/* Writes the pieces one after another. A regular file is replaced in one step, or left as it was. */
+/* Writes the pieces in turn; "-" is standard output. A regular file is replaced in one step, or left as it was. */
 Status file_write(Arena *scratch, const char *path, const Bytes *pieces, int count);

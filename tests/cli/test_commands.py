@@ -135,6 +135,20 @@ def test_output_keeps_links_and_permissions(tensel, model):
     assert target.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.parametrize("path", ["-", "/dev/stdout"])
+def test_arrays_to_standard_output(tensel, build, model, path):
+    Path("log").write_bytes(b"earlier")
+    with Path("log").open("ab") as log:
+        subprocess.run([build / "tensel", "run", model(constant("main", 4)), "-o", path], stdout=log, check=True)
+    assert Path("log").read_bytes().startswith(b"earlierPK")
+
+
+@ENGINES
+def test_an_unknown_op_is_refused_where_it_stands(tensel, model, engine):
+    text = 'func.func @main() -> tensor<i32> {\n%0 = "vendor.op"() : () -> tensor<i32>\nreturn %0 : tensor<i32> }'
+    assert tensel("run", model(text), "--engine", engine, status=1).stderr.startswith("model.mlir:2:6: error: 'vendor")
+
+
 def test_bench(tensel, model):
     assert "--shape 'x=" in tensel("bench", model(DOUBLE), status=1).stderr
     assert "names no input" in tensel("bench", model(DOUBLE), "--shape", "y=2x3", status=1).stderr

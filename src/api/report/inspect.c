@@ -73,11 +73,18 @@ static Status count_op(void *user, Op *op)
     return STATUS_OK;
 }
 
+/* JAX writes some ops as custom calls that become ordinary ops once shapes are known. */
+static bool awaits_shapes(const Op *op)
+{
+    static const char PREFIX[] = "stablehlo.dynamic_";
+    return op->kind == OP_CUSTOM_CALL && strncmp(op_string(op, "call_target_name"), PREFIX, sizeof PREFIX - 1) == 0;
+}
+
 static Status count_if_unsupported(void *user, Op *op)
 {
     Inspection *inspection = user;
     bool is_code = !(op_parent(op)->traits & TRAIT_SYMBOL_TABLE) && !(op->traits & TRAIT_TERMINATOR);
-    if (!is_code || eval_supports(op))
+    if (!is_code || eval_supports(op) || (!inspection->inputs && awaits_shapes(op)))
         return STATUS_OK;
     const char *name = op->kind != OP_CUSTOM_CALL
                            ? op->name
