@@ -184,8 +184,8 @@ static Term *express_complex_part(Expresser *e, const Op *op, const Point *point
     int part = op->kind == OP_IMAG;
     if (!type_is_complex(operand->type))
         return part ? term_constant(e->terms, type, 0) : express(e, operand, point);
-    return term_load(e->terms, type, tensor_of(e->planner, operand), index_affine(e->terms, 2, point->position, part),
-                     point->guard);
+    return term_load(e->terms, type, stored_tensor(e->planner, operand),
+                     index_affine(e->terms, 2, point->position, part), point->guard);
 }
 
 /* Element-wise ops */
@@ -266,7 +266,8 @@ static Term *express_op(Expresser *e, const Op *op, const Point *point)
     }
     default:
         if (op->kind == OP_BITCAST_CONVERT && value_rank(op_result(op)) != value_rank(op_operand(op, 0)))
-            return term_load(e->terms, type, tensor_of(e->planner, op_operand(op, 0)), point->position, point->guard);
+            return term_load(e->terms, type, stored_tensor(e->planner, op_operand(op, 0)), point->position,
+                             point->guard);
         return express_elementwise(e, op, point);
     }
 }
@@ -293,7 +294,7 @@ Term *express(Expresser *e, const Value *value, const Point *point)
     const Attribute *constant = value_constant(value);
     if (constant && constant->splat)
         return term_constant(e->terms, type, element_bits(type, constant->bytes.at, 0));
-    Tensor *tensor = tensor_of(e->planner, value);
+    Tensor *tensor = stored_tensor(e->planner, value);
     if (tensor)
         return term_load(e->terms, type, tensor, point->position, point->guard);
 

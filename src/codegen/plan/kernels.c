@@ -33,7 +33,7 @@ static Tensor *existing_tensor(Planner *planner, const Op *op)
         return NULL;
     while (defined_by(value, OP_RESHAPE) && !map_get(&planner->values, value))
         value = op_operand(value->op, 0);
-    return tensor_of(planner, value);
+    return stored_tensor(planner, value);
 }
 
 void plan_elements(Planner *planner, const Op *op)

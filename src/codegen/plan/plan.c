@@ -31,7 +31,7 @@ void tensor_bind(Planner *planner, const Value *value, Tensor *tensor)
     map_put(planner->arena, &planner->values, value, tensor);
 }
 
-Tensor *tensor_of(Planner *planner, const Value *value)
+Tensor *stored_tensor(Planner *planner, const Value *value)
 {
     Tensor *tensor = map_get(&planner->values, value);
     const Attribute *constant = tensor ? NULL : value_constant(value);

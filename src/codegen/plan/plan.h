@@ -84,7 +84,7 @@ Tensor *tensor_new(Planner *planner, const Type *element, int64_t count, const V
 /* A new one for all of `value`, not yet known as the value's. */
 Tensor *tensor_for(Planner *planner, const Value *value);
 /* Where the value is stored; NULL if it is fused. */
-Tensor *tensor_of(Planner *planner, const Value *value);
+Tensor *stored_tensor(Planner *planner, const Value *value);
 void tensor_bind(Planner *planner, const Value *value, Tensor *tensor);
 bool fits_registers(const Planner *planner, const Value *value);
 Step *step_add(Planner *planner, StepKind kind, const Op *op);

@@ -9,7 +9,7 @@ static Kernel *comparator_kernel(Planner *planner, const Op *op, int64_t count)
     Point point = point_of_new_axes(&e, DIMS(count, count));
     Term **arguments = NEW_ARRAY(planner->arena, Term *, 2 * op->operands.count), *before;
     for (int i = 0; i < 2 * op->operands.count; i++) {
-        Tensor *operand = tensor_of(planner, op_operand(op, i / 2));
+        Tensor *operand = stored_tensor(planner, op_operand(op, i / 2));
         arguments[i] = term_load(e.terms, operand->element, operand, point.at[i % 2], NULL);
     }
     express_body(&e, op_body(op, 0), arguments, &before);
@@ -84,7 +84,7 @@ void plan_sort(Planner *planner, const Op *op)
     Tensor *order = dims_product(shape) > 0 && shape.at[1] > 1 ? plan_order(planner, op, shape) : NULL;
 
     for (int i = 0; i < op->results.count; i++) {
-        Tensor *operand = tensor_of(planner, op_operand(op, i)), *result = operand;
+        Tensor *operand = stored_tensor(planner, op_operand(op, i)), *result = operand;
         if (order && op->results.at[i]->uses) {
             Expresser e = expresser_new(planner, "gather", op);
             Point point = point_of_new_axes(&e, shape), source = point;

@@ -13,7 +13,7 @@ static Tensors tensors_of(Planner *planner, Values values)
 {
     Tensors tensors = {0};
     for (int i = 0; i < values.count; i++)
-        PUSH(planner->arena, tensors, tensor_of(planner, values.at[i]));
+        PUSH(planner->arena, tensors, stored_tensor(planner, values.at[i]));
     return tensors;
 }
 
@@ -60,7 +60,7 @@ static Status plan_arms(Planner *planner, Step *step)
         planner->steps = &step->arms[i].steps;
         TRY(plan_block(planner, body));
         if (op->kind == OP_WHILE && i == 0)
-            step->selector = plan_in_registers(planner, op, tensor_of(planner, op_operand(body->last, 0)));
+            step->selector = plan_in_registers(planner, op, stored_tensor(planner, op_operand(body->last, 0)));
         else
             plan_yields(planner, step, &step->arms[i], body->last);
     }
@@ -89,7 +89,7 @@ static Status plan_while(Planner *planner, const Op *op)
 
 static Status plan_branch(Planner *planner, const Op *op)
 {
-    Tensor *selector = plan_in_registers(planner, op, tensor_of(planner, op_operand(op, 0)));
+    Tensor *selector = plan_in_registers(planner, op, stored_tensor(planner, op_operand(op, 0)));
     Step *step = step_add(planner, STEP_BRANCH, op);
     step->selector = selector;
     step->results = new_results(planner, op, true);
@@ -115,7 +115,7 @@ static void plan_host_op(Planner *planner, const Op *op)
     step->operands = tensors_of(planner, op->operands);
     Values captures = op_captures(planner->arena, op);
     for (int i = 0; i < captures.count; i++)
-        PUSH(planner->arena, step->operands, tensor_of(planner, captures.at[i]));
+        PUSH(planner->arena, step->operands, stored_tensor(planner, captures.at[i]));
     step->results = new_results(planner, op, false);
     step_connect(step);
 }
@@ -195,7 +195,7 @@ Status plan_function(Planner *planner, const Op *function)
         Tensor *output = tensor_for(planner, op_operand(body->last, i));
         output->home = HOME_OUTPUT;
         output->position = i;
-        plan_copy(planner, body->last, tensor_of(planner, op_operand(body->last, i)), output);
+        plan_copy(planner, body->last, stored_tensor(planner, op_operand(body->last, i)), output);
     }
     return STATUS_OK;
 }

@@ -9,7 +9,7 @@ static bool reads_any(Planner *planner, Term *term, Values values)
     term_collect(&planner->terms, term, &terms);
     for (int i = 0; i < terms.count; i++)
         for (int j = 0; terms.at[i]->tensor && j < values.count; j++)
-            if (terms.at[i]->tensor == tensor_of(planner, values.at[j]))
+            if (terms.at[i]->tensor == stored_tensor(planner, values.at[j]))
                 return true;
     return false;
 }
@@ -37,7 +37,7 @@ static void plan_working_copies(Planner *planner, const Op *op)
         if (op_operand(op, i)->op && op_operand(op, i)->op->block == op->block)
             store_if_it_reads_target(planner, op, op_operand(op, i));
     for (int i = 0; i < op->results.count; i++) {
-        Tensor *original = tensor_of(planner, op_operand(op, i)), *copy = tensor_for(planner, op->results.at[i]);
+        Tensor *original = stored_tensor(planner, op_operand(op, i)), *copy = tensor_for(planner, op->results.at[i]);
         if (original->element == copy->element || copy->count == 0) {
             plan_copy(planner, op, original, copy);
         } else {
@@ -66,7 +66,7 @@ void plan_dynamic_update_slice(Planner *planner, const Op *op)
                                  index_clamped(e.terms, start, 0, shape.at[i] - value_shape(update).at[i]));
     }
     point_finish(&e, &target, shape);
-    add_store(&e, tensor_of(planner, op_result(op)), target.position, express(&e, update, &source), NULL);
+    add_store(&e, stored_tensor(planner, op_result(op)), target.position, express(&e, update, &source), NULL);
     e.kernel->updates = true;
     schedule_kernel(planner, e.kernel, false);
 }
@@ -95,13 +95,13 @@ void plan_scatter(Planner *planner, const Op *op)
 
     Term **arguments = NEW_ARRAY(planner->arena, Term *, 3 * count), **combined = arguments + 2 * count;
     for (int i = 0; i < count; i++) {
-        Tensor *result = tensor_of(planner, op->results.at[i]);
+        Tensor *result = stored_tensor(planner, op->results.at[i]);
         arguments[i] = term_load(e.terms, result->element, result, target.position, NULL);
         arguments[count + i] = express(&e, op_operand(op, count + 1 + i), &source);
     }
     express_body(&e, op_body(op, 0), arguments, combined);
     for (int i = 0; i < count; i++)
-        add_store(&e, tensor_of(planner, op->results.at[i]), target.position, combined[i], target.guard);
+        add_store(&e, stored_tensor(planner, op->results.at[i]), target.position, combined[i], target.guard);
     e.kernel->updates = true;
     schedule_kernel(planner, e.kernel, false);
 }
