@@ -2,6 +2,7 @@
 // RUN: tensel opt %s --legalize-custom-calls --stablehlo-legalize-composite-to-call=except=my.kept -o %t.mlir
 // RUN: FileCheck %s --implicit-check-not=custom_call < %t.mlir
 // RUN: tensel run %t.mlir --engine reference
+// RUN: tensel run %s --no-fold
 
 func.func private @smaller(%a: tensor<f32>, %b: tensor<f32>, %i: tensor<i32>, %j: tensor<i32>) -> tensor<i1> {
   %0 = stablehlo.compare LT, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>

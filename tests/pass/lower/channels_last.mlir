@@ -3,6 +3,8 @@
 // RUN: FileCheck %s  < %t.mlir
 // RUN: tensel run %t.mlir --engine reference --output %t.after.npz
 // RUN: cmp %t.before.npz %t.after.npz
+// RUN: tensel run %s --no-fold --output %t.native.npz
+// RUN: cmp %t.before.npz %t.native.npz
 
 // The whole pipeline leaves no transpose between the layers.
 // RUN: tensel opt %s --prepare-for-codegen=fold=false | FileCheck %s --check-prefix=PIPELINE

@@ -2,6 +2,7 @@
 // RUN: tensel opt %s --chlo-legalize-to-stablehlo -o %t.mlir
 // RUN: FileCheck %s --implicit-check-not=chlo. < %t.mlir
 // RUN: tensel run %t.mlir --engine reference
+// RUN: tensel run %s --no-fold
 
 // CHECK-LABEL: @broadcasting
 func.func @broadcasting() {

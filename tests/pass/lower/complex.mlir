@@ -3,6 +3,8 @@
 // RUN: FileCheck %s --implicit-check-not='{{stablehlo.(real|imag|constant|multiply|dot_general|while).*complex}}' < %t.mlir
 // RUN: tensel run %t.mlir --engine reference --output %t.after.npz
 // RUN: cmp %t.before.npz %t.after.npz
+// RUN: tensel run %s --no-fold --output %t.native.npz
+// RUN: cmp %t.before.npz %t.native.npz
 
 !Scalar = tensor<complex<f32>>
 !Vector = tensor<4xcomplex<f32>>

@@ -1,6 +1,7 @@
 // The values are those of C's annex G.
 // RUN: tensel opt %s --expand-complex -o %t.mlir
 // RUN: tensel run %t.mlir --engine reference
+// RUN: tensel run %s --no-fold
 
 !Four = tensor<4xcomplex<f32>>
 

@@ -2,6 +2,7 @@
 // RUN: tensel opt %s --expand-compound-ops --drop-optimization-barriers -o %t.mlir
 // RUN: FileCheck %s --implicit-check-not=batch_norm --implicit-check-not=stablehlo.map --implicit-check-not=barrier --implicit-check-not=stablehlo.case < %t.mlir
 // RUN: tensel run %t.mlir --engine reference
+// RUN: tensel run %s --no-fold
 
 func.func @main() {
   // The two features have means 2 and 20, and deviations 2 and 4 once epsilon is added.

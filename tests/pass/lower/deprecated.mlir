@@ -2,6 +2,7 @@
 // RUN: tensel opt %s --stablehlo-legalize-deprecated-ops -o %t.mlir
 // RUN: FileCheck %s --implicit-check-not=einsum --implicit-check-not=torch < %t.mlir
 // RUN: tensel run %t.mlir --engine reference
+// RUN: tensel run %s --no-fold
 
 // CHECK: stablehlo.broadcast_in_dim
 // CHECK: stablehlo.dot_general

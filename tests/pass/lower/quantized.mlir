@@ -3,6 +3,8 @@
 // RUN: FileCheck %s --implicit-check-not=quant < %t.mlir
 // RUN: tensel run %t.mlir --engine reference --output %t.after.npz
 // RUN: cmp %t.before.npz %t.after.npz
+// RUN: tensel run %s --no-fold --output %t.native.npz
+// RUN: cmp %t.before.npz %t.native.npz
 
 !In = !quant.uniform<i8:f32, 0.25:-3>
 !Byte = !quant.uniform<u8:f32, 0.5:128>

@@ -3,6 +3,8 @@
 // RUN: FileCheck %s --implicit-check-not=stablehlo.rng < %t.mlir
 // RUN: tensel run %t.mlir --engine reference --output %t.after.npz
 // RUN: cmp %t.before.npz %t.after.npz
+// RUN: tensel run %s --no-fold --output %t.native.npz
+// RUN: cmp %t.before.npz %t.native.npz
 
 // CHECK: @main
 // The counters are about to carry into their upper words.

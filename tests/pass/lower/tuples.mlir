@@ -2,6 +2,7 @@
 // RUN: tensel opt %s --flatten-tuples -o %t.mlir
 // RUN: FileCheck %s --implicit-check-not=tuple --implicit-check-not=token < %t.mlir
 // RUN: tensel run %t.mlir --engine reference
+// RUN: tensel run %s --no-fold
 
 !State = tuple<tensor<i32>, tuple<tensor<2xf32>, !stablehlo.token>, tuple<>>
 
