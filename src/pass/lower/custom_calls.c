@@ -1,4 +1,4 @@
-/* Custom calls and foreign ops that only annotate a value, or that stand for ops we have. Nothing has verified these,
+/* Custom calls and Shardy ops that only annotate a value, or that stand for ops we have. Nothing has verified a call,
  * so one that does not look right is left alone, to be refused later. */
 #include <string.h>
 
@@ -144,10 +144,8 @@ static const KnownTarget known_targets[] = {
     {"mhlo.sinh", restore_unary, OP_CHLO_SINH},
     {"mhlo.tan", restore_unary, OP_TAN},
     {"mhlo.topk", restore_top_k, OP_CHLO_TOP_K},
-    {"sdy.propagation_barrier", drop_annotation},
     {"sdy.reshard", drop_annotation},
     {"sdy.sharding_constraint", drop_annotation},
-    {"sdy.sharding_group", drop_annotation},
     {"xla.sdy.FuncResultSharding", drop_annotation},
     {"xla.sdy.PropagationBarrier", drop_annotation},
     {"xla.sdy.ShardingGroup", drop_annotation},
@@ -155,7 +153,7 @@ static const KnownTarget known_targets[] = {
 
 static const KnownTarget *known_target(const Op *op)
 {
-    if (op->kind != OP_CUSTOM_CALL && op->kind != OP_UNREGISTERED)
+    if (op->kind != OP_CUSTOM_CALL && op->kind != OP_SDY_RESHARD && op->kind != OP_SDY_SHARDING_CONSTRAINT)
         return NULL;
     for (int i = 0; i < COUNT_OF(known_targets); i++)
         if (strcmp(known_targets[i].name, target_of(op)) == 0)
