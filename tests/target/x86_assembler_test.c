@@ -39,7 +39,7 @@ static int64_t random_immediate(Random *random, ImmediateKind kind, int size)
     }
 }
 
-static MachineInstruction random_instruction(Random *random, Form id, int size)
+static MachineInstruction random_instruction(Random *random, MachineForm id, int size)
 {
     const FormInfo *form = &x86_forms[id];
     MachineInstruction instruction = {id, (uint8_t)size, .immediate = random_immediate(random, form->immediate, size)};
@@ -161,7 +161,7 @@ static void every_form_reads_back(void **state)
     Random random = {1};
     Text code = {.arena = arena};
     Lines expected = {0};
-    for (Form form = 0; form < X86_FORM_COUNT; form++) {
+    for (MachineForm form = 0; form < X86_FORM_COUNT; form++) {
         for (int size = 4; size <= 32; size *= 2) {
             for (int i = 0; i < SAMPLES && (x86_forms[form].sizes & size); i++) {
                 MachineInstruction instruction = random_instruction(&random, form, size);

@@ -45,7 +45,7 @@ typedef enum {
 #include "target/x86/forms.def"
 #undef FORM
     X86_FORM_COUNT
-} Form;
+} MachineForm;
 
 typedef enum { OPERAND_RESULT, OPERAND_A, OPERAND_B, OPERAND_C, OPERAND_INDEX, OPERAND_COUNT } Operand;
 

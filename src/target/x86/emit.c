@@ -79,7 +79,7 @@ static void jump(Emitter *e, MachineInstruction instruction, int32_t target)
     PUSH(e->function->arena, e->jumps, (LongJump){here(e), label});
 }
 
-static void put_on_stack_pointer(Emitter *e, Form form, int64_t immediate)
+static void put_on_stack_pointer(Emitter *e, MachineForm form, int64_t immediate)
 {
     put(e, &(MachineInstruction){form, 8, .result = RSP, .a = RSP, .immediate = immediate});
 }

@@ -71,12 +71,12 @@ static inline int32_t grow_frame(MachineFunction *function, int64_t bytes, int a
     return (int32_t)offset;
 }
 
-static inline Form load_form(Bank bank, int bytes)
+static inline MachineForm load_form(Bank bank, int bytes)
 {
     return bank == BANK_GENERAL ? X86_MOV : bytes == 4 ? X86_VMOVSS : bytes == 8 ? X86_VMOVSD : X86_VMOVUPS;
 }
 
-static inline Form store_form(Bank bank, int bytes)
+static inline MachineForm store_form(Bank bank, int bytes)
 {
     return bank == BANK_GENERAL ? X86_STORE : bytes == 4 ? X86_STORE_SS : bytes == 8 ? X86_STORE_SD : X86_STORE_VECTOR;
 }

@@ -120,7 +120,7 @@ static void begin_scope(Selector *s, Ref start)
 }
 
 /* An EXIT or END, after its yields. Until the scope's own YIELDs are met, each phi yields itself. */
-static void leave_scope(Selector *s, Form form, Condition condition)
+static void leave_scope(Selector *s, MachineForm form, Condition condition)
 {
     const SelectedScope *open = &s->open.at[s->open.count - 1];
     for (Ref phi = open->first_phi; phi < open->start; phi++)

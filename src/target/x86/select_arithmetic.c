@@ -29,9 +29,9 @@ static const OpcodeForms opcode_forms[LOOP_OPCODE_COUNT] = {
     [LOOP_SHIFT_RIGHT_UNSIGNED] = {X86_SHRX, X86_SHR_IMMEDIATE, {X86_VPSRLVD, X86_VPSRLVQ}, {X86_VPSRLD, X86_VPSRLQ}},
 };
 
-Form x86_float_form(Form family, LoopType type)
+MachineForm x86_float_form(MachineForm family, LoopType type)
 {
-    return (Form)(family + is_wide(type) + (type.lanes == 1 ? 2 : 0));
+    return (MachineForm)(family + is_wide(type) + (type.lanes == 1 ? 2 : 0));
 }
 
 Register x86_binary_bits(Selector *s, LoopOpcode opcode, LoopType type, Register a, int64_t bits)
@@ -43,7 +43,7 @@ Register x86_float_operation(Selector *s, const Instruction *instruction)
 {
     enum { NO_INEXACT_EXCEPTION = 8 };
     LoopType type = instruction->type;
-    Form form = x86_float_form(opcode_forms[instruction->opcode].floats, type);
+    MachineForm form = x86_float_form(opcode_forms[instruction->opcode].floats, type);
     Register a = s->registers[instruction->a];
     if (instruction->c)
         return x86_define(s, BANK_VECTOR, bytes_of(type),
@@ -58,7 +58,7 @@ Register x86_float_operation(Selector *s, const Instruction *instruction)
 static Register select_bits(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
     const OpcodeForms *forms = &opcode_forms[opcode];
-    Form form = lane_is_float(type.kind) ? forms->floats : type.lanes > 1 ? forms->vector[0] : forms->scalar;
+    MachineForm form = lane_is_float(type.kind) ? forms->floats : type.lanes > 1 ? forms->vector[0] : forms->scalar;
     /* The processor inverts the first operand. */
     return opcode == LOOP_AND_NOT ? x86_operate(s, form, type, b, a, 0) : x86_operate(s, form, type, a, b, 0);
 }
@@ -91,7 +91,7 @@ static Register select_extreme(Selector *s, LoopOpcode opcode, LoopType type, Re
 
 static Register select_scalar_division(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
-    Form form = opcode == LOOP_DIVIDE ? X86_IDIV : X86_DIV;
+    MachineForm form = opcode == LOOP_DIVIDE ? X86_IDIV : X86_DIV;
     if (register_info(s, b)->is_uniform && !is_uniform(s, b, 0) && !is_uniform(s, b, -1))
         return x86_operate(s, form, type, a, b, 0);
 
@@ -188,7 +188,7 @@ static Register select_with_immediate(Selector *s, LoopOpcode opcode, LoopType t
         return load_address(s, type, (Memory){a, a, (uint8_t)(bits - 1)});
     if (opcode == LOOP_MULTIPLY)
         return x86_operate(s, X86_IMUL_IMMEDIATE, type, 0, a, bits);
-    Form form = opcode_forms[opcode].scalar_immediate;
+    MachineForm form = opcode_forms[opcode].scalar_immediate;
     return form ? x86_operate(s, form, type, a, 0, bits) : 0;
 }
 
@@ -246,7 +246,7 @@ Register x86_binary(Selector *s, LoopOpcode opcode, LoopType type, Register a, R
     const OpcodeForms *forms = &opcode_forms[opcode];
     if (lane_is_float(type.kind))
         return x86_operate(s, x86_float_form(forms->floats, type), type, a, b, 0);
-    Form form = type.lanes == 1 ? forms->scalar : forms->vector[is_wide(type)];
+    MachineForm form = type.lanes == 1 ? forms->scalar : forms->vector[is_wide(type)];
     if (form)
         return x86_operate(s, form, type, a, b, 0);
     switch (opcode) {

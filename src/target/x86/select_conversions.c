@@ -19,7 +19,7 @@ static Register convert_scalar(Selector *s, LoopType to, LoopType from, Register
     if (lane_is_float(to.kind)) {
         /* The upper lanes come from a register; a zero waits for nothing. */
         Register zero = x86_constant(s, to, 0);
-        Form form = is_wide(to) ? X86_VCVTSI2SD : X86_VCVTSI2SS;
+        MachineForm form = is_wide(to) ? X86_VCVTSI2SD : X86_VCVTSI2SS;
         return x86_define(s, BANK_VECTOR, bytes_of(to), (MachineInstruction){form, size_of(from), .a = zero, .b = x});
     }
     if (register_info(s, x)->is_uniform)
@@ -50,7 +50,7 @@ static Register convert(Selector *s, LoopType to, LoopType from, Register x)
         return x;
     if (to.lanes == 1)
         return convert_scalar(s, to, from, x);
-    Form form = vector_forms[from.kind][to.kind];
+    MachineForm form = vector_forms[from.kind][to.kind];
     if (form)
         return x86_define(s, BANK_VECTOR, bytes_of(to),
                           (MachineInstruction){form, size_of(is_wide(to) ? to : from), .b = x});

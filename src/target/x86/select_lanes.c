@@ -112,6 +112,6 @@ Register x86_narrow(Selector *s, LoopType type, Register vector, int bytes)
     Register packed = x86_operate(s, X86_VPSHUFB, type, vector, x86_pooled(s, sources, bytes_of(type)), 0);
     if (bytes_of(type) == HALF_VECTOR_BYTES)
         return packed;
-    Form join = bytes == 1 ? X86_VUNPCKLPS : X86_VUNPCKLPD;
+    MachineForm join = bytes == 1 ? X86_VUNPCKLPS : X86_VUNPCKLPD;
     return x86_operate(s, join, half_vector(type), packed, x86_upper_half(s, packed), 0);
 }

@@ -31,7 +31,7 @@ typedef struct {
 
 static const LoopType address_type = {LANE_I64, 1};
 
-MachineInstruction x86_access(Form form, int size, Register a, Memory memory)
+MachineInstruction x86_access(MachineForm form, int size, Register a, Memory memory)
 {
     return (MachineInstruction){form,   (uint8_t)size,    MODE_MEMORY,           memory.scale,
                                 .a = a, .b = memory.base, .index = memory.index, .displacement = memory.displacement};
@@ -53,16 +53,16 @@ static Memory memory_at(Selector *s, Register base)
     return info->leaf == LEAF_STACK ? (Memory){RSP, .displacement = info->offset} : (Memory){base};
 }
 
-static Register read_memory(Selector *s, Form form, LoopType type, Register a, Memory memory)
+static Register read_memory(Selector *s, MachineForm form, LoopType type, Register a, Memory memory)
 {
     return x86_define(s, bank_of(type), bytes_of(type), x86_access(form, size_of(type), a, memory));
 }
 
 static Register load_whole(Selector *s, LoopType type, LoopStorage storage, Memory memory)
 {
-    Form form = storage == STORAGE_LANE ? load_form(bank_of(type), bytes_of(type))
-                : type.lanes == 1       ? narrow_forms[storage].scalar_load
-                                        : narrow_forms[storage].vector_load;
+    MachineForm form = storage == STORAGE_LANE ? load_form(bank_of(type), bytes_of(type))
+                       : type.lanes == 1       ? narrow_forms[storage].scalar_load
+                                               : narrow_forms[storage].vector_load;
     return read_memory(s, form, type, 0, memory);
 }
 
@@ -212,7 +212,7 @@ static void store(Selector *s, Transfer transfer, Memory memory, Register value)
         instruction.immediate = info->bits;
         x86_append(s, instruction);
     } else if (info->bank == BANK_GENERAL) {
-        Form form = transfer.storage == STORAGE_LANE ? X86_STORE : narrow_forms[transfer.storage].scalar_store;
+        MachineForm form = transfer.storage == STORAGE_LANE ? X86_STORE : narrow_forms[transfer.storage].scalar_store;
         x86_append(s, x86_access(form, size_of(type), value, memory));
     } else {
         if (transfer.storage != STORAGE_LANE)

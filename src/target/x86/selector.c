@@ -10,7 +10,7 @@
          : (void)0,                                                                                                    \
      &(vector).at[(vector).count++])
 
-MachineInstruction *x86_add_instruction(Selector *s, Form form)
+MachineInstruction *x86_add_instruction(Selector *s, MachineForm form)
 {
     MachineFunction *machine = s->machine;
     machine->uses_rax_rdx |= (x86_forms[form].flags & FORM_USES_RAX_RDX) != 0;
@@ -32,13 +32,13 @@ Register x86_add_result(Selector *s, Bank bank, int bytes)
                add_register(s, (VirtualRegister){(uint8_t)bank, (uint8_t)bytes, .definition = last});
 }
 
-Register x86_operate(Selector *s, Form form, LoopType type, Register a, Register b, int64_t immediate)
+Register x86_operate(Selector *s, MachineForm form, LoopType type, Register a, Register b, int64_t immediate)
 {
     *x86_add_instruction(s, form) = (MachineInstruction){form, size_of(type), .a = a, .b = b, .immediate = immediate};
     return x86_add_result(s, bank_of(type), bytes_of(type));
 }
 
-const MachineInstruction *x86_made_by(const Selector *s, Register value, Form form)
+const MachineInstruction *x86_made_by(const Selector *s, Register value, MachineForm form)
 {
     const VirtualRegister *info = register_info(s, value);
     if (info->leaf || s->machine->code.at[info->definition].form != form)

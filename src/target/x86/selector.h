@@ -73,7 +73,7 @@ static inline bool is_uniform(const Selector *s, Register value, int64_t bits)
 /* selector.c: adding instructions and leaves */
 
 /* Gives the room for an instruction of that form. */
-MachineInstruction *x86_add_instruction(Selector *s, Form form);
+MachineInstruction *x86_add_instruction(Selector *s, MachineForm form);
 /* Gives the last instruction a new result. */
 Register x86_add_result(Selector *s, Bank bank, int bytes);
 
@@ -89,9 +89,9 @@ static inline Register x86_define(Selector *s, Bank bank, int bytes, MachineInst
 }
 
 /* An instruction whose size and result are those of the type. */
-Register x86_operate(Selector *s, Form form, LoopType type, Register a, Register b, int64_t immediate);
+Register x86_operate(Selector *s, MachineForm form, LoopType type, Register a, Register b, int64_t immediate);
 /* The instruction that made the value, if it has this form. Appending invalidates it. */
-const MachineInstruction *x86_made_by(const Selector *s, Register value, Form form);
+const MachineInstruction *x86_made_by(const Selector *s, Register value, MachineForm form);
 Register x86_leaf(Selector *s, Leaf leaf, int32_t offset);
 Register x86_stack(Selector *s, int64_t bytes);
 Register x86_constant(Selector *s, LoopType type, int64_t bits);
@@ -107,7 +107,7 @@ Register x86_binary_bits(Selector *s, LoopOpcode opcode, LoopType type, Register
 /* The multiply-adds, SQUARE_ROOT and ROUND. */
 Register x86_float_operation(Selector *s, const Instruction *instruction);
 /* The member of a family of float forms that suits the type. */
-Form x86_float_form(Form family, LoopType type);
+MachineForm x86_float_form(MachineForm family, LoopType type);
 
 /* select_masks.c. The type of a comparison is that of its operands. */
 
@@ -150,4 +150,4 @@ Register x86_conversion(Selector *s, const Instruction *instruction);
 
 /* The result, if the op has one. */
 Register x86_memory_operation(Selector *s, const Instruction *instruction);
-MachineInstruction x86_access(Form form, int size, Register a, Memory memory);
+MachineInstruction x86_access(MachineForm form, int size, Register a, Memory memory);
