@@ -69,8 +69,13 @@ Status eval_call(Step *step)
     int known = cx->diagnostics.count;
     if (eval_callee(evaluator, callee, step_take_operands(step), step->results) == STATUS_OK)
         return adopt_results(step);
-    for (int i = known; i < cx->diagnostics.count; i++)
-        cx->diagnostics.at[i].loc = location_call_site(cx, cx->diagnostics.at[i].loc, op_source(cx, step->op));
+    const Location *call = op_source(cx, step->op);
+    for (int i = known; i < cx->diagnostics.count; i++) {
+        const Location **loc = &cx->diagnostics.at[i].loc;
+        /* A call that recurses is shown once. */
+        if (!*loc || (*loc)->kind != LOCATION_CALL_SITE || (*loc)->caller != call)
+            *loc = location_call_site(cx, *loc, call);
+    }
     return STATUS_ERROR;
 }
 

@@ -27,6 +27,8 @@ func.func @too_many_steps() {
 }
 
 // ENDLESS: error: {{.*}} is inside more than 500 calls and regions
+// ENDLESS-COUNT-2: at {{.*}}errors.mlir
+// ENDLESS-NOT: errors.mlir
 func.func @endless() {
   func.call @endless() : () -> ()
   return
