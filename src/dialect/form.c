@@ -46,7 +46,8 @@ const Form FORM_I64_TENSOR = {"a dense tensor of i64", ATTRIBUTE_DENSE, .bits = 
 const Form FORM_STRING_OR_DICTIONARY = {"a string or a dictionary", ATTRIBUTE_STRING, .otherwise = &FORM_DICTIONARY};
 
 static const Form FORM_INTEGER = {"an integer", ATTRIBUTE_INTEGER};
-static const Form FORM_INTEGERS = LIST("a list of integers", INTEGER);
+const Form FORM_INTEGERS = LIST("a list of integers", INTEGER);
+const Form FORM_FLOATS = LIST("a list of floats", FLOAT);
 static const Form FORM_MESH_AXES = RECORD("stablehlo.replica_group_mesh_axes");
 const Form FORM_SYMBOLS = LIST("a list of symbols", SYMBOL);
 const Form FORM_SYMBOL_LISTS = LIST("a list of lists of symbols", SYMBOLS);
@@ -81,6 +82,9 @@ const Form FORM_CHLO_COMPARISON_TYPE = ENUM("chlo.comparison_type");
 static const Form FORM_CHLO_PRECISION = ENUM("chlo.precision");
 const Form FORM_CHLO_PRECISIONS = LIST("a list of #chlo.precision", CHLO_PRECISION);
 const Form FORM_RAGGED_DOT = RECORD("chlo.ragged_dot");
+
+const Form FORM_MIRROR_PAD_MODE = ENUM("tfl.mirror_pad_attr");
+const Form FORM_LSTM_KERNEL = ENUM("tfl.lstm_kernel_type_attr");
 
 static bool holds_integers(const Attribute *attribute, int bits)
 {

@@ -45,5 +45,7 @@ extern const Form FORM_COMPARISON_DIRECTION, FORM_COMPARISON_TYPE, FORM_PRECISIO
 
 extern const Form FORM_CHLO_COMPARISON_DIRECTION, FORM_CHLO_COMPARISON_TYPE, FORM_CHLO_PRECISIONS, FORM_RAGGED_DOT;
 
+extern const Form FORM_INTEGERS, FORM_FLOATS, FORM_MIRROR_PAD_MODE, FORM_LSTM_KERNEL;
+
 /* What is wrong with the attributes or fields in `holder`, which may be NULL; NULL if nothing is. */
 const char *named_forms_fault(Context *cx, const NamedForm *forms, const Attribute *holder);

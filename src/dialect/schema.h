@@ -4,7 +4,7 @@
 #include "dialect/form.h"
 #include "dialect/rule.h"
 
-enum { MOST_OPERAND_SETS = 5, MOST_RESULT_SETS = 3 };
+enum { MOST_OPERAND_SETS = 6, MOST_RESULT_SETS = 3 };
 
 /* Values for `regions` beside a count. Counted regions are single blocks that end in stablehlo.return. */
 enum { ONE_OR_MORE = -1, OF_ANY_FORM = -2 };

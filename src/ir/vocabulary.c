@@ -80,6 +80,8 @@ static const EnumInfo ENUMS[] = {
     {"chlo.comparison_direction", {DIRECTIONS}},
     {"chlo.comparison_type", {COMPARISONS}},
     {"chlo.precision", {PRECISIONS}},
+    {"tfl.lstm_kernel_type_attr", {"FULL", "BASIC"}},
+    {"tfl.mirror_pad_attr", {"REFLECT", "SYMMETRIC"}},
 };
 
 const RecordInfo *record_info(const char *name)
