@@ -3,17 +3,31 @@
 #include <string.h>
 
 #include "api/model.h"
+#include "dialect/ops.h"
 #include "eval/eval.h"
 #include "ir/symbol.h"
 #include "pass/pipeline.h"
+
+/* Now, rather than on the first run that reaches them. */
+static Status refuse_unknown_ops(Context *cx, const Generated *generated)
+{
+    Status status = STATUS_OK;
+    for (int i = 0; i < generated->host_ops.count; i++)
+        if (!eval_supports(generated->host_ops.at[i]))
+            status = op_error(cx, generated->host_ops.at[i], "is not an op that can be run");
+    return status;
+}
 
 Status native_compile(Context *cx, Arena *arena, tensel_program *program)
 {
     Op *module = op_parent(program->function);
     TRY(prepare_for_codegen(cx, module, !program->options.no_fold));
     program->function = symbol_find(module, program->model->entry);
+    if (op_body(program->function, 0)->last->kind != OP_FUNC_RETURN)
+        return op_error(cx, program->function, "cannot be compiled: its first block does not end in a return");
     TRY(generate_code(cx, arena, program->function, X86_TARGET, &(CodegenOptions){program->options.profile},
                       &program->generated));
+    TRY(refuse_unknown_ops(cx, &program->generated));
     if (x86_compile(arena, &program->generated.module, &program->code) != STATUS_OK)
         return error_at(cx, NULL, "the system refuses memory for machine code: %s", strerror(errno));
     return STATUS_OK;

@@ -149,6 +149,12 @@ def test_an_unknown_op_is_refused_where_it_stands(tensel, model, engine):
     assert tensel("run", model(text), "--engine", engine, status=1).stderr.startswith("model.mlir:2:6: error: 'vendor")
 
 
+@ENGINES
+def test_branches_between_blocks_are_refused(tensel, model, engine):
+    text = 'func.func @main() { "vendor.branch"()[^next] : () -> ()\n^next: return }'
+    assert "does not end in a return" in tensel("run", model(text), "--engine", engine, status=1).stderr
+
+
 def test_bench(tensel, model):
     assert "--shape 'x=" in tensel("bench", model(DOUBLE), status=1).stderr
     assert "names no input" in tensel("bench", model(DOUBLE), "--shape", "y=2x3", status=1).stderr
