@@ -11,6 +11,7 @@ static const OpSyntax SYNTAXES[OP_KIND_COUNT] = {
 #include "dialect/check/syntax.def"
 #include "dialect/chlo/syntax.def"
 #include "dialect/func/syntax.def"
+#include "dialect/ml_program/syntax.def"
 #include "dialect/sdy/syntax.def"
 #include "dialect/stablehlo/syntax.def"
 #undef SYNTAX

@@ -12,6 +12,7 @@ typedef struct {
     /* Names that take the place of numbers when printing. */
     const char *results[3];
     const char *integer_result;  /* in place of results[0], for a tensor of integers */
+    const char *result_after;    /* or the symbol in this attribute */
     const char *arguments[2];    /* of its regions; the second for those past the first segment of operands */
     const char *implied_dialect; /* whose prefix the ops directly inside it go without */
 } OpSyntax;

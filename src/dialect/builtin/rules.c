@@ -1,6 +1,5 @@
-/* The rule of a module. It checks the ops that name a function, so that one table of symbols serves them all. */
-#include "dialect/rule.h"
-#include "ir/symbol.h"
+/* The rule of a module. It checks the ops that name a symbol, so that one table of symbols serves them all. */
+#include "dialect/ml_program/rules.h"
 
 static Status find_function(Inference *in, const SymbolTable *symbols, const char *name, const Type **type)
 {
@@ -32,6 +31,8 @@ static Status check_symbol_use(Inference *in, const SymbolTable *symbols)
 {
     if (in->op->kind == OP_CALL || in->op->kind == OP_COMPOSITE)
         return check_call(in, symbols, op_string(in->op, in->op->kind == OP_CALL ? "callee" : "decomposition"));
+    if (accesses_global(in->op))
+        return check_global_access(in, symbols);
     if (in->op->kind != OP_RUN_PARALLEL)
         return STATUS_OK;
     const Attribute *programs = op_attribute(in->op, "programs");

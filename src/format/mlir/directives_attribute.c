@@ -122,6 +122,57 @@ PRINT(symbol_name)
     return print_symbol_name(printer, op_attribute(printing->op, arguments[0]));
 }
 
+PARSE(visibility)
+{
+    Scanner *in = parser->in;
+    if (scan_sees(in, "public") || scan_sees(in, "private") || scan_sees(in, "nested"))
+        draft_set(parser, draft, arguments[0], attribute_string(parser->cx, scan_word(in, "a visibility")));
+}
+
+PRINT(visibility)
+{
+    const char *visibility = op_string(printing->op, arguments[0]);
+    text_append(printer->text, *visibility ? visibility : "public");
+    return !*visibility || !strcmp(visibility, "public") || !strcmp(visibility, "private") ||
+           !strcmp(visibility, "nested");
+}
+
+/* A unit attribute that is written as the word in the second argument. */
+PARSE(keyword)
+{
+    if (scan_accept(parser->in, arguments[1]))
+        draft_set(parser, draft, arguments[0], attribute_unit(parser->cx));
+}
+
+PRINT(keyword)
+{
+    text_append(printer->text, arguments[1]);
+    return attribute_of_kind(printing, arguments[0], ATTRIBUTE_UNIT);
+}
+
+PARSE(attribute)
+{
+    draft_set(parser, draft, arguments[0], parse_attribute(parser));
+}
+
+PRINT(attribute)
+{
+    const Attribute *attribute = op_attribute(printing->op, arguments[0]);
+    if (attribute)
+        attribute_write(printer->text, attribute);
+    return attribute;
+}
+
+PARSE(type_attribute)
+{
+    draft_set(parser, draft, arguments[0], attribute_type(parser->cx, parse_type(parser)));
+}
+
+PRINT(type_attribute)
+{
+    return attribute_of_kind(printing, arguments[0], ATTRIBUTE_TYPE) && write_attribute(printer, printing, arguments);
+}
+
 static const Attribute *parse_enum_of(Parser *parser, const char *name)
 {
     return scan_sees(parser->in, "#") ? parse_attribute(parser) : parse_enum_word(parser, enum_info(name));
@@ -423,6 +474,10 @@ const Directive ATTRIBUTE_DIRECTIVES[] = {
     {DIRECTIVE(string)},
     {DIRECTIVE(symbol)},
     {DIRECTIVE(symbol_name), "@"},
+    {DIRECTIVE(visibility)},
+    {DIRECTIVE(keyword)},
+    {DIRECTIVE(attribute)},
+    {DIRECTIVE(type_attribute)},
     {DIRECTIVE(enum)},
     {DIRECTIVE(enums)},
     {DIRECTIVE(record)},

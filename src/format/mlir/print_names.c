@@ -1,6 +1,7 @@
 /* Gives values and blocks the names that MLIR would. */
 #include "dialect/syntax.h"
 #include "format/mlir/printer.h"
+#include "ir/spelling.h"
 
 typedef struct {
     int value, argument, conflict;
@@ -41,6 +42,14 @@ static const OpSyntax *naming_syntax(const Namer *namer, const Op *op)
     return op_syntax(namer->printer->options.generic ? OP_UNREGISTERED : op->kind);
 }
 
+static bool is_identifier(const char *name)
+{
+    const char *end = name;
+    while (continues_identifier(*end))
+        end++;
+    return starts_identifier(*name) && !*end;
+}
+
 static void name_results(Namer *namer, const Op *op)
 {
     const OpSyntax *syntax = naming_syntax(namer, op);
@@ -49,6 +58,8 @@ static void name_results(Namer *namer, const Op *op)
         return;
     if (count == 1 && syntax->integer_result && type_element(op_result(op)->type)->kind == TYPE_INTEGER) {
         name_after(namer, op_result(op), syntax->integer_result);
+    } else if (count == 1 && syntax->result_after && is_identifier(op_string(op, syntax->result_after))) {
+        name_after(namer, op_result(op), op_string(op, syntax->result_after));
     } else if (count <= COUNT_OF(syntax->results) && syntax->results[count - 1]) {
         for (int i = 0; i < count; i++)
             name_after(namer, op->results.at[i], syntax->results[i]);

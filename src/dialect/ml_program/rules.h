@@ -1,0 +1,12 @@
+#pragma once
+
+#include "dialect/rule.h"
+#include "ir/symbol.h"
+
+static inline bool accesses_global(const Op *op)
+{
+    return op->kind == OP_GLOBAL_LOAD || op->kind == OP_GLOBAL_LOAD_CONST || op->kind == OP_GLOBAL_STORE;
+}
+
+/* Holds a load or a store to the global that it names. */
+Status check_global_access(Inference *in, const SymbolTable *symbols);
