@@ -211,7 +211,7 @@ static void record_fields_write(Text *text, const Attribute *record)
             dims_write(text, value ? value->numbers : NO_DIMS);
         else if (!value)
             text_append(text, "0");
-        else if (is_number)
+        else if (is_number && (value->kind == ATTRIBUTE_INTEGER || value->kind == ATTRIBUTE_FLOAT))
             number_write(text, value->type, (uint64_t)value->integer);
         else
             attribute_write(text, value);

@@ -105,7 +105,7 @@ const Attribute *record_from_values(Context *cx, const RecordInfo *info, const A
     Field fields[MOST_RECORD_FIELDS];
     int count = 0;
     for (int i = 0; info->fields[i].name; i++)
-        if (values[i] && (info->fields[i].kind != FIELD_DIMS || values[i]->numbers.count))
+        if (values[i] && (values[i]->kind != ATTRIBUTE_ARRAY || values[i]->numbers.count))
             fields[count++] = (Field){info->fields[i].name, values[i]};
     return attribute_record(cx, info->name, fields, count);
 }

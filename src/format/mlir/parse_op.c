@@ -25,11 +25,12 @@ typedef VECTOR(ResultGroup) ResultGroups;
 
 static void parse_op(Parser *parser, Block *block);
 
-bool dialect_is_known(const Context *cx, const char *qualified_name)
+bool dialect_is_complete(const char *qualified_name)
 {
+    static const char *const COMPLETE[] = {"builtin", "chlo", "stablehlo"};
     size_t length = strcspn(qualified_name, ".");
-    for (int kind = OP_KIND_COUNT - 1; kind > OP_UNREGISTERED; kind--)
-        if (strncmp(cx->ops[kind].name, qualified_name, length) == 0 && cx->ops[kind].name[length] == '.')
+    for (int i = 0; i < COUNT_OF(COMPLETE); i++)
+        if (strlen(COMPLETE[i]) == length && strncmp(COMPLETE[i], qualified_name, length) == 0)
             return true;
     return false;
 }
@@ -179,11 +180,11 @@ static void parse_generic_op(Parser *parser, Draft *draft)
 {
     draft->name = scan_name(parser->in, "an op");
     draft->kind = op_kind_named(parser->cx, draft->name);
-    if (!draft->kind && (!draft->name[0] || dialect_is_known(parser->cx, draft->name)))
+    if (!draft->kind && (!draft->name[0] || dialect_is_complete(draft->name)))
         scan_fail(parser->in, draft->where, "there is no op '%s'", draft->name);
     else if (!draft->kind && !parser->allow_unregistered_dialects)
-        scan_fail(parser->in, draft->where,
-                  "'%s' is of an unknown dialect; --allow-unregistered-dialect lets it through", draft->name);
+        scan_fail(parser->in, draft->where, "'%s' is not a known op; --allow-unregistered-dialect lets it through",
+                  draft->name);
     parse_generic_form(parser, draft);
 }
 
@@ -204,10 +205,10 @@ static void parse_custom_op(Parser *parser, Draft *draft)
         parse_custom_form(parser, draft, format);
     else if (draft->kind)
         scan_fail(parser->in, draft->where, "'%s' has only the generic form, with its name in quotes", draft->name);
-    else if (dialect_is_known(parser->cx, draft->name) || !strchr(draft->name, '.'))
+    else if (dialect_is_complete(draft->name) || !strchr(draft->name, '.'))
         scan_fail(parser->in, draft->where, "there is no op '%s'", draft->name);
     else
-        scan_fail(parser->in, draft->where, "'%s' is of an unknown dialect, so only its generic form can be read",
+        scan_fail(parser->in, draft->where, "'%s' is not a known op, so only its generic form can be read",
                   draft->name);
 }
 

@@ -151,7 +151,7 @@ const Attribute *parse_record_body(Parser *parser, const RecordInfo *info)
 
 static bool is_kept_as_text(const char *name)
 {
-    static const char *const PREFIXES[] = {"stablehlo.axis_ref", "stablehlo.mesh", "stablehlo.sub_axis_info", "sdy"};
+    static const char *const PREFIXES[] = {"stablehlo.axis_ref", "stablehlo.mesh", "stablehlo.sub_axis_info"};
     for (int i = 0; i < COUNT_OF(PREFIXES); i++)
         if (strncmp(name, PREFIXES[i], strlen(PREFIXES[i])) == 0)
             return true;
@@ -162,7 +162,7 @@ const Attribute *parse_known_attribute(Parser *parser, const char *name)
 {
     Scanner *in = parser->in;
     const char *where = in->previous_end - strlen(name) - 1;
-    if (is_kept_as_text(name) || !dialect_is_known(parser->cx, name))
+    if (is_kept_as_text(name) || !dialect_is_complete(name))
         return NULL;
     /* #dialect<name ...> is another way to write #dialect.name... */
     bool enclosed = !strchr(name, '.');

@@ -190,7 +190,7 @@ static const Type *parse_dialect_type(Parser *parser)
     } else if (names_alias(parser, name)) {
         const Alias *alias = use_alias(parser, name, where);
         return alias ? alias->type : NULL;
-    } else if (dialect_is_known(parser->cx, name + 1)) {
+    } else if (dialect_is_complete(name + 1)) {
         scan_fail(in, where, "there is no type %s", name);
     }
     return type_opaque(parser->cx, parse_opaque_text(parser, name));

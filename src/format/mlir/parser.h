@@ -145,5 +145,5 @@ void parse_region(Parser *parser, Draft *draft);
 void draft_set(Parser *parser, Draft *draft, const char *name, const Attribute *value);
 /* What follows the name in the generic form. */
 void parse_generic_form(Parser *parser, Draft *draft);
-/* Whether the table of ops has any of this dialect. */
-bool dialect_is_known(const Context *cx, const char *qualified_name);
+/* Whether all of the dialect is known, so that any other name in it is a mistake and does not pass through. */
+bool dialect_is_complete(const char *qualified_name);
