@@ -45,7 +45,7 @@ const Form FORM_I64S = {"an array<i64>", ATTRIBUTE_ARRAY, .bits = 64};
 const Form FORM_I64_TENSOR = {"a dense tensor of i64", ATTRIBUTE_DENSE, .bits = 64};
 const Form FORM_STRING_OR_DICTIONARY = {"a string or a dictionary", ATTRIBUTE_STRING, .otherwise = &FORM_DICTIONARY};
 
-static const Form FORM_INTEGER = {"an integer", ATTRIBUTE_INTEGER};
+const Form FORM_INTEGER = {"an integer", ATTRIBUTE_INTEGER};
 const Form FORM_INTEGERS = LIST("a list of integers", INTEGER);
 const Form FORM_FLOATS = LIST("a list of floats", FLOAT);
 static const Form FORM_MESH_AXES = RECORD("stablehlo.replica_group_mesh_axes");
@@ -85,6 +85,10 @@ const Form FORM_RAGGED_DOT = RECORD("chlo.ragged_dot");
 
 const Form FORM_MIRROR_PAD_MODE = ENUM("tfl.mirror_pad_attr");
 const Form FORM_LSTM_KERNEL = ENUM("tfl.lstm_kernel_type_attr");
+
+const Form FORM_LIST = {"a list", ATTRIBUTE_LIST};
+const Form FORM_TF_SHAPE = RECORD("tf_type.shape");
+const Form FORM_TF_TENSOR = {"a tensor", ATTRIBUTE_DENSE, .otherwise = &FORM_OPAQUE};
 
 static bool holds_integers(const Attribute *attribute, int bits)
 {

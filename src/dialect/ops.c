@@ -47,6 +47,11 @@ const NamedForm *inherent_attribute(int kind, const char *name)
     return NULL;
 }
 
+const char *op_ports(int kind)
+{
+    return SCHEMAS[kind].ports;
+}
+
 Status infer_result_types(Context *cx, Arena *arena, const Op *op, Types *results)
 {
     *results = values_types(arena, op->results);

@@ -15,6 +15,7 @@ typedef struct {
     TypeSet operands[MOST_OPERAND_SETS], results[MOST_RESULT_SETS]; /* at most one of each list is MANY */
     int regions;
     const NamedForm *attributes;
+    const char *ports; /* of a TensorFlow op: see dialect/tf/ports.h */
 } Schema;
 
 #define TAKES(...) .operands = {__VA_ARGS__}

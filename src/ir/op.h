@@ -18,6 +18,7 @@ typedef enum {
     TRAIT_SYMBOL = 1 << 5,
     TRAIT_SYMBOL_TABLE = 1 << 6, /* one block, without a terminator */
     TRAIT_CONSTANT = 1 << 7,     /* its one result is its attribute "value" */
+    TRAIT_BRANCH = 1 << 8,       /* it has successors */
 } Trait;
 
 /* A row of the table of ops. */
@@ -212,8 +213,10 @@ static inline Op *defined_by(const Value *value, int kind)
     return value->op && value->op->kind == kind ? value->op : NULL;
 }
 
-/* The attribute that a constant op gives, or NULL. */
+/* The dense attribute that a constant op gives, or NULL. */
 static inline const Attribute *value_constant(const Value *value)
 {
-    return value->op && value->op->traits & TRAIT_CONSTANT ? op_attribute(value->op, "value") : NULL;
+    const Attribute *constant =
+        value->op && value->op->traits & TRAIT_CONSTANT ? op_attribute(value->op, "value") : NULL;
+    return constant && constant->kind == ATTRIBUTE_DENSE ? constant : NULL;
 }

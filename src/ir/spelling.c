@@ -117,6 +117,13 @@ static void tensor_write(Text *text, const Type *tensor)
     text_append(text, ">");
 }
 
+static void members_write(Text *text, const char *name, Types members)
+{
+    text_format(text, "%s<", name);
+    types_write(text, members);
+    text_append(text, ">");
+}
+
 void type_write(Text *text, const Type *type)
 {
     static const char *const INTEGERS[] = {[SIGNLESS] = "i", [SIGNED] = "si", [UNSIGNED] = "ui"};
@@ -131,14 +138,15 @@ void type_write(Text *text, const Type *type)
         break;
     case TYPE_QUANTIZED: quantization_write(text, &type->quantization); break;
     case TYPE_TENSOR: tensor_write(text, type); break;
-    case TYPE_TUPLE:
-        text_append(text, "tuple<");
-        types_write(text, type->members);
-        text_append(text, ">");
-        break;
+    case TYPE_TUPLE: members_write(text, "tuple", type->members); break;
     case TYPE_FUNCTION: signature_write(text, type->members, type->results); break;
     case TYPE_TOKEN: text_append(text, "!stablehlo.token"); break;
-    case TYPE_OPAQUE: text_append(text, type->text); break;
+    case TYPE_OPAQUE:
+        if (type->members.count)
+            members_write(text, type->text, type->members);
+        else
+            text_append(text, type->text);
+        break;
     }
 }
 
@@ -218,11 +226,27 @@ static void record_fields_write(Text *text, const Attribute *record)
     }
 }
 
+/* 2x?x3, or * for NULL. */
+static void shape_write(Text *text, const Attribute *sizes)
+{
+    text_append(text, sizes ? "" : "*");
+    for (int i = 0; sizes && i < sizes->numbers.count; i++) {
+        text_append(text, i ? "x" : "");
+        size_write(text, sizes->numbers.at[i]);
+    }
+}
+
 void record_body_write(Text *text, const Attribute *record)
 {
     text_append(text, "<");
     if (strcmp(record->name, "stablehlo.bounds") == 0) {
         sizes_write(text, attribute_field_dims(record, "bounds"));
+    } else if (strcmp(record->name, "tf_type.shape") == 0) {
+        shape_write(text, attribute_field(record, "sizes"));
+    } else if (strcmp(record->name, "tf_type.func") == 0) {
+        attribute_write(text, attribute_field(record, "name"));
+        text_append(text, ", ");
+        attribute_write(text, attribute_field(record, "attributes"));
     } else if (strcmp(record->name, "stablehlo.conv") != 0) {
         record_fields_write(text, record);
     } else if (!convolution_layouts_write(text, record)) {

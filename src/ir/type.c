@@ -131,6 +131,11 @@ const Type *type_opaque(Context *cx, Bytes text)
     return unique(cx, &(Type){.kind = TYPE_OPAQUE, .text = intern_bytes(cx, text)});
 }
 
+const Type *type_opaque_of(Context *cx, const char *name, Types members)
+{
+    return unique(cx, &(Type){.kind = TYPE_OPAQUE, .text = intern(cx, name), .members = members});
+}
+
 const Type *type_with_element(Context *cx, const Type *tensor, const Type *element)
 {
     assert(tensor->kind == TYPE_TENSOR);

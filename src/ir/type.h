@@ -50,7 +50,7 @@ struct Type {
     bool unranked;             /* tensor<*xT> */
     Dims shape;                /* DYNAMIC where unknown */
     const Attribute *encoding; /* of a tensor, such as its bounds; may be NULL */
-    Types members;             /* of a tuple, or a function's inputs */
+    Types members;             /* of a tuple or an opaque type, or a function's inputs */
     Types results;             /* of a function */
     Quantization quantization;
     const char *text; /* of an opaque type */
@@ -70,6 +70,8 @@ const Type *type_tuple(Context *cx, Types members);
 const Type *type_function(Context *cx, Types inputs, Types results);
 const Type *type_token(Context *cx);
 const Type *type_opaque(Context *cx, Bytes text);
+/* name<members>, or the name alone if there are none. */
+const Type *type_opaque_of(Context *cx, const char *name, Types members);
 /* The same tensor type with other elements. */
 const Type *type_with_element(Context *cx, const Type *tensor, const Type *element);
 

@@ -37,7 +37,7 @@ static Status verify_operand(const Verifier *verifier, const Op *op, int index, 
 
 static Status verify_successors(Context *cx, const Op *op)
 {
-    if (op->successor_count && op->kind != 0)
+    if (op->successor_count && op->kind != 0 && !(op->traits & TRAIT_BRANCH))
         return op_error(cx, op, "has successors, but does not branch");
     for (int i = 0; i < op->successor_count; i++) {
         if (op->successors[i]->region != op->block->region)

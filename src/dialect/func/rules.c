@@ -37,7 +37,7 @@ Status rule_function(Inference *in)
 
     TRY(expect_exact_types(in, "argument", op_body(function, 0)->arguments, type->members));
     FOR_EACH_BLOCK (block, &function->regions[0])
-        if (block->last->traits & TRAIT_TERMINATOR)
+        if (block->last->traits & TRAIT_TERMINATOR && !block->last->successor_count)
             TRY(expect_exact_types(&(Inference){in->cx, in->arena, block->last}, "operand", block->last->operands,
                                    type->results));
     return STATUS_OK;

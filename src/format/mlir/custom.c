@@ -23,7 +23,8 @@ struct Format {
 
 static const Directive *directive_named(const char *name)
 {
-    const Directive *const tables[] = {VALUE_DIRECTIVES, ATTRIBUTE_DIRECTIVES, REGION_DIRECTIVES};
+    const Directive *const tables[] = {VALUE_DIRECTIVES, ATTRIBUTE_DIRECTIVES, REGION_DIRECTIVES,
+                                       TENSORFLOW_DIRECTIVES};
     for (int i = 0; i < COUNT_OF(tables); i++)
         for (const Directive *directive = tables[i]; directive->name; directive++)
             if (strcmp(directive->name, name) == 0)

@@ -292,7 +292,7 @@ PARSE(reduce_operands)
     if (!scan_accept(in, "applies"))
         return;
     const char *name = scan_name(in, "an op");
-    draft->applied_kind = op_kind_named(parser->cx, name);
+    draft->applied_kind = op_kind_named(parser->cx, stablehlo_name(parser, name));
     if (!can_be_applied(&parser->cx->ops[draft->applied_kind]))
         scan_fail(in, draft->where, "'applies' takes a commutative op of two operands, which '%s' is not", name);
 }

@@ -27,12 +27,27 @@ static void parse_op(Parser *parser, Block *block);
 
 bool dialect_is_complete(const char *qualified_name)
 {
-    static const char *const COMPLETE[] = {"builtin", "chlo", "stablehlo"};
+    static const char *const COMPLETE[] = {"builtin", "chlo", "stablehlo", "tf_executor"};
     size_t length = strcspn(qualified_name, ".");
     for (int i = 0; i < COUNT_OF(COMPLETE); i++)
         if (strlen(COMPLETE[i]) == length && strncmp(COMPLETE[i], qualified_name, length) == 0)
             return true;
     return false;
+}
+
+/* TensorFlow has thousands of ops, and users add their own. */
+static bool is_open_dialect(const char *qualified_name)
+{
+    return strncmp(qualified_name, "tf.", strlen("tf.")) == 0;
+}
+
+static void name_draft(Parser *parser, Draft *draft, const char *name)
+{
+    draft->name = stablehlo_name(parser, name);
+    draft->kind = op_kind_named(parser->cx, draft->name);
+    if (!draft->kind)
+        draft->name = name;
+    draft->is_mhlo = draft->name != name;
 }
 
 void draft_set(Parser *parser, Draft *draft, const char *name, const Attribute *value)
@@ -76,7 +91,7 @@ static void add_argument(Parser *parser, Block *block, Argument argument)
     define_values(parser, argument.name, VALUES(value));
 }
 
-static Block *parse_label(Parser *parser)
+Block *parse_label(Parser *parser)
 {
     const char *where = parser->in->at, *name = scan_sigil_name(parser->in, '^', "a block such as ^bb1");
     Label *label = map_get(&parser->blocks->by_name, name);
@@ -161,7 +176,7 @@ void parse_generic_form(Parser *parser, Draft *draft)
         while (scan_list(in, draft->successors.count, "]"))
             PUSH(parser->scratch, draft->successors, parse_label(parser));
     if (scan_accept(in, "<")) {
-        if (draft->kind)
+        if (draft->kind || is_open_dialect(draft->name))
             parse_fields(parser, &draft->attributes);
         else
             draft->properties = parse_attribute(parser);
@@ -178,11 +193,11 @@ void parse_generic_form(Parser *parser, Draft *draft)
 
 static void parse_generic_op(Parser *parser, Draft *draft)
 {
-    draft->name = scan_name(parser->in, "an op");
-    draft->kind = op_kind_named(parser->cx, draft->name);
-    if (!draft->kind && (!draft->name[0] || dialect_is_complete(draft->name)))
+    name_draft(parser, draft, scan_name(parser->in, "an op"));
+    bool unknown = !draft->kind && !is_open_dialect(draft->name);
+    if (unknown && (!draft->name[0] || dialect_is_complete(draft->name)))
         scan_fail(parser->in, draft->where, "there is no op '%s'", draft->name);
-    else if (!draft->kind && !parser->allow_unregistered_dialects)
+    else if (unknown && !parser->allow_unregistered_dialects)
         scan_fail(parser->in, draft->where, "'%s' is not a known op; --allow-unregistered-dialect lets it through",
                   draft->name);
     parse_generic_form(parser, draft);
@@ -194,8 +209,7 @@ static void parse_custom_op(Parser *parser, Draft *draft)
     if (!scan_peek_word(parser->in).size)
         scan_fail(parser->in, draft->where, "expected an op%s",
                   draft->where == parser->in->end ? ", but the file ends" : "");
-    draft->name = scan_word(parser->in, "an op");
-    draft->kind = op_kind_named(parser->cx, draft->name);
+    name_draft(parser, draft, scan_word(parser->in, "an op"));
     for (int i = 0; i < COUNT_OF(IMPLIED_PREFIXES) && !draft->kind; i++) {
         const char *name = arena_format(parser->scratch, "%s%s", IMPLIED_PREFIXES[i], draft->name);
         draft->kind = op_kind_named(parser->cx, intern(parser->cx, name));
@@ -276,8 +290,15 @@ static void locate_op(Parser *parser, Op *op, const Location *position, WrittenL
 
 static void parse_op(Parser *parser, Block *block)
 {
-    Scanner *in = parser->in;
     ResultGroups groups = parse_result_names(parser);
+    Op *op = parse_unnamed_op(parser, block);
+    if (op)
+        name_results(parser, op, groups);
+}
+
+Op *parse_unnamed_op(Parser *parser, Block *block)
+{
+    Scanner *in = parser->in;
     Draft draft = {.where = in->at};
     const Location *position = scan_location(in, draft.where);
     int undefined_before = parser->undefined.count;
@@ -291,12 +312,14 @@ static void parse_op(Parser *parser, Block *block)
     if (parser->cx->ops[draft.kind].traits & TRAIT_ISOLATED)
         require_values_defined(parser, undefined_before);
     if (in->failed)
-        return;
+        return NULL;
 
+    if (draft.is_mhlo)
+        adopt_mhlo_attributes(parser, &draft);
     Op *op = create_op(parser, &draft);
     op_insert(op, block, NULL);
     locate_op(parser, op, position, parse_trailing_location(parser, position), draft.applied_kind);
-    name_results(parser, op, groups);
+    return op;
 }
 
 static Op *parse_file(Parser *parser)

@@ -1,6 +1,7 @@
 /* Reads the records and enumerations of ir/vocabulary.h. */
 #include <string.h>
 
+#include "dialect/tf/types.h"
 #include "format/mlir/parser.h"
 #include "ir/spelling.h"
 
@@ -158,10 +159,26 @@ static bool is_kept_as_text(const char *name)
     return false;
 }
 
+static const Attribute *parse_tf_function(Parser *parser)
+{
+    FieldList fields = {0};
+    scan_expect(parser->in, "<");
+    const char *where = parser->in->at, *name = scan_symbol(parser->in);
+    scan_expect(parser->in, ",");
+    parse_fields(parser, &fields);
+    scan_expect(parser->in, ">");
+    return tf_function_attribute(parser->cx, name, fields_to_dictionary(parser, where, &fields));
+}
+
 const Attribute *parse_known_attribute(Parser *parser, const char *name)
 {
     Scanner *in = parser->in;
     const char *where = in->previous_end - strlen(name) - 1;
+    if (strcmp(name, "tf_type.shape") == 0)
+        return parse_tf_shape(parser);
+    if (strcmp(name, "tf_type.func") == 0)
+        return parse_tf_function(parser);
+    name = stablehlo_name(parser, name);
     if (is_kept_as_text(name) || !dialect_is_complete(name))
         return NULL;
     /* #dialect<name ...> is another way to write #dialect.name... */

@@ -1,6 +1,7 @@
 /* Reads types. */
 #include <string.h>
 
+#include "dialect/tf/types.h"
 #include "format/mlir/parser.h"
 #include "ir/spelling.h"
 #include "ir/type_limits.h"
@@ -174,11 +175,52 @@ static const Type *parse_future(Parser *parser)
     return type_opaque(parser->cx, (Bytes){text.at, text.size});
 }
 
+const Attribute *parse_tf_shape(Parser *parser)
+{
+    Scanner *in = parser->in;
+    const Type *any = type_bool(parser->cx);
+    VECTOR(int64_t) sizes = {0};
+    scan_expect(in, "<");
+    bool unranked = scan_accept(in, "*");
+    while (!unranked && !in->failed && !scan_sees(in, ">")) {
+        if (sizes.count == MAX_RANK)
+            scan_fail(in, in->at, "a shape can have at most %d dimensions", MAX_RANK);
+        if (sizes.count)
+            expect_times(in);
+        if (scan_peek(in, 0) == '-')
+            scan_fail(in, in->at, "a size cannot be negative");
+        PUSH(parser->scratch, sizes, parse_dimension(in));
+    }
+    scan_expect(in, ">");
+    return tf_shape_of(parser->cx, unranked ? type_unranked(parser->cx, any)
+                                            : type_tensor(parser->cx, (Dims){sizes.at, sizes.count}, any));
+}
+
+/* NULL, with nothing taken, unless `name` is that of a TfTypeKind. */
+static const Type *parse_tf_type(Parser *parser, const char *name)
+{
+    const Type *bare = type_opaque_of(parser->cx, name, NO_TYPES);
+    if (tf_type_is(bare, TF_TYPE_CONTROL) || tf_type_is(bare, TF_TYPE_TOKEN))
+        return bare;
+    if (!(tf_type_is(bare, TF_TYPE_RESOURCE) || tf_type_is(bare, TF_TYPE_VARIANT)) || !scan_sees(parser->in, "<"))
+        return NULL;
+    const char *where = parser->in->at;
+    Types subtypes = parse_enclosed_types(parser, "<", ">");
+    for (int i = 0; i < subtypes.count; i++)
+        if (subtypes.at[i]->kind != TYPE_TENSOR)
+            scan_fail(parser->in, where, "the subtypes of %s are tensors, not %s", name,
+                      type_text(parser->cx, subtypes.at[i]));
+    return type_opaque_of(parser->cx, name, subtypes);
+}
+
 static const Type *parse_dialect_type(Parser *parser)
 {
     Scanner *in = parser->in;
     const char *where = in->at, *name = scan_sigil_name(in, '!', "a type"), *name_end = in->previous_end;
-    if (strcmp(name, "!stablehlo.token") == 0)
+    const Type *of_tensorflow = parse_tf_type(parser, name);
+    if (of_tensorflow)
+        return of_tensorflow;
+    if (strcmp(name, "!stablehlo.token") == 0 || strcmp(name, "!mhlo.token") == 0)
         return type_token(parser->cx);
     if (strcmp(name, "!stablehlo.future") == 0)
         return parse_future(parser);

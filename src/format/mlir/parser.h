@@ -74,7 +74,8 @@ struct Draft {
     VECTOR(Block *) successors;
     VECTOR(Region *) regions;
     VECTOR(Argument) arguments; /* of the regions still to come, where the custom form names them ahead */
-    int applied_kind;           /* of the op that stands for the whole body, which then takes the location too */
+    bool is_mhlo;
+    int applied_kind; /* of the op that stands for the whole body, which then takes the location too */
 };
 
 /* parse_type.c */
@@ -82,6 +83,14 @@ const Type *parse_type(Parser *parser);
 /* One or more, separated by commas. */
 void parse_types(Parser *parser, TypeList *types);
 const Type *parse_function_type(Parser *parser);
+/* What follows #tf_type.shape. */
+const Attribute *parse_tf_shape(Parser *parser);
+
+/* parse_mhlo.c. MHLO reads as StableHLO. */
+/* The interned name of StableHLO's twin of an op or attribute of MHLO; any other name as it is. */
+const char *stablehlo_name(Parser *parser, const char *name);
+/* Turns the dense tensors that MHLO has for lists into the arrays that the op's row asks for. */
+void adopt_mhlo_attributes(Parser *parser, Draft *draft);
 
 /* parse_attribute.c */
 const Attribute *parse_attribute(Parser *parser);
@@ -145,5 +154,9 @@ void parse_region(Parser *parser, Draft *draft);
 void draft_set(Parser *parser, Draft *draft, const char *name, const Attribute *value);
 /* What follows the name in the generic form. */
 void parse_generic_form(Parser *parser, Draft *draft);
+/* What follows the names of an op's results. NULL after a failure. */
+Op *parse_unnamed_op(Parser *parser, Block *block);
+/* ^name, which may be defined later. */
+Block *parse_label(Parser *parser);
 /* Whether all of the dialect is known, so that any other name in it is a mistake and does not pass through. */
 bool dialect_is_complete(const char *qualified_name);

@@ -18,7 +18,7 @@ void print_newline(Printer *printer)
     print_indent(printer);
 }
 
-static void print_name(Printer *printer, const void *named)
+void print_name(Printer *printer, const void *named)
 {
     const char *name = map_get(&printer->names, named);
     text_append(printer->text, name ? name : "<<defined elsewhere>>");
@@ -91,7 +91,7 @@ static void print_attribute_group(Printer *printer, const Op *op, bool inherent)
         text_append(printer->text, inherent ? "}>" : "}");
 }
 
-static void print_generic_form(Printer *printer, const Op *op)
+void print_generic_form(Printer *printer, const Op *op)
 {
     Text *text = printer->text;
     text_append(text, "(");
@@ -136,7 +136,7 @@ static void truncate_text(Text *text, size_t size)
 static bool try_custom_form(Printer *printer, const Op *op)
 {
     const Format *format = printer->options.generic ? NULL : format_of(&printer->formats, op->kind);
-    if (!format || op->successor_count)
+    if (!format || (op->successor_count && !(op->traits & TRAIT_BRANCH)))
         return false;
     size_t before_name = printer->text->size;
     text_append(printer->text, custom_name(op));

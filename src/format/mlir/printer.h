@@ -26,6 +26,10 @@ struct Printer {
 
 /* print.c */
 void print_newline(Printer *printer);
+/* Of a value or a block. */
+void print_name(Printer *printer, const void *named);
+/* What follows the op's name. */
+void print_generic_form(Printer *printer, const Op *op);
 void print_value(Printer *printer, const Value *value);
 void print_values(Printer *printer, Values values);
 void print_value_types(Printer *printer, Values values);

@@ -1,0 +1,2 @@
+#include "format/mlir/directive.h"
+const Directive TENSORFLOW_DIRECTIVES[] = {{0}};
