@@ -8,12 +8,17 @@ static const OpSyntax SYNTAXES[OP_KIND_COUNT] = {
 #define SYNTAX(id, ...) [OP_##id] = {__VA_ARGS__},
 #include "dialect/arith/syntax.def"
 #include "dialect/builtin/syntax.def"
+#include "dialect/cf/syntax.def"
 #include "dialect/check/syntax.def"
 #include "dialect/chlo/syntax.def"
 #include "dialect/func/syntax.def"
 #include "dialect/ml_program/syntax.def"
 #include "dialect/sdy/syntax.def"
 #include "dialect/stablehlo/syntax.def"
+#include "dialect/tensor/syntax.def"
+#include "dialect/tf/syntax.def"
+#include "dialect/tf_device/syntax.def"
+#include "dialect/tf_executor/syntax.def"
 #undef SYNTAX
 };
 

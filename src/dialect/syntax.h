@@ -11,6 +11,7 @@ typedef struct {
     bool generic_body; /* the generic form may follow the unquoted name, for what the format cannot say */
     /* Names that take the place of numbers when printing. */
     const char *results[3];
+    bool grouped;                /* results[0] names all results but the last */
     const char *integer_result;  /* in place of results[0], for a tensor of integers */
     const char *result_after;    /* or the symbol in this attribute */
     const char *arguments[2];    /* of its regions; the second for those past the first segment of operands */

@@ -290,12 +290,6 @@ PRINT(operand_value)
 }
 
 /* (inputs) inits (initial values), with the lengths of the two lists as an attribute. */
-static void set_segments(Parser *parser, Draft *draft, const char *name, int64_t first, int64_t second)
-{
-    Attribute sizes = {ATTRIBUTE_ARRAY, .type = type_integer(parser->cx, 32, SIGNLESS), .numbers = DIMS(first, second)};
-    draft_set(parser, draft, name, attribute_unique(parser->cx, sizes));
-}
-
 PARSE(scan_operands)
 {
     scan_expect(parser->in, "(");
@@ -306,7 +300,7 @@ PARSE(scan_operands)
     scan_expect(parser->in, "(");
     parse_operands(parser, draft);
     scan_expect(parser->in, ")");
-    set_segments(parser, draft, arguments[0], inputs, draft->operands.count - inputs);
+    draft_set_segments(parser, draft, arguments[0], DIMS(inputs, draft->operands.count - inputs));
 }
 
 PRINT(scan_operands)
@@ -329,11 +323,53 @@ PARSE(scan_results)
     int64_t carries = draft->attributes.at[0].value->numbers.at[1];
     if (draft->result_types.count < carries)
         scan_fail(parser->in, draft->where, "'%s' needs a result for each initial value", draft->name);
-    set_segments(parser, draft, arguments[0], draft->result_types.count - carries, carries);
+    draft_set_segments(parser, draft, arguments[0], DIMS(draft->result_types.count - carries, carries));
 }
 
 PRINT(scan_results)
 {
+    return true;
+}
+
+/* ^block(%a : type), ... An operand before them is an i1 that chooses; an attribute then counts the operands of each.
+ */
+PARSE(successors)
+{
+    int64_t counts[3] = {draft->operands.count};
+    type_operands(parser, draft, type_bool(parser->cx));
+    for (int i = 0; i <= (arguments[0] != NULL); i++) {
+        int before = draft->operands.count;
+        if (i)
+            scan_expect(parser->in, ",");
+        PUSH(parser->scratch, draft->successors, parse_label(parser));
+        if (scan_accept(parser->in, "(")) {
+            read_typed_operands(parser, draft, arguments);
+            scan_expect(parser->in, ")");
+        }
+        counts[1 + i] = draft->operands.count - before;
+    }
+    if (arguments[0])
+        draft_set_segments(parser, draft, arguments[0], (Dims){counts, COUNT_OF(counts)});
+}
+
+PRINT(successors)
+{
+    const Op *op = printing->op;
+    for (int i = 0; i < op->successor_count; i++) {
+        Values passed = {op->operands.at + printing->operands_printed, op->successors[i]->arguments.count};
+        if (passed.count > op->operands.count - printing->operands_printed)
+            return false;
+        printing->operands_printed += passed.count;
+        text_append(printer->text, i ? ", " : "");
+        print_name(printer, op->successors[i]);
+        if (!passed.count)
+            continue;
+        text_append(printer->text, "(");
+        print_values(printer, passed);
+        text_append(printer->text, " : ");
+        print_value_types(printer, passed);
+        text_append(printer->text, ")");
+    }
     return true;
 }
 
@@ -355,5 +391,6 @@ const Directive VALUE_DIRECTIVES[] = {
     {DIRECTIVE(operand_value)},
     {DIRECTIVE(scan_operands)},
     {DIRECTIVE(scan_results)},
+    {DIRECTIVE(successors)},
     {0},
 };

@@ -55,6 +55,12 @@ void draft_set(Parser *parser, Draft *draft, const char *name, const Attribute *
     PUSH(parser->scratch, draft->attributes, {name, value});
 }
 
+void draft_set_segments(Parser *parser, Draft *draft, const char *name, Dims sizes)
+{
+    Attribute array = {ATTRIBUTE_ARRAY, .type = type_integer(parser->cx, 32, SIGNLESS), .numbers = sizes};
+    draft_set(parser, draft, name, attribute_unique(parser->cx, array));
+}
+
 void parse_operands(Parser *parser, Draft *draft)
 {
     for (bool more = scan_sees(parser->in, "%"); more; more = scan_accept(parser->in, ","))
@@ -67,6 +73,11 @@ void parse_signature(Parser *parser, Draft *draft)
     const Type *type = parse_type(parser);
     if (type->kind != TYPE_FUNCTION)
         scan_fail(parser->in, where, "expected (operand types) -> result types");
+    draft_set_signature(draft, type);
+}
+
+void draft_set_signature(Draft *draft, const Type *type)
+{
     /* Full vectors are copied before they grow, so the type's own lists stay as they are. */
     draft->operand_types = (TypeList){type->members.at, type->members.count, type->members.count};
     draft->result_types = (TypeList){type->results.at, type->results.count, type->results.count};
@@ -288,38 +299,46 @@ static void locate_op(Parser *parser, Op *op, const Location *position, WrittenL
         locate_op(parser, inner, position, written, false);
 }
 
-static void parse_op(Parser *parser, Block *block)
-{
-    ResultGroups groups = parse_result_names(parser);
-    Op *op = parse_unnamed_op(parser, block);
-    if (op)
-        name_results(parser, op, groups);
-}
-
-Op *parse_unnamed_op(Parser *parser, Block *block)
+/* From its name to before its location. NULL after a failure. */
+static Op *parse_bare_op(Parser *parser, Draft *draft, Block *block)
 {
     Scanner *in = parser->in;
-    Draft draft = {.where = in->at};
-    const Location *position = scan_location(in, draft.where);
     int undefined_before = parser->undefined.count;
     if (scan_sees(in, "\""))
-        parse_generic_op(parser, &draft);
+        parse_generic_op(parser, draft);
     else
-        parse_custom_op(parser, &draft);
-    if (draft.operands.count != draft.operand_types.count)
-        scan_fail(in, draft.where, "'%s' has %d operands, but types for %d", draft.name, draft.operands.count,
-                  draft.operand_types.count);
-    if (parser->cx->ops[draft.kind].traits & TRAIT_ISOLATED)
+        parse_custom_op(parser, draft);
+    if (draft->operands.count != draft->operand_types.count)
+        scan_fail(in, draft->where, "'%s' has %d operands, but types for %d", draft->name, draft->operands.count,
+                  draft->operand_types.count);
+    if (parser->cx->ops[draft->kind].traits & TRAIT_ISOLATED)
         require_values_defined(parser, undefined_before);
     if (in->failed)
         return NULL;
-
-    if (draft.is_mhlo)
-        adopt_mhlo_attributes(parser, &draft);
-    Op *op = create_op(parser, &draft);
+    if (draft->is_mhlo)
+        adopt_mhlo_attributes(parser, draft);
+    Op *op = create_op(parser, draft);
     op_insert(op, block, NULL);
-    locate_op(parser, op, position, parse_trailing_location(parser, position), draft.applied_kind);
     return op;
+}
+
+Op *parse_wrapped_op(Parser *parser, Block *block)
+{
+    if (!scan_sees(parser->in, "\""))
+        scan_expected(parser->in, "an op in generic form");
+    return parse_bare_op(parser, &(Draft){.where = parser->in->at}, block);
+}
+
+static void parse_op(Parser *parser, Block *block)
+{
+    ResultGroups groups = parse_result_names(parser);
+    Draft draft = {.where = parser->in->at};
+    const Location *position = scan_location(parser->in, draft.where);
+    Op *op = parse_bare_op(parser, &draft, block);
+    if (!op)
+        return;
+    locate_op(parser, op, position, parse_trailing_location(parser, position), draft.applied_kind || draft.wraps);
+    name_results(parser, op, groups);
 }
 
 static Op *parse_file(Parser *parser)

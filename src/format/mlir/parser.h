@@ -75,6 +75,7 @@ struct Draft {
     VECTOR(Region *) regions;
     VECTOR(Argument) arguments; /* of the regions still to come, where the custom form names them ahead */
     bool is_mhlo;
+    bool wraps;       /* its body is written as one op, which takes its location */
     int applied_kind; /* of the op that stands for the whole body, which then takes the location too */
 };
 
@@ -152,10 +153,13 @@ Region *draft_add_region(Parser *parser, Draft *draft);
 /* Its entry block takes the draft's arguments. */
 void parse_region(Parser *parser, Draft *draft);
 void draft_set(Parser *parser, Draft *draft, const char *name, const Attribute *value);
+/* The lengths of the lists that make up its operands or results. */
+void draft_set_segments(Parser *parser, Draft *draft, const char *name, Dims sizes);
+void draft_set_signature(Draft *draft, const Type *type);
 /* What follows the name in the generic form. */
 void parse_generic_form(Parser *parser, Draft *draft);
-/* What follows the names of an op's results. NULL after a failure. */
-Op *parse_unnamed_op(Parser *parser, Block *block);
+/* In generic form, without result names or a location. NULL after a failure. */
+Op *parse_wrapped_op(Parser *parser, Block *block);
 /* ^name, which may be defined later. */
 Block *parse_label(Parser *parser);
 /* Whether all of the dialect is known, so that any other name in it is a mistake and does not pass through. */

@@ -154,10 +154,12 @@ static void print_op(Printer *printer, const Op *op)
 {
     print_indent(printer);
     const char *group = map_get(&printer->names, op);
-    if (group)
-        text_format(printer->text, "%s:%d", group, op->results.count);
-    else
-        print_values(printer, op->results);
+    text_append(printer->text, group ? group : "");
+    for (int i = 0; i < op->results.count; i++)
+        if (!strchr(map_get(&printer->names, op->results.at[i]), '#')) {
+            text_append(printer->text, i ? ", " : "");
+            print_value(printer, op->results.at[i]);
+        }
     text_append(printer->text, op->results.count ? " = " : "");
     if (!try_custom_form(printer, op)) {
         string_write(printer->text, (Bytes){op->name, strlen(op->name)});

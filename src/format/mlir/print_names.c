@@ -50,6 +50,14 @@ static bool is_identifier(const char *name)
     return starts_identifier(*name) && !*end;
 }
 
+/* The op's own name is that of the group, which starts its results. */
+static void name_group(Namer *namer, const Op *op, const char *group, int count)
+{
+    set_name(namer, op, arena_format(namer->printer->scratch, "%s:%d", group, count));
+    for (int i = 0; i < count; i++)
+        set_name(namer, op->results.at[i], arena_format(namer->printer->scratch, "%s#%d", group, i));
+}
+
 static void name_results(Namer *namer, const Op *op)
 {
     const OpSyntax *syntax = naming_syntax(namer, op);
@@ -60,16 +68,19 @@ static void name_results(Namer *namer, const Op *op)
         name_after(namer, op_result(op), syntax->integer_result);
     } else if (count == 1 && syntax->result_after && is_identifier(op_string(op, syntax->result_after))) {
         name_after(namer, op_result(op), op_string(op, syntax->result_after));
+    } else if (syntax->grouped && count != 2) {
+        if (count > 2) {
+            name_after(namer, op_result(op), syntax->results[0]);
+            name_group(namer, op, map_get(&namer->printer->names, op_result(op)), count - 1);
+        }
+        name_after(namer, op->results.at[count - 1], syntax->results[1]);
     } else if (count <= COUNT_OF(syntax->results) && syntax->results[count - 1]) {
         for (int i = 0; i < count; i++)
             name_after(namer, op->results.at[i], syntax->results[i]);
     } else if (count == 1) {
         set_name(namer, op_result(op), next_number(namer));
     } else {
-        const char *group = next_number(namer);
-        set_name(namer, op, group);
-        for (int i = 0; i < count; i++)
-            set_name(namer, op->results.at[i], arena_format(namer->printer->scratch, "%s#%d", group, i));
+        name_group(namer, op, next_number(namer), count);
     }
 }
 
