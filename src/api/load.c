@@ -6,6 +6,7 @@
 #include "format/numpy/numpy.h"
 #include "format/numpy/zip.h"
 #include "format/safetensors/safetensors.h"
+#include "format/tflite/tflite.h"
 #include "ir/verify.h"
 
 const char *path_for_messages(const char *path)
@@ -15,6 +16,8 @@ const char *path_for_messages(const char *path)
 
 static Status read_module(Context *cx, Bytes contents, const ParseOptions *options, Op **module)
 {
+    if (tflite_recognize(contents))
+        return tflite_read(cx, contents, options->file, module);
     if (npy_recognize(contents) || zip_recognize(contents) || safetensors_recognize(contents))
         return error_at(cx, NULL, "%s is an archive or holds arrays; expected a model in MLIR", options->file);
     if (is_mlir_bytecode(contents))
