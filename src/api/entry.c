@@ -79,6 +79,9 @@ Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, c
         return error_at(cx, NULL, "%s has no public function to run", file);
     if (name)
         return error_at(cx, NULL, "%s has no function '%s'; it has %s", file, name, names.at);
+    /* A .tflite file runs its first subgraph. */
+    if (op_attribute(module, "tfl.schema_version"))
+        public.count = 1;
     if (public.count > 1 && (*function || !are_tests(public)))
         return error_at(cx, NULL, "%s has no function 'main'; choose an entry among %s", file, names.at);
     *function = public.count == 1 ? public.at[0] : build_test_runner(cx, scratch, module, public);
@@ -116,20 +119,36 @@ static const char *argument_name(const Value *argument)
     return loc && loc->kind == LOCATION_NAME && *loc->name ? loc->name : NULL;
 }
 
+/* What a signature calls entry `index` of the function's "arg_attrs" or "res_attrs", or NULL. */
+static const char *signature_name(const Op *function, const char *list, int index)
+{
+    const Attribute *entries = op_attribute(function, list);
+    const Attribute *path = entries ? attribute_field(entries->items[index], "tf_saved_model.index_path") : NULL;
+    bool is_name = path && path->kind == ATTRIBUTE_LIST && path->count == 1 && path->items[0]->kind == ATTRIBUTE_STRING;
+    return is_name ? path->items[0]->bytes.at : NULL;
+}
+
+/* Those without a name go by their position, as do those that share one, since it tells none of them apart. */
+static void settle_names(Context *cx, Arena *scratch, TensorList *list, const char *prefix)
+{
+    Map shared = {0};
+    for (int i = 0; i < list->count; i++) {
+        const char *name = list->at[i].name = intern(cx, list->at[i].name ? list->at[i].name : "");
+        map_put(scratch, &shared, name, map_get(&shared, name) || !*name ? (void *)list : &list->at[i]);
+    }
+    for (int i = 0; i < list->count; i++)
+        if (map_get(&shared, list->at[i].name) == list)
+            list->at[i].name = arena_format(cx->arena, "%s%d", prefix, i);
+}
+
 Status entry_inputs(Context *cx, Arena *scratch, const Op *function, TensorList *inputs)
 {
     Values arguments = entry_arguments(function);
-    for (int i = 0; i < arguments.count; i++)
-        TRY(flatten(cx, function, arguments.at[i]->type, argument_name(arguments.at[i]), inputs));
-    /* A name that several inputs share tells none of them apart. */
-    Map shared = {0};
-    for (int i = 0; i < inputs->count; i++) {
-        const char *name = inputs->at[i].name = intern(cx, inputs->at[i].name ? inputs->at[i].name : "");
-        map_put(scratch, &shared, name, map_get(&shared, name) || !*name ? (void *)inputs : &inputs->at[i]);
+    for (int i = 0; i < arguments.count; i++) {
+        const char *name = signature_name(function, "arg_attrs", arguments.at[i]->index);
+        TRY(flatten(cx, function, arguments.at[i]->type, name ? name : argument_name(arguments.at[i]), inputs));
     }
-    for (int i = 0; i < inputs->count; i++)
-        if (map_get(&shared, inputs->at[i].name) == inputs)
-            inputs->at[i].name = arena_format(cx->arena, "arg%d", i);
+    settle_names(cx, scratch, inputs, "arg");
     return STATUS_OK;
 }
 
@@ -137,8 +156,7 @@ Status entry_outputs(Context *cx, const Op *function, TensorList *outputs)
 {
     Types results = entry_result_types(function);
     for (int i = 0; i < results.count; i++)
-        TRY(flatten(cx, function, results.at[i], NULL, outputs));
-    for (int i = 0; i < outputs->count; i++)
-        outputs->at[i].name = arena_format(cx->arena, "result%d", i);
+        TRY(flatten(cx, function, results.at[i], signature_name(function, "res_attrs", i), outputs));
+    settle_names(cx, cx->arena, outputs, "result");
     return STATUS_OK;
 }

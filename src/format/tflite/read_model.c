@@ -166,7 +166,7 @@ static Status define_subgraph(Reader *reader)
     for (int i = 0; i < inputs.count; i++) {
         Tensor *tensor = &subgraph->tensors[inputs.at[i]];
         tensor->value = body->arguments.at[i];
-        tensor->value->loc = input_names[i] ? location_name(cx, input_names[i], NULL) : tensor->loc;
+        tensor->value->loc = tensor->loc;
     }
 
     FlatVector operators = flat_vector(subgraph->table, SUBGRAPH_OPERATORS, FLAT_OFFSET_BYTES);

@@ -7,7 +7,7 @@
 #include "format/tflite/reader.h"
 #include "ir/element.h"
 #include "ir/spelling.h"
-#include "ir/vocabulary.h"
+#include "ir/type_limits.h"
 
 static Status read_quantization(Reader *reader, const Tensor *tensor, Dims shape, const Type **element)
 {
