@@ -6,7 +6,7 @@
 #include "options.h"
 
 static const Command COMMANDS[] = {
-    {"run", "MODEL", "Compile a model and run it once", RUN, run_command},
+    {"run", "MODEL", "Compile a model and run it", RUN, run_command},
     {"bench", "MODEL", "Time loading, compiling and running a model", BENCH, bench_command},
     {"inspect", "MODEL", "Show a model's signature, ops and costs", INSPECT, inspect_command},
     {"opt", "FILE", "Verify an MLIR file, run passes over it and print it", OPT, opt_command},

@@ -1,11 +1,12 @@
 #include "options.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, TEXT, LIST, THREADS, SECONDS, ENGINE } Kind;
+typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, SECONDS, ENGINE } Kind;
 
 typedef struct {
     const char *name, *value; /* as the help shows them */
@@ -27,9 +28,11 @@ static const Option OPTIONS[] = {
     {"output", "FILE", OPT, TEXT, FIELD(output), "write to a file instead of standard output"},
     {"o", "FILE", RUN | OPT, TEXT, FIELD(output)},
     {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function to run (default: main, or the only one)"},
+    {"platform-index", "N", MODEL, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
     {"engine", "native|reference", RUN | BENCH, ENGINE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
     {"no-fold", NULL, MODEL, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
     {"threads", "N", RUN | BENCH, THREADS, FIELD(threads), "how many threads (default: one for each core)"},
+    {"calls", "N", RUN, COUNT, FIELD(calls), "run N times, keeping the model's variables, and give the last outputs"},
     {"check-nan", NULL, RUN, FLAG, FIELD(check_nan), "stop at the first op that makes a NaN, and show its stack"},
     {"verify", NULL, RUN, FLAG, FIELD(verify), "compare machine code with the evaluator, and name the first op that differs"},
     {"seconds", "S", BENCH, SECONDS, FIELD(seconds), "how long to keep running (default: 1)"},
@@ -109,6 +112,12 @@ static bool append(Words *words, const char *word)
     return true;
 }
 
+static bool store_integer(double number, int least, int most, int *field)
+{
+    *field = number >= least && number <= most ? (int)number : least;
+    return *field == number;
+}
+
 static bool store(const Option *option, const char *value, void *field)
 {
     char *end;
@@ -119,9 +128,9 @@ static bool store(const Option *option, const char *value, void *field)
     case TEXT: *(const char **)field = value; return *value != '\0';
     case LIST: return append(field, value);
     case SECONDS: *(double *)field = number; return is_number && number >= 0;
-    case THREADS:
-        *(int *)field = is_number && number >= 1 && number <= TENSEL_MOST_THREADS ? (int)number : 0;
-        return *(int *)field > 0 && *(int *)field == number;
+    case THREADS: return is_number && store_integer(number, 1, TENSEL_MOST_THREADS, field);
+    case COUNT: return is_number && store_integer(number, 1, INT_MAX, field);
+    case INDEX: return is_number && store_integer(number, 0, INT_MAX, field);
     case ENGINE:
         *(tensel_engine *)field = strcmp(value, "native") == 0 ? TENSEL_ENGINE_NATIVE : TENSEL_ENGINE_REFERENCE;
         return strcmp(value, "native") == 0 || strcmp(value, "reference") == 0;
@@ -152,7 +161,7 @@ static bool parse_option(const Command *command, char **words, int count, int *i
 
 bool parse_options(const Command *command, char **words, int count, Options *options)
 {
-    *options = (Options){.seconds = 1};
+    *options = (Options){.calls = 1, .platform_index = -1, .seconds = 1};
     bool options_ended = false;
     for (int i = 0; i < count; i++) {
         if (options_ended || words[i][0] != '-' || !words[i][1]) {

@@ -20,7 +20,7 @@ typedef struct {
     Words archives, inputs, shapes, passes;
     tensel_compile_options compile;
     tensel_optimize_options optimize;
-    int threads;
+    int threads, calls, platform_index; /* the last is -1 unless given */
     double seconds;
     bool check_nan, verify, profile, perf_map, json, graphviz, list_passes, help;
 } Options;

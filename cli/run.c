@@ -10,6 +10,28 @@ static bool run_checks(const Job *job)
            (!options->verify || succeeded(tensel_verify(job->model, inputs, &options->compile, options->threads)));
 }
 
+static bool make_calls(const Job *job)
+{
+    bool good = true;
+    for (int i = 0; good && i < job->options->calls; i++)
+        good = job_run(job);
+    return good;
+}
+
+/* The buffers are as large as the outputs can be. */
+static bool cut_outputs_to_size(Job *job)
+{
+    tensel_tensors actual = tensel_instance_outputs(job->instance);
+    tensel_arrays *cut;
+    bool good = succeeded(tensel_arrays_new(NULL, &cut));
+    for (int i = 0; good && i < actual.count; i++)
+        good = succeeded(
+            tensel_arrays_add(cut, (tensel_tensor){actual.at[i].name, actual.at[i].type, job->output_buffers[i]}));
+    tensel_arrays_free(job->outputs);
+    job->outputs = cut;
+    return good;
+}
+
 static bool deliver_outputs(const Job *job)
 {
     const char *path = job->options->output;
@@ -23,6 +45,6 @@ int run_command(const Options *options)
     tensel_compile_options compile = options->compile;
     compile.last = true;
     return job_finish(&job, job_load(&job) && job_gather_inputs(&job, false) && run_checks(&job) &&
-                                job_compile(&job, compile) && job_allocate_outputs(&job) && job_run(&job) &&
-                                deliver_outputs(&job));
+                                job_compile(&job, compile) && job_allocate_outputs(&job) && make_calls(&job) &&
+                                cut_outputs_to_size(&job) && deliver_outputs(&job));
 }

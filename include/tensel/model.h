@@ -11,6 +11,9 @@ typedef struct {
     /* The function to run. NULL: "main", "serving_default" or the only public one; in a file of tests, whose public
      * functions take and return nothing, all of them in turn. */
     const char *entry;
+    /* For an export for several platforms: the CPU's place in their list. NULL: it is worked out from the code, with a
+     * warning where that is a guess that matters. */
+    const int *platform_index;
 } tensel_load_options;
 
 /* The format is recognised by the content. The path "-" is standard input. The file must not be changed in place while
@@ -47,7 +50,7 @@ typedef struct {
 TENSEL_API tensel_error *tensel_compile(tensel_model *model, const tensel_tensor *inputs,
                                         const tensel_compile_options *options, const tensel_program **program);
 
-/* As the model's, with every shape known. */
+/* As the model's, with every shape known. Where an output's size depends on the data, this is its bound. */
 TENSEL_API tensel_tensors tensel_program_inputs(const tensel_program *program);
 TENSEL_API tensel_tensors tensel_program_outputs(const tensel_program *program);
 /* The memory that an instance holds for intermediate values. */
@@ -55,8 +58,8 @@ TENSEL_API size_t tensel_program_arena_bytes(const tensel_program *program);
 /* How many ops the program leaves to the reference evaluator, checks aside. */
 TENSEL_API int tensel_program_evaluator_ops(const tensel_program *program);
 
-/* The memory and worker threads to run a program. It serves one thread at a time: to run a program from several, give
- * each an instance. */
+/* The memory, worker threads and variables to run a program. It serves one thread at a time: to run a program from
+ * several, give each an instance. */
 typedef struct tensel_instance tensel_instance;
 
 #define TENSEL_MOST_THREADS 1024
@@ -69,3 +72,13 @@ TENSEL_API void tensel_instance_free(tensel_instance *instance);
  * may overlap another buffer. Machine code neither copies the buffers nor allocates. The evaluator does both, and
  * serves one thread of a model at a time. A failed check or assertion is an error. */
 TENSEL_API tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
+
+/* The outputs' names and types after the last successful run. An output whose size depends on the data lies dense at
+ * that shape, at the start of its buffer. */
+TENSEL_API tensel_tensors tensel_instance_outputs(const tensel_instance *instance);
+
+/* The variables that the model writes. They last from one run to the next, and a failed run leaves them as they were.
+ * Their data may be read and changed between runs, but each run moves it. */
+TENSEL_API tensel_tensors tensel_instance_state(const tensel_instance *instance);
+/* Gives them their initial values again. */
+TENSEL_API void tensel_instance_reset(tensel_instance *instance);

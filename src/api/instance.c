@@ -17,6 +17,7 @@ static Status set_up(Context *cx, Arena *scratch, void *argument)
     const SetUpRequest *request = argument;
     if (request->threads < 0 || request->threads > TENSEL_MOST_THREADS)
         return error_at(cx, NULL, "cannot run on %d threads; the most is %d", request->threads, TENSEL_MOST_THREADS);
+    extras_set_up(request->instance);
     if (is_native(request->instance))
         native_set_up(request->instance, request->threads ? request->threads : pool_default_threads());
     return STATUS_OK;
@@ -43,6 +44,11 @@ void tensel_instance_free(tensel_instance *instance)
 
 tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
 {
-    return is_native(instance) ? native_run(instance, inputs, outputs)
-                               : reference_run(instance->program, inputs, outputs);
+    extras_begin_run(instance, inputs, outputs);
+    tensel_error *error = is_native(instance)
+                              ? native_run(instance)
+                              : reference_run(instance->program, instance->all_inputs, instance->all_outputs);
+    if (!error)
+        extras_end_run(instance);
+    return error;
 }

@@ -4,12 +4,14 @@
 #include "api/entry.h"
 #include "api/load.h"
 #include "ir/symbol.h"
+#include "pass/pipeline.h"
 
 typedef struct {
     const char *path; /* NULL where the contents are given */
     const char *name;
     Bytes contents;
     const char *entry;
+    const int *platform_index;
     tensel_model *model;
 } LoadRequest;
 
@@ -25,6 +27,10 @@ static Status load(Context *cx, Arena *scratch, void *argument)
     Op *function;
     TRY(choose_entry(cx, scratch, request->name, model->module, request->entry, &function));
     model->entry = op_string(function, "sym_name");
+    if (request->platform_index && (!hidden_argument_count(function) || *request->platform_index < 0))
+        return op_error(cx, function, "has no platform %d to choose", *request->platform_index);
+    if (request->platform_index)
+        model->platform_index = arena_copy(cx->arena, request->platform_index, sizeof(int));
     TRY(entry_inputs(cx, scratch, function, &model->inputs));
     return entry_outputs(cx, function, &model->outputs);
 }
@@ -32,6 +38,7 @@ static Status load(Context *cx, Arena *scratch, void *argument)
 static tensel_error *new_model(LoadRequest request, const tensel_load_options *options, tensel_model **model)
 {
     request.entry = options ? options->entry : NULL;
+    request.platform_index = options ? options->platform_index : NULL;
     request.model = owner_new(options ? &options->environment : NULL, sizeof **model);
     tensel_error *error = request.model ? owner_call(&request.model->owner, load, &request) : error_out_of_memory();
     if (error)

@@ -6,6 +6,8 @@
 #include "api/tensor.h"
 #include "codegen/codegen.h"
 #include "eval/eval.h"
+#include "pass/shape/signature.h"
+#include "pass/state/globals.h"
 #include "target/x86/x86.h"
 #include "tensel/model.h"
 
@@ -13,6 +15,7 @@ struct tensel_model {
     Owner owner;
     Op *module;        /* as it was read; NULL once a last compilation has taken it */
     const char *entry; /* the name of its function */
+    const int *platform_index;
     TensorList inputs, outputs;
     VECTOR(tensel_program *) programs;
     bool warned_of_processor;
@@ -22,6 +25,9 @@ struct tensel_program {
     tensel_model *model;
     tensel_compile_options options; /* with the engine that it really has */
     TensorList inputs, outputs;
+    /* The function takes the inputs and the state. It gives the outputs, the state and the sizes. */
+    State state;
+    SizedAxes sized_axes;
     Op *function;
     Generated generated; /* this and `code` are zero with the reference engine */
     MachineCode code;
@@ -34,9 +40,13 @@ struct tensel_instance {
     Host host;
     tensel_error *error; /* of the op that stopped the run in progress */
     Profile *profile;    /* NULL unless the program was compiled for it */
-    bool running;        /* on these buffers */
-    const void *const *inputs;
-    void *const *outputs;
+    bool running;
+    const void **all_inputs; /* a buffer for each argument of the function, and for each result */
+    void **all_outputs;
+    TensorList
+        state; /* as the last run left it; the next writes to other buffers, which then trade places with these */
+    int32_t *sizes;
+    TensorList actual_outputs;
 };
 
 /* That no last compilation has taken the module. */
@@ -45,15 +55,21 @@ Status model_check_inputs(const tensel_model *model, const tensel_tensor *given)
 /* A module that may be changed, and the entry function in it. `last` takes the model's own. */
 Status model_copy(tensel_model *model, Arena *scratch, bool last, Op **module, Op **function);
 /* Specializes such a copy for the given inputs, which fit the model's. */
-Status model_specialize(Context *cx, Arena *scratch, Op *module, Op *function, const tensel_tensor *inputs);
+Status model_specialize(const tensel_model *model, Arena *scratch, Op *function, const tensel_tensor *inputs,
+                        State *state);
 /* A copy of the entry function that the evaluator can run on these inputs, with calls inlined so that the location of
- * each op holds its whole stack. */
+ * each op holds its whole stack. Variables have their initial values. */
 Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, const Op **function);
+
+/* Around a run: these fill `all_inputs` and `all_outputs`, and take over the new state and sizes after a success. */
+void extras_set_up(tensel_instance *instance);
+void extras_begin_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
+void extras_end_run(tensel_instance *instance);
 
 /* The engines. They compile the module of program->function, whose shapes are known. */
 Status native_compile(Context *cx, Arena *arena, tensel_program *program);
 void native_set_up(tensel_instance *instance, int threads);
-tensel_error *native_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
+tensel_error *native_run(tensel_instance *instance);
 
 Status reference_compile(Context *cx, tensel_program *program);
 /* `options` may be NULL. There is a result for each of the function's, with tuples left whole. */

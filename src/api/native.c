@@ -90,16 +90,14 @@ void native_set_up(tensel_instance *instance, int threads)
         instance->profile = profile_new(arena, generated->kernels.count);
 }
 
-tensel_error *native_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
+tensel_error *native_run(tensel_instance *instance)
 {
     const tensel_program *program = instance->program;
     EntryFunction *entry = (EntryFunction *)program->code.functions[program->generated.entry];
-    instance->inputs = inputs;
-    instance->outputs = outputs;
     instance->running = true;
     if (instance->profile)
         profile_start_run(instance->profile);
-    int64_t failure = entry(inputs, outputs, instance->arena, &instance->host);
+    int64_t failure = entry(instance->all_inputs, instance->all_outputs, instance->arena, &instance->host);
     if (instance->profile)
         profile_end_run(instance->profile);
     instance->running = false;

@@ -1,6 +1,8 @@
 /* Compiling a model for the shapes of its inputs. */
 #include "api/entry.h"
 #include "api/model.h"
+#include "dialect/ml_program/rules.h"
+#include "pass/general/match.h"
 #include "pass/pass.h"
 #include "pass/pipeline.h"
 
@@ -50,12 +52,17 @@ static const Type *with_given_shapes(Context *cx, Arena *scratch, const Type *ty
     return type->kind == TYPE_TOKEN ? type : type_with_element(cx, given, type->element);
 }
 
-Status model_specialize(Context *cx, Arena *scratch, Op *module, Op *function, const tensel_tensor *inputs)
+Status model_specialize(const tensel_model *model, Arena *scratch, Op *function, const tensel_tensor *inputs,
+                        State *state)
 {
+    Context *cx = model->owner.cx;
     Types types = values_types(scratch, entry_arguments(function));
     for (int i = 0; i < types.count; i++)
         types.at[i] = with_given_shapes(cx, scratch, types.at[i], &inputs);
-    return specialize(cx, module, function, types);
+    Specialization how = {types, model->platform_index};
+    TRY(specialize(cx, op_parent(function), function, &how));
+    *state = how.state;
+    return STATUS_OK;
 }
 
 Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, const Op **function)
@@ -64,7 +71,9 @@ Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_ten
     Op *module, *entry;
     TRY(model_check_inputs(model, inputs));
     TRY(model_copy(model, scratch, false, &module, &entry));
-    TRY(model_specialize(cx, scratch, module, entry, inputs));
+    State state;
+    TRY(model_specialize(model, scratch, entry, inputs, &state));
+    freeze_state(cx, entry, state);
     TRY(inline_calls(cx, module, ""));
     *function = entry;
     return prepare_for_evaluator(cx, module);
@@ -74,7 +83,8 @@ Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_ten
 static bool runs_as_read(const tensel_model *model, const tensel_program *program)
 {
     return program->options.engine == TENSEL_ENGINE_REFERENCE && hidden_argument_count(program->function) == 0 &&
-           !first_without_size(model->inputs) && !first_without_size(model->outputs);
+           !first_without_size(model->inputs) && !first_without_size(model->outputs) &&
+           !op_holds(op_parent(program->function), accesses_global);
 }
 
 static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *request, tensel_program *program)
@@ -83,7 +93,7 @@ static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *r
     Op *module;
     TRY(model_copy(model, scratch, request->options.last, &module, &program->function));
     if (!runs_as_read(model, program))
-        TRY(model_specialize(cx, scratch, module, program->function, request->inputs));
+        TRY(model_specialize(model, scratch, program->function, request->inputs, &program->state));
 
     for (int i = 0; i < model->inputs.count; i++) {
         tensel_tensor input = {model->inputs.at[i].name};
@@ -91,6 +101,7 @@ static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *r
         PUSH(cx->arena, program->inputs, input);
     }
     TRY(entry_outputs(cx, program->function, &program->outputs));
+    program->outputs.count = model->outputs.count;
     const tensel_tensor *open = first_without_size(program->outputs);
     if (open)
         return op_error(cx, program->function,

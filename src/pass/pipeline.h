@@ -1,15 +1,20 @@
 /* The way from a module as it was read to one that can run. */
 #pragma once
 
-#include "ir/op.h"
+#include "pass/state/globals.h"
 
 /* How many leading arguments the caller does not supply, because `specialize` binds them: a platform index, say. */
 int hidden_argument_count(const Op *function);
 
-/* Makes `function` the module's only public one, gives its arguments these static types, binds a platform index to
- * the CPU, and works out every shape that follows. `arguments` leaves out the hidden ones, which the function loses.
- * A failed shape assertion is an error. */
-Status specialize(Context *cx, Op *module, Op *function, Types arguments);
+typedef struct {
+    Types arguments;           /* static; without the hidden ones, which the function loses */
+    const int *platform_index; /* NULL: the CPU's is worked out */
+    State state;               /* receives the variables that the function writes */
+} Specialization;
+
+/* Makes `function` the module's only public one, binds its arguments' types and any platform index, removes globals,
+ * and works out every shape that follows. A failed shape assertion is an error. */
+Status specialize(Context *cx, Op *module, Op *function, Specialization *how);
 
 /* Removes what the evaluator does not know (CHLO and the like) and changes nothing else. */
 Status prepare_for_evaluator(Context *cx, Op *module);

@@ -33,10 +33,10 @@ static Nearest find_nearest(Context *cx, Arena *scratch, const FaultRequest *req
     const tensel_program *program = instance->program;
     Nearest nearest = {request->data, .distance = UINTPTR_MAX};
     for (int i = 0; i < program->inputs.count; i++)
-        if (is_nearer(&nearest, instance->inputs[i], tensel_type_bytes(program->inputs.at[i].type)))
+        if (is_nearer(&nearest, instance->all_inputs[i], tensel_type_bytes(program->inputs.at[i].type)))
             nearest.name = arena_format(scratch, "the input '%s'", program->inputs.at[i].name);
     for (int i = 0; i < program->outputs.count; i++)
-        if (is_nearer(&nearest, instance->outputs[i], tensel_type_bytes(program->outputs.at[i].type)))
+        if (is_nearer(&nearest, instance->all_outputs[i], tensel_type_bytes(program->outputs.at[i].type)))
             nearest.name = arena_format(scratch, "the output '%s'", program->outputs.at[i].name);
     for (int i = 0; i < program->generated.module.data.count; i++)
         if (is_nearer(&nearest, program->generated.module.data.at[i].at, program->generated.module.data.at[i].size))

@@ -101,7 +101,7 @@ static Status find_unsupported(Inspection *inspection)
     TRY(model_copy(inspection->model, inspection->scratch, false, &module, &function));
     int earlier = cx->diagnostics.count;
     if (inspection->inputs)
-        (void)model_specialize(cx, inspection->scratch, module, function, inspection->inputs);
+        (void)model_specialize(inspection->model, inspection->scratch, function, inspection->inputs, &(State){0});
     (void)prepare_for_evaluator(cx, module);
     cx->diagnostics.count = earlier;
     return op_walk(module, count_if_unsupported, inspection);

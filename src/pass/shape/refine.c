@@ -12,6 +12,7 @@
 #include "pass/general/rules.h"
 #include "pass/general/static_form.h"
 #include "pass/pass.h"
+#include "pass/shape/signature.h"
 
 /* Each use of a composite gets its own copy of the decomposition, and those may use composites again. */
 enum { DEEPEST_COMPOSITE = 16, MOST_COMPOSITES = 100000 };
@@ -165,7 +166,6 @@ static Status refine_branches(Refiner *refiner, Op *op)
 static Status refine_body(Refiner *refiner, Op *function)
 {
     Context *cx = refiner->builder.cx;
-    Arena *arena = refiner->builder.scratch;
     Block *body = op_body(function, 0);
     if (!body || body->next)
         return STATUS_OK;
@@ -174,9 +174,7 @@ static Status refine_body(Refiner *refiner, Op *function)
     bypass_idle_carries(function);
     TRY(refine_block(refiner, body));
     sweep_dead_code(cx, function);
-    const Type *type =
-        type_function(cx, values_types(arena, body->arguments), values_types(arena, body->last->operands));
-    op_set_attribute(cx, function, "function_type", attribute_type(cx, type));
+    update_signature(cx, refiner->builder.scratch, function);
     return STATUS_OK;
 }
 
