@@ -1,7 +1,9 @@
 /* What a file of MLIR text cannot show: odd bytes, limits, and every number of a format. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "fixture/fixture.h"
+#include "format/mlir/scanner.h"
 #include "format/mlir/text.h"
 #include "ir/spelling.h"
 
@@ -75,12 +77,27 @@ static void floats_read_back_bit_for_bit(void **state)
     }
 }
 
+static void each_byte_is_a_hexadecimal_digit_or_refused(void **state)
+{
+    (void)state;
+    for (int position = 0; position < 10; position++)
+        for (int byte = 1; byte < 256; byte++) {
+            char digits[] = "9aF07bE3c1", decoded[5];
+            digits[position] = (char)byte;
+            bool valid = strchr("0123456789abcdefABCDEF", byte) != NULL;
+            assert_int_equal(hex_decode((Bytes){digits, 10}, decoded), valid);
+            for (int i = 0; valid && i < 5; i++)
+                assert_int_equal((unsigned char)decoded[i], strtoull(digits, NULL, 16) >> (32 - 8 * i) & 255);
+        }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CONTEXT_TEST(positions_survive_a_byte_order_mark_and_crlf),
         CONTEXT_TEST(deep_nesting_is_refused),
         CONTEXT_TEST(aliases_cannot_get_round_the_limits),
+        cmocka_unit_test(each_byte_is_a_hexadecimal_digit_or_refused),
         CONTEXT_TEST(floats_read_back_bit_for_bit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -190,11 +190,31 @@ static const unsigned char HEX_DIGITS[256] = {
     ['a'] = 0x1A, 0x1B, 0x1C, 0x1D, 0x1E, 0x1F,
 };
 
+/* Eight digits at once, a byte lane each. They are valid if writing their values out gives them back. */
+static bool hex_decode_word(const unsigned char *digits, char *out)
+{
+    const uint64_t lanes = 0x0101010101010101U;
+    uint64_t word;
+    memcpy(&word, digits, sizeof word);
+    uint64_t letters = word >> 6 & lanes, values = (word & 15 * lanes) + 9 * letters;
+    uint64_t above_nine = (values + 6 * lanes) >> 4 & lanes;
+    uint64_t lower_case = (values & 15 * lanes) + '0' * lanes + ('a' - '9' - 1) * above_nine;
+    uint64_t bytes = (values << 4 | values >> 8) & 0x00FF00FF00FF00FFU;
+    bytes = (bytes | bytes >> 8) & 0x0000FFFF0000FFFFU;
+    bytes |= bytes >> 16;
+    memcpy(out, &bytes, sizeof word / 2);
+    return lower_case == (word | letters << 5) && !(values & 16 * lanes);
+}
+
 bool hex_decode(Bytes digits, char *out)
 {
     const unsigned char *at = (const unsigned char *)digits.at;
     unsigned valid = VALID;
-    for (size_t i = 0; i < digits.size / 2; i++) {
+    size_t i = 0;
+    for (; i + 4 <= digits.size / 2; i += 4)
+        if (!hex_decode_word(at + 2 * i, out + i))
+            return false;
+    for (; i < digits.size / 2; i++) {
         unsigned high = HEX_DIGITS[at[2 * i]], low = HEX_DIGITS[at[2 * i + 1]];
         valid &= high & low;
         out[i] = (char)(high << 4 | (low & 15));
