@@ -18,6 +18,17 @@ static Status refuse_unknown_ops(Context *cx, const Generated *generated)
     return status;
 }
 
+static void prepare_weights(Context *cx, const tensel_program *program)
+{
+    const Generated *generated = &program->generated;
+    Arena *scratch = arena_new(cx->heap);
+    Pool *pool = pool_new(scratch, pool_default_threads(), (size_t)generated->scratch_bytes);
+    EntryFunction *preparation = (EntryFunction *)program->code.functions[generated->preparation];
+    preparation(NULL, NULL, arena_allocate_blob(scratch, (size_t)generated->preparation_arena_bytes),
+                &(Host){pool, pool_scratch(pool)});
+    arena_free(scratch);
+}
+
 Status native_compile(Context *cx, Arena *arena, tensel_program *program)
 {
     Op *module = op_parent(program->function);
@@ -25,11 +36,12 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
     program->function = symbol_find(module, program->model->entry);
     if (op_body(program->function, 0)->last->kind != OP_FUNC_RETURN)
         return op_error(cx, program->function, "cannot be compiled: its first block does not end in a return");
-    TRY(generate_code(cx, arena, program->function, X86_TARGET, &(CodegenOptions){program->options.profile},
-                      &program->generated));
+    TRY(generate_code(cx, arena, program->function, X86_TARGET,
+                      &(CodegenOptions){program->options.profile, !program->options.no_fold}, &program->generated));
     TRY(refuse_unknown_ops(cx, &program->generated));
     if (x86_compile(arena, &program->generated.module, &program->code) != STATUS_OK)
         return error_at(cx, NULL, "the system refuses memory for machine code: %s", strerror(errno));
+    prepare_weights(cx, program);
     return STATUS_OK;
 }
 

@@ -9,14 +9,16 @@ static double kernel_operations(const Kernel *kernel)
     double operations = 0;
     for (int i = 0; i < kernel->terms.count; i++) {
         const Term *term = kernel->terms.at[i];
-        if (term->kind != TERM_APPLY)
+        if (term->kind != TERM_APPLY || term->operation == APPLY_WIDEN_PAIR || term->operation == APPLY_ADD_PAIRS)
             continue;
         /* Everything after the fold depends on its accumulators, and so on every axis. */
         bool in_fold = term->axes & axes_set(kernel->folded) && term->axes != ALL_AXES;
         for (int j = 0; j < kernel->accumulators.count; j++)
             in_fold |= term == kernel->accumulators.at[j].next;
-        operations +=
-            (term->count == 3 && term->operation >= APPLY_MULTIPLY_ADD ? 2 : 1) * points * (in_fold ? depth : 1);
+        operations += (term->operation == APPLY_MULTIPLY_ADD_PAIRS                 ? 4
+                       : term->count == 3 && term->operation >= APPLY_MULTIPLY_ADD ? 2
+                                                                                   : 1) *
+                      points * (in_fold ? depth : 1);
     }
     return operations;
 }
@@ -51,14 +53,20 @@ Status generate_code(Context *cx, Arena *arena, Op *function, LoopTarget target,
 {
     *generated = (Generated){.module = {.arena = arena, .target = target}};
     Arena *scratch = arena_new(cx->heap);
-    Planner planner = {.cx = cx, .arena = scratch, .constant_arena = arena, .target = target, .terms = {cx, scratch}};
+    Planner planner = {.cx = cx,
+                       .arena = scratch,
+                       .constant_arena = arena,
+                       .target = target,
+                       .fold = options->fold,
+                       .terms = {cx, scratch}};
     Status status = plan_function(&planner, function);
     if (status == STATUS_OK) {
         Steps timeline = plan_sharing(&planner);
         plan_buffers(&planner, timeline, arena, generated);
         for (int i = 0; i < timeline.count; i++)
             PUSH(arena, generated->kernels, describe(scratch, timeline.at[i]));
-        emit_entry(&planner, options, generated);
+        generated->preparation = emit_entry(&planner, planner.preparation, false, generated);
+        generated->entry = emit_entry(&planner, planner.top, options->profile, generated);
     }
     arena_free(scratch);
     return status;

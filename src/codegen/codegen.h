@@ -22,6 +22,7 @@ typedef int64_t EntryFunction(const void *const *inputs, void *const *outputs, v
 
 typedef struct {
     bool profile;
+    bool fold; /* whether kernels that read only constants belong to the preparation */
 } CodegenOptions;
 
 /* The marks of the entry function number these. */
@@ -41,6 +42,9 @@ typedef struct {
 typedef struct {
     LoopModule module;
     int entry;
+    /* An EntryFunction without inputs or outputs, to be run once before any other: it packs and transforms weights. */
+    int preparation;
+    int64_t preparation_arena_bytes;
     int64_t arena_bytes;
     int64_t live_bytes;          /* the most that is live at once: no plan could take less */
     int64_t scratch_bytes;       /* for each thread */

@@ -58,7 +58,7 @@ int loop_add_external(LoopModule *module, const char *name, void (*function)(voi
 static void print_instruction(Text *text, Ref ref, const Instruction *instruction)
 {
     static const char *const KINDS[] = {"", "mask32", "mask64", "i32", "i64", "f32", "f64"};
-    static const char *const STORAGES[] = {"", " i8", " u8", " i16", " u16"};
+    static const char *const STORAGES[] = {"", " i8", " u8", " i16", " u16", " i8 pairs"};
     if (instruction->type.kind != LANE_NONE && instruction->opcode != LOOP_STORE)
         text_format(text, "%%%d = ", ref);
     text_append(text, loop_opcode_name(instruction->opcode));

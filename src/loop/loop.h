@@ -12,8 +12,9 @@ typedef struct {
     uint8_t kind, lanes;
 } LoopType;
 
-/* Narrow storage goes with i32 lanes, and is extended on loading. */
-typedef enum { STORAGE_LANE, STORAGE_I8, STORAGE_U8, STORAGE_I16, STORAGE_U16 } LoopStorage;
+/* Narrow storage goes with i32 lanes, and is extended on loading. A pair of i8 becomes a pair of i16; only whole
+ * vectors are loaded from those, with LOAD. */
+typedef enum { STORAGE_LANE, STORAGE_I8, STORAGE_U8, STORAGE_I16, STORAGE_U16, STORAGE_I8_PAIR } LoopStorage;
 typedef enum { ROUND_NEAREST_EVEN, ROUND_DOWN, ROUND_UP, ROUND_TOWARD_ZERO } LoopRounding;
 typedef enum { LIBM_SIN, LIBM_COS, LIBM_TAN, LIBM_FMOD, LIBM_POW } LoopLibm;
 

@@ -81,6 +81,7 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
         {expand_complex}, /* folding and moving transposes make complex ops at the borders */
         {eliminate_common_subexpressions},
         {make_padding_explicit},
+        {widen_integer_products},
         {drop_optimization_barriers},
         {eliminate_dead_code},
     };

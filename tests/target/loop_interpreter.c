@@ -101,6 +101,8 @@ static uint64_t on_integers(LoopOpcode opcode, LaneKind kind, int64_t a, int64_t
     case LOOP_DIVIDE: return b == 0 ? UINT64_MAX : b == -1 ? -x : (uint64_t)(a / b);
     case LOOP_DIVIDE_UNSIGNED: return y == 0 ? UINT64_MAX : x / y;
     case LOOP_MULTIPLY_HIGH_UNSIGNED: return (uint64_t)(((__uint128_t)x * y) >> (8 * lane_bytes(kind)));
+    case LOOP_MULTIPLY_PAIRS: return (uint64_t)((int64_t)(int16_t)a * (int16_t)b + (a >> 16) * (b >> 16));
+    case LOOP_ADD_PAIRS: return ((x + y) & UINT16_MAX) | ((x >> 16) + (y >> 16)) << 16;
     case LOOP_MINIMUM: return a < b ? x : y;
     case LOOP_MAXIMUM: return a > b ? x : y;
     case LOOP_MINIMUM_UNSIGNED: return x < y ? x : y;
@@ -142,6 +144,8 @@ static int64_t loaded(const Frame *f, const Instruction *instruction, int lane)
     if (lane < instruction->active && !is_masked_out)
         memcpy(&bits, address_of_lane(f, instruction, lane),
                (size_t)storage_bytes(instruction->storage, instruction->type.kind));
+    if (instruction->storage == STORAGE_I8_PAIR)
+        return (uint16_t)(int8_t)bits | (uint32_t)(int8_t)(bits >> 8) << 16;
     return instruction->storage == STORAGE_I8    ? (int8_t)bits
            : instruction->storage == STORAGE_I16 ? (int16_t)bits
                                                  : bits;

@@ -190,6 +190,9 @@ static Ref make_load(Generator *g, LoopType type)
         type.lanes == 1 ? LOOP_LOAD : ONE_OF(g, LOOP_LOAD, LOOP_LOAD, LOOP_LOAD_SPLAT, LOOP_LOAD_STRIDED, LOOP_GATHER);
     int64_t stride;
     Instruction load = access(g, opcode, type, &stride);
+    if (opcode == LOOP_LOAD && load.storage == STORAGE_U16 && load.active == type.lanes && type.lanes > 1 &&
+        one_in(g, 2))
+        load.storage = STORAGE_I8_PAIR;
     if (opcode == LOOP_LOAD_STRIDED)
         load.c = constant(g, I64, stride);
     if (opcode == LOOP_GATHER && one_in(g, 2)) {

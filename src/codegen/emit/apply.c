@@ -241,7 +241,14 @@ Ref element_combine(LoopBuilder *b, int operation, const Type *type, Ref x, Ref 
     return apply_within_type(b, operation, type, x, y, 0);
 }
 
-Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands)
+static Ref widen_pair(LoopBuilder *b, Ref x)
+{
+    Ref spread = loop_binary(b, LOOP_OR, loop_binary_bits(b, LOOP_SHIFT_LEFT, x, 8), x);
+    Ref biased = loop_binary_bits(b, LOOP_XOR, loop_binary_bits(b, LOOP_AND, spread, 0x00FF00FF), 0x00800080);
+    return loop_binary_bits(b, LOOP_ADD_PAIRS, biased, (int32_t)0xFF80FF80);
+}
+
+Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands, int lanes)
 {
     const Type *from = term->operands[0]->type, *type = term->type;
     Ref x = operands[0], y = operands[1], z = operands[2];
@@ -254,6 +261,10 @@ Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands)
     case OP_REDUCE_PRECISION:
         return element_reduce_precision(b, type, x, (int)(term->number >> 8), (int)(term->number & 0xFF));
     case OP_SELECT: return loop_select(b, x, y, z);
+    case APPLY_ADD_PAIRS: return loop_binary(b, LOOP_ADD_PAIRS, loop_splat(b, x, lanes), y);
+    case APPLY_MULTIPLY_ADD_PAIRS:
+        return loop_binary(b, LOOP_ADD, z, loop_binary(b, LOOP_MULTIPLY_PAIRS, loop_splat(b, x, lanes), y));
+    case APPLY_WIDEN_PAIR: return widen_pair(b, loop_splat(b, x, lanes));
     case APPLY_SORT_KEY: return sort_key(b, from, term->number, x);
     default: return apply_within_type(b, term->operation, type, x, y, z);
     }

@@ -20,6 +20,8 @@ typedef struct {
     const Term *vector_axis; /* NULL in scalar code */
     int lanes, active;
     const Ref *accumulators;
+    const Term *square_axis; /* set while the tile is a whole square; then this is row `square_row` of it */
+    int square_row;
 } Emitter;
 
 static inline Binding binding_constant(int64_t value)
@@ -60,5 +62,5 @@ void emit_scalars(Emitter *e, const Kernel *kernel);
 int64_t matmul_items(const Step *step);
 void emit_matmul(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
 
-/* entry.c */
-void emit_entry(Planner *planner, const CodegenOptions *options, Generated *generated);
+/* entry.c: gives the number of an EntryFunction that takes the steps. */
+int emit_entry(Planner *planner, Steps steps, bool profile, Generated *generated);

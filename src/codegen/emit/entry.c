@@ -11,7 +11,7 @@ typedef VECTOR(Ref) Refs;
 typedef struct {
     Emitter e;
     Arena *arena;
-    const CodegenOptions *options;
+    bool profile;
     Generated *generated;
     Ref capture_areas[32]; /* by the logarithm of their size */
 } Entry;
@@ -220,7 +220,7 @@ static void emit_host_op(Entry *entry, const Step *step)
 static void tell_profiler(Entry *entry, int64_t kernel)
 {
     LoopBuilder *b = entry->e.b;
-    if (!entry->options->profile)
+    if (!entry->profile)
         return;
     int function = loop_add_external(loop_module(b), "host_enter_kernel", (void (*)(void))host_enter_kernel);
     loop_call(b, function, (Ref[]){loop_parameter(b, PARAMETER_HOST), loop_i64(b, kernel)}, 2);
@@ -309,10 +309,10 @@ static void emit_steps(Entry *entry, Steps steps)
     }
 }
 
-void emit_entry(Planner *planner, const CodegenOptions *options, Generated *generated)
+int emit_entry(Planner *planner, Steps steps, bool profile, Generated *generated)
 {
     LoopBuilder *b = loop_begin_function(&generated->module, "entry");
-    Entry entry = {{.b = b, .terms = &planner->terms, .has_scalars = true}, planner->arena, options, generated};
-    emit_steps(&entry, planner->top);
-    generated->entry = loop_end_function(b);
+    Entry entry = {{.b = b, .terms = &planner->terms, .has_scalars = true}, planner->arena, profile, generated};
+    emit_steps(&entry, steps);
+    return loop_end_function(b);
 }

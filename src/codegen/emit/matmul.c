@@ -77,25 +77,31 @@ static void for_each_piece(LoopBuilder *b, Ref first, Ref end, int64_t length, i
     }
 }
 
+static void for_each_panel(const Panels *panels, void (*body)(const void *user, Ref panel, int64_t width),
+                           const void *user)
+{
+    for_each_piece(panels->e->b, panels->first_panel, panels->end_panel, panels->matmul->columns,
+                   axis_extent(panels->kernel->tile.vector_axis), body, user);
+}
+
+static void bind_panel(const Panels *panels, Ref panel)
+{
+    const Term *axis = panels->matmul->panel_axis;
+    panels->e->axes[axis->number] = (Binding){panel, 0, 0, axis->high};
+    panels->e->axes[panels->kernel->tile.vector_axis->number] = binding_constant(0);
+}
+
 typedef struct {
     const Panels *panels;
     Rows rows;
+    int64_t width;
 } Strip;
 
 static void emit_panel(const void *user, Ref panel, int64_t width)
 {
     const Strip *strip = user;
-    Emitter *e = strip->panels->e;
-    const Term *panel_axis = strip->panels->matmul->panel_axis;
-    e->axes[panel_axis->number] = (Binding){panel, 0, 0, panel_axis->high};
-    e->axes[e->kernel->tile.vector_axis->number] = binding_constant(0);
-    emit_tile(e, strip->rows, width);
-}
-
-static void emit_strip(const Panels *panels, Rows rows)
-{
-    for_each_piece(panels->e->b, panels->first_panel, panels->end_panel, panels->matmul->columns,
-                   axis_extent(panels->kernel->tile.vector_axis), emit_panel, &(Strip){panels, rows});
+    bind_panel(strip->panels, panel);
+    emit_tile(strip->panels->e, strip->rows, width);
 }
 
 static void emit_row_tile(const void *user, Ref tile, int64_t rows)
@@ -107,19 +113,53 @@ static void emit_row_tile(const void *user, Ref tile, int64_t rows)
     Ref first = loop_binary_bits(e->b, LOOP_MULTIPLY, tile, panels->kernel->tile.rows);
     for (int64_t row = 0; row < rows; row++)
         bind_position(e->b, axes, first, row, bindings + row * axes.count);
-    emit_strip(panels, (Rows){axes, bindings, (int)rows});
+    for_each_panel(panels, emit_panel, &(Strip){panels, {axes, bindings, (int)rows}});
 }
 
+/* Some consecutive points of the packing's row axis, as the rows of one tile. */
+static void emit_packed_rows(const void *user, Ref square, int64_t rows)
+{
+    const Strip *strip = user;
+    Emitter *e = strip->panels->e;
+    Term *axis = e->kernel->tile.row_axis;
+    Binding *bindings = NEW_ARRAY(e->terms->arena, Binding, rows);
+    for (int64_t row = 0; row < rows; row++)
+        bindings[row] =
+            (Binding){loop_binary_bits(e->b, LOOP_MULTIPLY, square, e->kernel->tile.rows), row, 0, axis->high};
+    emit_tile(e, (Rows){{&axis, 1}, bindings, (int)rows}, strip->width);
+}
+
+static void emit_turned_panel(const void *user, Ref panel, int64_t width)
+{
+    const Panels *panels = user;
+    Emitter *e = panels->e;
+    const Tile *tile = &e->kernel->tile;
+    bind_panel(panels, panel);
+    for (int64_t first = 0; first < width; first += tile->lanes) {
+        e->axes[tile->vector_axis->number] = binding_constant(first);
+        for_each_piece(e->b, loop_i64(e->b, 0), loop_i64(e->b, divide_up(axis_extent(tile->row_axis), tile->rows)),
+                       axis_extent(tile->row_axis), tile->rows, emit_packed_rows,
+                       &(Strip){panels, .width = min64(tile->lanes, width - first)});
+    }
+}
+
+/* Goes through the source in the order in which it lies. */
 static void emit_packing(const Panels *panels)
 {
     Emitter *e = panels->e;
     TermList folded = panels->kernel->folded;
+    const Tile *tile = &panels->matmul->packing->tile;
     e->kernel = panels->matmul->packing;
     for (int i = 0; i < folded.count; i++)
-        e->axes[folded.at[i]->number] = begin_steps(e->b, binding_constant(0), axis_extent(folded.at[i]), 1);
-    emit_strip(panels, (Rows){.count = 1});
+        if (folded.at[i] != tile->row_axis)
+            e->axes[folded.at[i]->number] = begin_steps(e->b, binding_constant(0), axis_extent(folded.at[i]), 1);
+    if (tile->turns)
+        for_each_panel(panels, emit_turned_panel, panels);
+    else
+        for_each_panel(panels, emit_panel, &(Strip){panels, {.count = 1}});
     for (int i = 0; i < folded.count; i++)
-        loop_end(e->b);
+        if (folded.at[i] != tile->row_axis)
+            end_steps(e->b, axis_extent(folded.at[i]));
     e->kernel = panels->kernel;
 }
 

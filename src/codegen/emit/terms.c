@@ -4,6 +4,7 @@
 
 /* What a load reads in place of memory that it must not touch. */
 static const char ZEROS[64];
+enum { MOST_LANES = 16 };
 
 /* outer + inner * inner_factor + constant + lane * lane_stride + irregular. The inner part is the one that changes
  * fastest, so that the rest can be hoisted. */
@@ -15,7 +16,7 @@ typedef struct {
 void emitter_begin_kernel(Emitter *e, const Kernel *kernel)
 {
     e->kernel = kernel;
-    e->vector_axis = NULL;
+    e->vector_axis = e->square_axis = NULL;
     e->lanes = e->active = 1;
     const TermList lists[] = {kernel->parallel, kernel->folded};
     for (int list = 0; list < COUNT_OF(lists); list++)
@@ -140,8 +141,13 @@ static Ref emit_within(Emitter *e, const Term *term)
 static Address address_of(const Emitter *e, const Tensor *tensor, const Type *type, const Linear *linear)
 {
     int64_t size = type_element_bytes(type);
-    return (Address){linear->outer,         linear->inner, linear->inner_factor * size,      linear->constant * size,
-                     element_storage(type), e->active,     !kernel_writes(e->kernel, tensor)};
+    return (Address){linear->outer,
+                     linear->inner,
+                     linear->inner_factor * size,
+                     linear->constant * size,
+                     element_storage(type),
+                     tensor->is_padded ? 0 : e->active,
+                     !kernel_writes(e->kernel, tensor)};
 }
 
 /* The same address with no index. */
@@ -161,11 +167,26 @@ static Ref known_element(Emitter *e, const Term *load, const Linear *linear)
         return 0;
     if (linear->constant < 0 || linear->constant >= tensor_bytes(tensor) / type_element_bytes(load->type))
         return element_constant(e->b, load->type, 0);
-    if (tensor->home == HOME_CONSTANT)
+    if (tensor_is_known(tensor))
         return element_constant(e->b, load->type, element_bits(load->type, tensor->data, linear->constant));
     return tensor->home == HOME_REGISTERS && e->has_scalars && load->type == tensor->element
                ? tensor->scalars[linear->constant]
                : 0;
+}
+
+/* One row of a square that is loaded by columns. The builder shares the work among the rows. */
+static Ref load_turned(Emitter *e, LoopType type, Address address, int64_t size, int64_t stride)
+{
+    Ref vectors[MOST_LANES];
+    address.offset -= e->square_row * size;
+    for (int i = 0; i < e->lanes; i++, address.offset += stride)
+        vectors[i] = loop_load(e->b, type, address);
+    for (int distance = e->lanes / 2; distance > 0; distance /= 2)
+        for (int i = 0; i < distance; i++)
+            vectors[i] =
+                loop_add(e->b, (Instruction){e->square_row & distance ? LOOP_INTERLEAVE_HIGH : LOOP_INTERLEAVE_LOW,
+                                             type, .a = vectors[i], .b = vectors[i + distance], .immediate = distance});
+    return vectors[0];
 }
 
 /* With `splat`, an element that is the same for all lanes is loaded into them all. */
@@ -196,6 +217,9 @@ static Ref emit_load(Emitter *e, const Term *load, bool splat)
         address.scale = size;
         return element_from_stored(b, load->type, loop_gather(b, type, address, guard));
     }
+    if (e->square_axis && address.invariant &&
+        axis_to_turn((TermList){(Term **)&e->square_axis, 1}, load, e->vector_axis, e->lanes))
+        return element_from_stored(b, load->type, load_turned(e, type, address, size, linear.lane_stride * size));
     if (guard) {
         address = flattened(b, address);
         address.base = loop_select(b, guard, loop_binary_bits(b, LOOP_ADD, address.base, address.offset),
@@ -215,7 +239,12 @@ static Ref emit_apply(Emitter *e, const Term *term)
                      lane_bytes(element_kind(operand->type)) * e->lanes <= loop_module(e->b)->target.vector_bytes;
         operands[i] = splat ? emit_load(e, operand, true) : emit_term(e, operand);
     }
-    return element_apply(e->b, term, operands);
+    Instruction load = loop_instruction(e->b, operands[0]);
+    if (term->operation == APPLY_WIDEN_PAIR && term->operands[0]->kind == TERM_LOAD && load.opcode == LOOP_LOAD &&
+        load.active == e->lanes)
+        return loop_load(e->b, load.type,
+                         (Address){load.a, load.b, load.scale, load.immediate, STORAGE_I8_PAIR, .invariant = true});
+    return element_apply(e->b, term, operands, e->lanes);
 }
 
 static Ref emit_new_term(Emitter *e, const Term *term)
@@ -276,6 +305,7 @@ static void emit_store(Emitter *e, const Store *store)
         return;
     }
     Address address = address_of(e, store->tensor, type, &linear);
+    address.active = e->active;
     value = element_to_stored(e->b, type, value);
     if (linear.lane_stride == 1 && e->active > 1) {
         loop_store(e->b, address, loop_splat(e->b, value, e->lanes));

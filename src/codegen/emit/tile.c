@@ -53,6 +53,8 @@ static Ref *enter(Fold *fold, int row, int vector)
         e->lanes = tile->lanes;
         e->active = (int)min64(tile->lanes, fold->width - (int64_t)vector * tile->lanes);
     }
+    e->square_axis = tile->turns && fold->rows.count == e->active && e->active == tile->lanes ? tile->row_axis : NULL;
+    e->square_row = row;
     terms_begin_walk(e->terms);
     Ref *accumulators = fold->accumulators + (row * fold->vectors + max64(vector, 0)) * e->kernel->accumulators.count;
     e->accumulators = accumulators;

@@ -90,24 +90,36 @@ static int64_t most_live_bytes(Arena *arena, const Buffer *buffers, int count, i
     return most;
 }
 
-void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated)
+typedef VECTOR(Buffer) Buffers;
+
+/* The preparation has an arena of its own. Returns the size. */
+static int64_t place_buffers(Planner *planner, bool of_preparation, Buffers *buffers)
 {
-    Buffer *buffers = NEW_ARRAY(planner->arena, Buffer, planner->tensors.count);
-    int count = 0;
     for (int i = 0; i < planner->tensors.count; i++) {
         Tensor *tensor = planner->tensors.at[i];
-        if (tensor->home == HOME_ARENA && tensor->live.count && !tensor->merged_into)
-            buffers[count++] =
-                (Buffer){tensor, round_up(tensor_bytes(tensor), TENSOR_ALIGNMENT), tensor->live.at[0].first / 2,
-                         tensor->live.at[tensor->live.count - 1].last / 2, i};
+        if (tensor->home == HOME_ARENA && tensor->live.count && !tensor->merged_into &&
+            tensor->is_prepared == of_preparation)
+            PUSH(planner->arena, *buffers,
+                 {tensor, round_up(tensor_bytes(tensor), TENSOR_ALIGNMENT), tensor->live.at[0].first / 2,
+                  tensor->live.at[tensor->live.count - 1].last / 2, i});
     }
-    qsort(buffers, (size_t)count, sizeof *buffers, compare_sizes);
-    int fitted = (int)min64(count, MOST_FITTED);
-    generated->arena_bytes =
-        fit_by_size(buffers + fitted, count - fitted, fit_tightly(planner->arena, buffers, fitted));
-    generated->live_bytes = most_live_bytes(planner->arena, buffers, count, timeline.count);
-    for (const Buffer *buffer = buffers; buffer < buffers + count; buffer++)
+    if (!buffers->count)
+        return 0;
+    qsort(buffers->at, (size_t)buffers->count, sizeof(Buffer), compare_sizes);
+    int fitted = (int)min64(buffers->count, MOST_FITTED);
+    return fit_by_size(buffers->at + fitted, buffers->count - fitted, fit_tightly(planner->arena, buffers->at, fitted));
+}
+
+void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated)
+{
+    Buffers buffers = {0};
+    generated->preparation_arena_bytes = place_buffers(planner, true, &(Buffers){0});
+    generated->arena_bytes = place_buffers(planner, false, &buffers);
+    generated->live_bytes = most_live_bytes(planner->arena, buffers.at, buffers.count, timeline.count);
+    for (int i = 0; i < buffers.count; i++) {
+        const Buffer *buffer = &buffers.at[i];
         PUSH(
             arena, generated->buffers,
             {buffer->tensor->offset, tensor_bytes(buffer->tensor), buffer->tensor->value, buffer->first, buffer->last});
+    }
 }

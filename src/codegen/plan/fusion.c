@@ -197,6 +197,26 @@ static bool would_outlive_update(const Fusion *fusion, const Node *node, const O
     return false;
 }
 
+/* They are packed as they are, and widened as they are loaded. */
+static bool widens_integer_weights(const Op *op)
+{
+    const Value *x = op_operand(op, 0);
+    while (defined_by(x, OP_TRANSPOSE) || defined_by(x, OP_RESHAPE) || defined_by(x, OP_PAD))
+        x = op_operand(x->op, 0);
+    return op->kind == OP_CONVERT && value_constant(x) && type_is_integer(x->type) &&
+           type_is_integer(op_result(op)->type);
+}
+
+/* Pools and depthwise convolutions do too little with each element to pay for a padded copy. */
+static bool pads_short_windows(Arena *arena, const Op *op)
+{
+    const Use *use = op_result(op)->uses;
+    if (op->kind != OP_PAD || use->next || use->index != 0 || use->user->block != op->block)
+        return false;
+    return use->user->kind == OP_REDUCE_WINDOW ||
+           (use->user->kind == OP_CONVOLUTION && convolution_is_depthwise(arena, use->user));
+}
+
 static bool can_fuse(const Fusion *fusion, const Node *node, const Op *op)
 {
     const Access *access = node->access;
@@ -204,7 +224,9 @@ static bool can_fuse(const Fusion *fusion, const Node *node, const Op *op)
         return false;
     switch (node->decision.role) {
     case ROLE_VIEW: return true;
-    case ROLE_ELEMENT: return !access->repeated || (!access->multiplied && is_worth_recomputing(node, op));
+    case ROLE_ELEMENT:
+        return !access->repeated || widens_integer_weights(op) || pads_short_windows(fusion->arena, op) ||
+               (!access->multiplied && is_worth_recomputing(node, op));
     case ROLE_FOLD:
         /* A convolution is only fast with its features innermost. */
         return access->one_to_one && !access->root->decision.fold && op->kind != OP_REDUCE_WINDOW &&

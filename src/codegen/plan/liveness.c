@@ -187,6 +187,7 @@ static int compare_wishes(const void *first, const void *second)
 Steps plan_sharing(Planner *planner)
 {
     Liveness liveness = {.arena = planner->arena};
+    visit_steps(&liveness, planner->preparation);
     visit_steps(&liveness, planner->top);
     for (int i = 0; i < planner->tensors.count; i++)
         if (planner->tensors.at[i]->home == HOME_OUTPUT)

@@ -12,7 +12,7 @@ enum {
 Tensor *tensor_new(Planner *planner, const Type *element, int64_t count, const Value *value)
 {
     Tensor *tensor = NEW(planner->arena, Tensor);
-    *tensor = (Tensor){.element = element, .count = count, .value = value};
+    *tensor = (Tensor){.element = element, .count = count, .value = value, .loop_depth = planner->loop_depth};
     PUSH(planner->arena, planner->tensors, tensor);
     return tensor;
 }
@@ -39,6 +39,7 @@ Tensor *stored_tensor(Planner *planner, const Value *value)
         return tensor;
     tensor = tensor_for(planner, value);
     tensor->home = HOME_CONSTANT;
+    tensor->is_fixed = true;
     tensor->data = attribute_elements(planner->constant_arena, constant);
     tensor_bind(planner, value, tensor);
     return tensor;
@@ -55,19 +56,46 @@ bool fits_registers(const Planner *planner, const Value *value)
            (planner->loop_depth > 0 && count <= MOST_SCALARS_IN_LOOP && (row < SHORT_ROW || count == SHORT_ROW));
 }
 
-Step *step_add(Planner *planner, StepKind kind, const Op *op)
+Step *step_new(Planner *planner, StepKind kind, const Op *op)
 {
-    Step *step = NEW(planner->arena, Step);
-    *step = (Step){.kind = kind, .op = op, .list = planner->steps, .position = planner->steps->count};
+    return arena_copy(planner->arena, &(Step){.kind = kind, .op = op}, sizeof(Step));
+}
+
+Step *step_append(Planner *planner, Step *step)
+{
+    step->list = planner->steps;
+    step->position = planner->steps->count;
     PUSH(planner->arena, *planner->steps, step);
     return step;
 }
 
-void step_connect(Step *step)
+Step *step_add(Planner *planner, StepKind kind, const Op *op)
 {
-    for (int i = 0; i < step->operands.count; i++)
-        if (step->operands.at[i])
-            step->operands.at[i]->readers++;
+    return step_append(planner, step_new(planner, kind, op));
+}
+
+void note_readers(const Planner *planner, Tensors tensors)
+{
+    for (int i = 0; i < tensors.count; i++) {
+        if (!tensors.at[i])
+            continue;
+        tensors.at[i]->readers++;
+        tensors.at[i]->is_read_when_running |= planner->steps != &planner->preparation;
+    }
+}
+
+bool reads_only_fixed(Planner *planner, Term *term)
+{
+    TermList loads = term_loads(&planner->terms, term);
+    for (int i = 0; i < loads.count; i++)
+        if (!loads.at[i]->tensor->is_fixed)
+            return false;
+    return loads.count > 0;
+}
+
+void step_connect(const Planner *planner, Step *step)
+{
+    note_readers(planner, step->operands);
     for (int i = 0; i < step->results.count; i++)
         step->results.at[i]->writer = step;
 }
@@ -75,10 +103,12 @@ void step_connect(Step *step)
 void step_add_kernel(Planner *planner, Step *step, Kernel *kernel)
 {
     PUSH(planner->arena, step->kernels, kernel);
-    for (int i = 0; i < kernel->reads.count; i++)
-        kernel->reads.at[i]->readers++;
-    for (int i = 0; i < kernel->stores.count; i++)
-        kernel->stores.at[i].tensor->writer = step;
+    note_readers(planner, kernel->reads);
+    for (int i = 0; i < kernel->stores.count; i++) {
+        Tensor *tensor = kernel->stores.at[i].tensor;
+        tensor->writer = step;
+        tensor->is_fixed = tensor->is_prepared = planner->steps == &planner->preparation;
+    }
 }
 
 void plan_copy(Planner *planner, const Op *op, Tensor *from, Tensor *to)

@@ -70,9 +70,12 @@ typedef struct {
     Terms terms;
     Map decisions; /* from op to Decision */
     Map values;    /* from each value that is stored so far to its tensor */
-    Map packed;    /* from a load of constant weights to the tensor that holds them in panels */
+    Map packed;    /* from a term of fixed weights to the tensor that holds them in panels */
     Tensors tensors;
-    Steps top, *steps; /* all of them, and the list that is growing */
+    bool fold;
+    Steps preparation, top;
+    Steps *steps;       /* the list that is growing */
+    Steps *before_loop; /* the list that the innermost loop is going to join */
     int loop_depth;
 } Planner;
 
@@ -87,9 +90,15 @@ Tensor *tensor_for(Planner *planner, const Value *value);
 Tensor *stored_tensor(Planner *planner, const Value *value);
 void tensor_bind(Planner *planner, const Value *value, Tensor *tensor);
 bool fits_registers(const Planner *planner, const Value *value);
+/* A step is appended to the growing list by step_append; step_add does both. */
+Step *step_new(Planner *planner, StepKind kind, const Op *op);
+Step *step_append(Planner *planner, Step *step);
 Step *step_add(Planner *planner, StepKind kind, const Op *op);
+void note_readers(const Planner *planner, Tensors tensors);
+/* Whether the term reads something, and only what is fixed. */
+bool reads_only_fixed(Planner *planner, Term *term);
 /* Notes that the step reads its operands and writes its results. */
-void step_connect(Step *step);
+void step_connect(const Planner *planner, Step *step);
 void step_add_kernel(Planner *planner, Step *step, Kernel *kernel);
 /* Those that its kernels read or write, but for the ones in the scratch. */
 Tensors step_tensors(Arena *arena, const Step *step);
@@ -112,14 +121,26 @@ void plan_sort(Planner *planner, const Op *op);
 
 /* schedule.c: makes a kernel into steps. If it is tiny and `may_use_registers`, its results move there. */
 void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers);
+/* Schedules it at the end of another list: the preparation, or the one before a loop. */
+void schedule_kernel_in(Planner *planner, Steps *steps, Kernel *kernel);
+/* Replaces a term by a load of its values, stored in the order in which the kernel reads them. */
+void pack_term(Planner *planner, Kernel *kernel, Term *term);
 /* tiling.c */
+/* The one of `axes` along which the load is contiguous, if it is better read that way and transposed; or NULL. */
+Term *axis_to_turn(TermList axes, const Term *load, const Term *vector_axis, int lanes);
 bool can_vectorize(const Kernel *kernel, const Term *axis);
 int lanes_along(const Planner *planner, const Kernel *kernel, const Term *axis);
 void choose_tile(const Planner *planner, Kernel *kernel);
 bool is_worth_packing(const Kernel *kernel, const Term *load, const Term *vector_axis);
 /* matmul.c */
-bool is_matmul(const Kernel *kernel);
-void plan_matmul(Planner *planner, Kernel *kernel, Step *step);
+bool is_matmul(Planner *planner, const Kernel *kernel);
+void plan_matmul(Planner *planner, Kernel *kernel);
+/* panels.c: lays out `factor`, the columns' own, in panels, where that pays. */
+void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor);
+bool has_strided_load(Planner *planner, Term *term, const Term *axis);
+/* pairs.c: multiplies 16-bit integers two at a time. The first gives the new column factor, or the old one. */
+Term *pair_matmul_products(Planner *planner, Kernel *kernel, Term *factor);
+void pair_single_products(Planner *planner, Kernel *kernel);
 /* slabs.c */
 Step *find_nest_to_join(const Planner *planner, const Kernel *kernel);
 void plan_slabs(Step *step);

@@ -12,6 +12,8 @@ enum {
     /* A matmul's panel has to stay in the second-level cache. */
     MOST_PANEL_DEPTH = 4608,
     PART_DEPTH = 2048,
+    /* From packed 4-bit weights to f32. What grows more is cheaper to compute than to keep. */
+    MOST_PREPARED_GROWTH = 8,
 };
 
 static bool is_tiny(const Kernel *kernel, bool may_use_registers)
@@ -35,7 +37,7 @@ static bool is_tiny(const Kernel *kernel, bool may_use_registers)
 }
 
 /* How many points of the outermost folded axis go to each part, if the fold is better done in parts; else 0. */
-static int64_t part_extent(const Kernel *kernel)
+static int64_t part_extent(Planner *planner, const Kernel *kernel)
 {
     if (!kernel->combiner || !kernel->folded.count || kernel->ordered)
         return 0;
@@ -43,7 +45,7 @@ static int64_t part_extent(const Kernel *kernel)
     int64_t parts = points <= FEW_RESULTS && depth > 256
                         ? min64(points * depth / LEAST_PART_WORK, min64(MOST_PARTS, depth / 64))
                         : 0;
-    if (depth > MOST_PANEL_DEPTH && is_matmul(kernel))
+    if (depth > MOST_PANEL_DEPTH && is_matmul(planner, kernel))
         parts = max64(parts, divide_up(depth, PART_DEPTH));
     if (parts < 3)
         return 0;
@@ -84,41 +86,67 @@ static void fold_in_parts(Planner *planner, Kernel *kernel, int64_t extent)
                                                  term_load(terms, total->type, parts, position, NULL), NULL);
 }
 
-/* Copies what the load reads into the order in which the kernel reads it, with the vector axis innermost. */
-static void pack_operand(Planner *planner, Kernel *kernel, Term *load)
+void pack_term(Planner *planner, Kernel *kernel, Term *term)
 {
     Terms *terms = &planner->terms;
     Kernel *packing = kernel_new(terms, "pack", kernel->op);
-    packing->axes = load->axes;
+    packing->axes = term->axes;
     const TermList lists[] = {kernel->parallel, kernel->folded};
     for (int list = 0; list < COUNT_OF(lists); list++)
         for (int i = 0; i < lists[list].count; i++)
-            if (term_uses(load, lists[list].at[i]) && lists[list].at[i] != kernel->tile.vector_axis)
+            if (term_uses(term, lists[list].at[i]) && lists[list].at[i] != kernel->tile.vector_axis)
                 PUSH(planner->arena, packing->parallel, lists[list].at[i]);
-    PUSH(planner->arena, packing->parallel, kernel->tile.vector_axis);
+    if (term_uses(term, kernel->tile.vector_axis))
+        PUSH(planner->arena, packing->parallel, kernel->tile.vector_axis);
 
     Term *position = axes_position(terms, packing->parallel, ALL_AXES);
-    Tensor *packed = tensor_new(planner, load->type, position->high + 1, load->tensor->value);
-    PUSH(planner->arena, packing->stores, {packed, position, load});
-    schedule_kernel(planner, packing, false);
+    Tensor *packed = tensor_new(planner, term->type, position->high + 1, op_result(kernel->op));
+    PUSH(planner->arena, packing->stores, {packed, position, term});
+    schedule_kernel_in(planner, reads_only_fixed(planner, term) ? &planner->preparation : planner->steps, packing);
     kernel_substitute(terms, kernel,
-                      &(Substitution){.from = load, .to = term_load(terms, load->type, packed, position, NULL)});
+                      &(Substitution){.from = term, .to = term_load(terms, term->type, packed, position, NULL)});
 }
 
 static void schedule_nest(Planner *planner, Kernel *kernel)
 {
     choose_tile(planner, kernel);
+    pair_single_products(planner, kernel);
     TermList terms = kernel->terms;
     for (int i = 0; i < terms.count; i++)
         if (terms.at[i]->kind == TERM_LOAD && is_worth_packing(kernel, terms.at[i], kernel->tile.vector_axis))
-            pack_operand(planner, kernel, terms.at[i]);
+            pack_term(planner, kernel, terms.at[i]);
     Step *step = find_nest_to_join(planner, kernel);
     step_add_kernel(planner, step ? step : step_add(planner, STEP_NEST, kernel->op), kernel);
+}
+
+static bool is_worth_preparing(const Planner *planner, const Kernel *kernel)
+{
+    int64_t read = 0, written = 0;
+    for (int i = 0; i < kernel->reads.count; i++) {
+        if (!kernel->reads.at[i]->is_fixed)
+            return false;
+        read += tensor_bytes(kernel->reads.at[i]);
+    }
+    for (int i = 0; i < kernel->stores.count; i++)
+        written += tensor_bytes(kernel->stores.at[i].tensor);
+    return planner->fold && !kernel->updates && written <= MOST_PREPARED_GROWTH * read;
+}
+
+void schedule_kernel_in(Planner *planner, Steps *steps, Kernel *kernel)
+{
+    Steps *growing = planner->steps;
+    planner->steps = steps;
+    schedule_kernel(planner, kernel, false);
+    planner->steps = growing;
 }
 
 void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers)
 {
     kernel_survey(&planner->terms, kernel);
+    if (planner->steps != &planner->preparation && is_worth_preparing(planner, kernel)) {
+        schedule_kernel_in(planner, &planner->preparation, kernel);
+        return;
+    }
     if (is_tiny(kernel, may_use_registers)) {
         for (int i = 0; i < kernel->stores.count && may_use_registers; i++)
             kernel->stores.at[i].tensor->home = HOME_REGISTERS;
@@ -127,12 +155,12 @@ void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers)
     }
 
     kernel_simplify_axes(&planner->terms, kernel);
-    int64_t extent = part_extent(kernel);
+    int64_t extent = part_extent(planner, kernel);
     if (extent) {
         fold_in_parts(planner, kernel, extent);
         schedule_kernel(planner, kernel, may_use_registers);
-    } else if (is_matmul(kernel)) {
-        plan_matmul(planner, kernel, step_add(planner, STEP_MATMUL, kernel->op));
+    } else if (is_matmul(planner, kernel)) {
+        plan_matmul(planner, kernel);
     } else {
         schedule_nest(planner, kernel);
     }

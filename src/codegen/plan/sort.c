@@ -70,7 +70,7 @@ static Tensor *plan_order(Planner *planner, const Op *op, Dims shape)
     }
     step->scratch_bytes = sort_scratch_bytes(length);
     PUSH(planner->arena, step->results, order);
-    step_connect(step);
+    step_connect(planner, step);
     return order;
 }
 

@@ -52,7 +52,7 @@ static Status plan_arms(Planner *planner, Step *step)
     Steps *outer = planner->steps;
     step->arm_count = op->region_count;
     step->arms = NEW_ARRAY(planner->arena, Arm, op->region_count);
-    step_connect(step);
+    step_connect(planner, step);
     for (int i = 0; i < op->region_count; i++) {
         const Block *body = op_body(op, i);
         for (int j = 0; j < body->arguments.count; j++)
@@ -65,7 +65,7 @@ static Status plan_arms(Planner *planner, Step *step)
             plan_yields(planner, step, &step->arms[i], body->last);
     }
     planner->steps = outer;
-    step_connect(step);
+    step_connect(planner, step);
     return STATUS_OK;
 }
 
@@ -79,11 +79,15 @@ static Status plan_while(Planner *planner, const Op *op)
             plan_copy(planner, op, initial.at[i], carried.at[i]);
         initial.at[i] = scalars ? plan_in_registers(planner, op, initial.at[i]) : NULL;
     }
-    Step *step = step_add(planner, STEP_WHILE, op);
+    Step *step = step_new(planner, STEP_WHILE, op);
     step->operands = initial;
     step->results = carried;
+    Steps *before_outer_loop = planner->before_loop;
+    planner->before_loop = planner->steps;
     TRY(plan_arms(planner, step));
+    planner->before_loop = before_outer_loop;
     planner->loop_depth--;
+    step_append(planner, step);
     return STATUS_OK;
 }
 
@@ -105,7 +109,7 @@ static Status plan_routine(Planner *planner, const Op *op)
     step->scratch_bytes = routine.scratch_bytes;
     step->operands = tensors_of(planner, op->operands);
     step->results = new_results(planner, op, false);
-    step_connect(step);
+    step_connect(planner, step);
     return STATUS_OK;
 }
 
@@ -117,7 +121,7 @@ static void plan_host_op(Planner *planner, const Op *op)
     for (int i = 0; i < captures.count; i++)
         PUSH(planner->arena, step->operands, stored_tensor(planner, captures.at[i]));
     step->results = new_results(planner, op, false);
-    step_connect(step);
+    step_connect(planner, step);
 }
 
 static Status plan_op(Planner *planner, const Op *op, Role role)
@@ -178,6 +182,17 @@ static Status plan_block(Planner *planner, const Block *block)
     return STATUS_OK;
 }
 
+static void keep_prepared_tensors(Planner *planner)
+{
+    for (int i = 0; i < planner->tensors.count; i++) {
+        Tensor *tensor = planner->tensors.at[i];
+        if (tensor->is_prepared && tensor->is_read_when_running) {
+            tensor->home = HOME_CONSTANT;
+            tensor->data = arena_allocate_blob(planner->constant_arena, (size_t)tensor_bytes(tensor));
+        }
+    }
+}
+
 Status plan_function(Planner *planner, const Op *function)
 {
     const Block *body = op_body(function, 0);
@@ -197,5 +212,6 @@ Status plan_function(Planner *planner, const Op *function)
         output->position = i;
         plan_copy(planner, body->last, stored_tensor(planner, op_operand(body->last, i)), output);
     }
+    keep_prepared_tensors(planner);
     return STATUS_OK;
 }

@@ -62,13 +62,34 @@ static int access_cycles(const Term *address, const Term *axis, int lanes)
     return index_is_irregular(address, axis) ? 2 * lanes : stride == 1 ? 1 : lanes + 1;
 }
 
+Term *axis_to_turn(TermList axes, const Term *load, const Term *vector_axis, int lanes)
+{
+    const Term *address = load_address(load);
+    int64_t stride = index_coefficient(address, vector_axis);
+    if (load_guard(load) || index_is_irregular(address, vector_axis) || (stride > -lanes && stride < lanes))
+        return NULL;
+    for (int i = 0; i < axes.count; i++)
+        if (index_coefficient(address, axes.at[i]) == 1 && axis_extent(axes.at[i]) >= lanes &&
+            !index_is_irregular(address, axes.at[i]))
+            return axes.at[i];
+    return NULL;
+}
+
+static Term *nest_axis_to_turn(const Kernel *kernel, const Term *term, const Term *axis, int lanes)
+{
+    bool possible = term->kind == TERM_LOAD && !kernel->accumulators.count && !kernel->ordered &&
+                    term_uses(term, axis) && !is_worth_packing(kernel, term, axis);
+    return possible ? axis_to_turn(kernel->parallel, term, axis, lanes) : NULL;
+}
+
 static int cycles_along(const Kernel *kernel, const Term *term, const Term *axis, int lanes)
 {
     if (term->kind != TERM_LOAD || !term_uses(term, axis) || is_worth_packing(kernel, term, axis))
         return term_cycles(term);
     int64_t stride = index_coefficient(load_address(term), axis);
     bool shuffles = !index_is_irregular(load_address(term), axis) && (stride == 2 || stride == -1);
-    return shuffles ? 3 : access_cycles(load_address(term), axis, lanes);
+    return shuffles || nest_axis_to_turn(kernel, term, axis, lanes) ? 3
+                                                                    : access_cycles(load_address(term), axis, lanes);
 }
 
 /* `axis` is NULL for scalar code. */
@@ -125,6 +146,14 @@ void choose_tile(const Planner *planner, Kernel *kernel)
     consider_axes(planner, kernel, kernel->parallel);
     if (kernel->combiner)
         consider_axes(planner, kernel, kernel->folded);
+
+    for (int i = 0; i < kernel->terms.count && !tile->row_axis; i++)
+        tile->row_axis = nest_axis_to_turn(kernel, kernel->terms.at[i], tile->vector_axis, tile->lanes);
+    if (tile->row_axis) {
+        tile->turns = true;
+        tile->rows = tile->lanes;
+        return;
+    }
 
     /* A long body has independent work of its own, and a short one needs company. */
     int cycles = kernel_cycles(kernel, kernel->folded.count ? axes_set(kernel->folded) : ALL_AXES);

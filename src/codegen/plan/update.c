@@ -4,12 +4,10 @@
 
 static bool reads_any(Planner *planner, Term *term, Values values)
 {
-    TermList terms = {0};
-    terms_begin_walk(&planner->terms);
-    term_collect(&planner->terms, term, &terms);
-    for (int i = 0; i < terms.count; i++)
-        for (int j = 0; terms.at[i]->tensor && j < values.count; j++)
-            if (terms.at[i]->tensor == stored_tensor(planner, values.at[j]))
+    TermList loads = term_loads(&planner->terms, term);
+    for (int i = 0; i < loads.count; i++)
+        for (int j = 0; j < values.count; j++)
+            if (loads.at[i]->tensor == stored_tensor(planner, values.at[j]))
                 return true;
     return false;
 }

@@ -20,6 +20,7 @@ typedef struct {
     int lanes, vectors;
     Term *row_axis; /* parallel; may be NULL */
     int rows;
+    bool turns; /* the rows make squares with the lanes, so a load that runs along the rows is transposed */
     int unroll; /* of the innermost folded axis */
 } Tile;
 

@@ -28,9 +28,15 @@ struct Tensor {
     Home home;
     int position;     /* among the inputs or outputs */
     const void *data; /* of a constant */
+    /* The same in every run: a constant, or what the preparation makes of constants. The data of the second kind
+     * cannot be read until the code has been compiled. */
+    bool is_fixed, is_prepared;
+    bool is_padded; /* a vector that starts in it also ends in it */
 
     /* Planning */
-    int readers;         /* how many kernels and other steps */
+    int readers; /* how many kernels and other steps */
+    bool is_read_when_running;
+    int loop_depth;      /* where it is made */
     struct Step *writer; /* the latest */
     VECTOR(Interval) live;
     Tensor *merged_into; /* whose memory it shares, or NULL */
@@ -45,6 +51,11 @@ struct Tensor {
 static inline int64_t tensor_bytes(const Tensor *tensor)
 {
     return tensor->count * type_element_bytes(tensor->element);
+}
+
+static inline bool tensor_is_known(const Tensor *tensor)
+{
+    return tensor->home == HOME_CONSTANT && !tensor->is_prepared;
 }
 
 static inline Tensor *tensor_memory(Tensor *tensor)

@@ -70,7 +70,7 @@ Term *term_load(Terms *terms, const Type *type, Tensor *tensor, Term *address, T
     int64_t count = tensor_bytes(tensor) / type_element_bytes(type);
     if (count == 0 || guard_fails(guard) || address->high < 0 || address->low >= count)
         return term_constant(terms, type, 0);
-    if (tensor->home == HOME_CONSTANT && address->count == 0)
+    if (tensor_is_known(tensor) && address->count == 0)
         return term_constant(terms, type, element_bits(type, tensor->data, address->number));
     bool needs_guard = guard && (address->low < 0 || address->high >= count);
     return term_unique(terms, &(Term){TERM_LOAD, .type = type, .tensor = tensor, .count = 1 + needs_guard,
@@ -115,6 +115,19 @@ void term_collect(Terms *terms, Term *term, TermList *list)
     for (int i = 0; i < term->count; i++)
         term_collect(terms, term->operands[i], list);
     PUSH(terms->arena, *list, term);
+}
+
+TermList term_loads(Terms *terms, Term *term)
+{
+    TermList list = {0};
+    terms_begin_walk(terms);
+    term_collect(terms, term, &list);
+    int count = 0;
+    for (int i = 0; i < list.count; i++)
+        if (list.at[i]->kind == TERM_LOAD)
+            list.at[count++] = list.at[i];
+    list.count = count;
+    return list;
 }
 
 /* An atom's image is a whole index. */

@@ -34,7 +34,11 @@ enum {
     APPLY_MULTIPLY_ADD = OP_KIND_COUNT,
     APPLY_MULTIPLY_SUBTRACT,
     APPLY_NEGATED_MULTIPLY_ADD,
-    APPLY_SORT_KEY, /* unsigned, and ascending where a comparison of this detail holds */
+    /* These take an i32 as two i16. They are only used in vectors. */
+    APPLY_MULTIPLY_ADD_PAIRS,
+    APPLY_ADD_PAIRS,
+    APPLY_WIDEN_PAIR, /* from two i8 in a ui16 */
+    APPLY_SORT_KEY,   /* unsigned, and ascending where a comparison of this detail holds */
 };
 
 /* The detail of a comparison. That of reduce_precision is exponent_bits << 8 | mantissa_bits. */
@@ -116,6 +120,9 @@ void terms_begin_walk(Terms *terms);
 Term *term_substitute(Terms *terms, Term *term, const Substitution *substitution);
 /* Appends the terms that this walk has not seen, operands first. */
 void term_collect(Terms *terms, Term *term, TermList *list);
+
+/* The loads in it. This is a walk of its own. */
+TermList term_loads(Terms *terms, Term *term);
 
 /* A guess at the cost of one scalar or vector, leaving out that of its operands. */
 int term_cycles(const Term *term);

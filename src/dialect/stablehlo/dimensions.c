@@ -90,3 +90,11 @@ IndexingDimensions indexing_dimensions(const Op *gather_or_scatter)
         .index_vector_dimension = attribute_field_integer(numbers, "index_vector_dim", 0),
     };
 }
+
+bool convolution_is_depthwise(Arena *arena, const Op *convolution)
+{
+    enum { LEAST_GROUP_FEATURES = 4 };
+    ConvolutionDimensions conv = convolution_dimensions(arena, convolution);
+    int64_t features = value_shape(op_operand(convolution, 1)).at[conv.kernel_output];
+    return features / conv.feature_groups / conv.batch_groups < LEAST_GROUP_FEATURES;
+}

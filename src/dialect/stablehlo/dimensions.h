@@ -29,6 +29,8 @@ typedef struct {
 
 /* Also of a dynamic_conv, whose padding reads as zeros unless that operand is a constant. */
 ConvolutionDimensions convolution_dimensions(Arena *arena, const Op *convolution);
+/* Whether each group has too few output features to make a matrix product of. Shapes are static. */
+bool convolution_is_depthwise(Arena *arena, const Op *convolution);
 
 /* Gather and scatter are mirror images: one reads, and the other writes, windows of the operand. */
 typedef struct {

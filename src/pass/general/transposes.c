@@ -77,6 +77,9 @@ static Dims shared_permutation(const Op *op)
     Dims shared = NO_DIMS;
     for (int i = 0; i < op->operands.count; i++) {
         Dims permutation = permutation_of(op_operand(op, i));
+        /* A product writes its result in any order for nothing. */
+        if (permutation.count && defined_by(op_operand(op_operand(op, i)->op, 0), OP_DOT_GENERAL))
+            return NO_DIMS;
         if (permutation.count ? shared.count && !dims_equal(shared, permutation)
                               : !transposes_freely(op_operand(op, i)))
             return NO_DIMS;

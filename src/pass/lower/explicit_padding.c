@@ -3,8 +3,6 @@
 #include "dialect/stablehlo/dimensions.h"
 #include "pass/lower/lowering.h"
 
-enum { LEAST_GROUP_OUTPUTS = 4 };
-
 static bool pad_input(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
@@ -14,8 +12,7 @@ static bool pad_input(Rewriter *rewriter, Op *op)
         return false;
     ConvolutionDimensions conv = convolution_dimensions(builder->scratch, op);
     Window window = conv.window;
-    int64_t outputs = value_shape(op_operand(op, 1)).at[conv.kernel_output] / conv.feature_groups / conv.batch_groups;
-    if (outputs < LEAST_GROUP_OUTPUTS ||
+    if (convolution_is_depthwise(builder->scratch, op) ||
         (dims_all(window.low, 0) && dims_all(window.high, 0) && dims_all(window.base_dilations, 1)))
         return false;
 

@@ -10,6 +10,8 @@ static const OpcodeForms opcode_forms[LOOP_OPCODE_COUNT] = {
     [LOOP_ADD] = {X86_ADD, X86_ADD_IMMEDIATE, {X86_VPADDD, X86_VPADDQ}, .floats = X86_VADDPS},
     [LOOP_SUBTRACT] = {X86_SUB, 0, {X86_VPSUBD, X86_VPSUBQ}, .floats = X86_VSUBPS},
     [LOOP_MULTIPLY] = {X86_IMUL, 0, {X86_VPMULLD}, .floats = X86_VMULPS},
+    [LOOP_MULTIPLY_PAIRS] = {.vector = {X86_VPMADDWD}},
+    [LOOP_ADD_PAIRS] = {.vector = {X86_VPADDW}},
     [LOOP_DIVIDE] = {.floats = X86_VDIVPS},
     [LOOP_MINIMUM] = {.vector = {X86_VPMINSD}, .floats = X86_VMINPS},
     [LOOP_MAXIMUM] = {.vector = {X86_VPMAXSD}, .floats = X86_VMAXPS},

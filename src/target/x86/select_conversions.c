@@ -91,6 +91,10 @@ Register x86_conversion(Selector *s, const Instruction *instruction)
 {
     LoopType to = instruction->type, from = s->function->code[instruction->a].type;
     Register x = s->registers[instruction->a];
+    const Instruction *operand = &s->function->code[instruction->a];
+    if (instruction->opcode == LOOP_CONVERT && to.kind == LANE_I32 && from.kind == LANE_F32 && to.lanes > 1 &&
+        operand->opcode == LOOP_ROUND && operand->immediate == ROUND_NEAREST_EVEN)
+        return x86_operate(s, X86_VCVTPS2DQ, to, 0, s->registers[operand->a], 0);
     switch (instruction->opcode) {
     case LOOP_BITCAST: return x86_in_bank(s, bank_of(to), to, x);
     case LOOP_TO_HALF: return to_half(s, to, x);

@@ -11,6 +11,7 @@ static const struct {
     [STORAGE_U8] = {X86_MOVZX_8, X86_VPMOVZXBD, X86_VPBROADCASTB, X86_STORE_8},
     [STORAGE_I16] = {X86_MOVSX_16, X86_VPMOVSXWD, X86_VPBROADCASTW, X86_STORE_16},
     [STORAGE_U16] = {X86_MOVZX_16, X86_VPMOVZXWD, X86_VPBROADCASTW, X86_STORE_16},
+    [STORAGE_I8_PAIR] = {.vector_load = X86_VPMOVSXBW},
 };
 
 /* By size: the forms that move a piece of a half vector. */
