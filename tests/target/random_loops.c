@@ -311,7 +311,8 @@ static Ref make_integer(Generator *g, LoopType type)
         b = one_in(g, 2) ? constant(g, type, below(g, bits)) : binary_bits(g, LOOP_AND, b, bits - 1);
         return binary(g, ONE_OF(g, LOOP_SHIFT_LEFT, LOOP_SHIFT_RIGHT, LOOP_SHIFT_RIGHT_UNSIGNED), a, b);
     default: {
-        LoopOpcode opcode = (LoopOpcode)random_between(g->random, LOOP_ADD, LOOP_MAXIMUM_UNSIGNED);
+        LoopOpcode last = bits == 32 && type.lanes > 1 ? LOOP_ADD_PAIRS : LOOP_MAXIMUM_UNSIGNED;
+        LoopOpcode opcode = (LoopOpcode)random_between(g->random, LOOP_ADD, last);
         return one_in(g, 2) ? binary(g, opcode, a, b) : binary(g, opcode, b, a);
     }
     }

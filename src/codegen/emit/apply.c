@@ -241,14 +241,33 @@ Ref element_combine(LoopBuilder *b, int operation, const Type *type, Ref x, Ref 
     return apply_within_type(b, operation, type, x, y, 0);
 }
 
-static Ref widen_pair(LoopBuilder *b, Ref x)
+/* Pairs of i16 */
+
+static Ref half_of(LoopBuilder *b, Ref pair, int which, int bits)
 {
-    Ref spread = loop_binary(b, LOOP_OR, loop_binary_bits(b, LOOP_SHIFT_LEFT, x, 8), x);
-    Ref biased = loop_binary_bits(b, LOOP_XOR, loop_binary_bits(b, LOOP_AND, spread, 0x00FF00FF), 0x00800080);
-    return loop_binary_bits(b, LOOP_ADD_PAIRS, biased, (int32_t)0xFF80FF80);
+    return loop_binary_bits(b, LOOP_SHIFT_RIGHT, loop_binary_bits(b, LOOP_SHIFT_LEFT, pair, 32 - (which + 1) * bits),
+                            32 - bits);
 }
 
-Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands, int lanes)
+static Ref pair_of(LoopBuilder *b, Ref low, Ref high)
+{
+    return loop_binary(b, LOOP_OR, loop_binary_bits(b, LOOP_AND, low, UINT16_MAX),
+                       loop_binary_bits(b, LOOP_SHIFT_LEFT, high, 16));
+}
+
+/* The loop IR has these for vectors alone. */
+static Ref apply_to_pairs(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y)
+{
+    if (loop_type_of(b, x).lanes > 1 || loop_type_of(b, y).lanes > 1)
+        return loop_binary(b, opcode, x, y);
+    Ref halves[2];
+    for (int i = 0; i < 2; i++)
+        halves[i] = loop_binary(b, opcode == LOOP_ADD_PAIRS ? LOOP_ADD : LOOP_MULTIPLY, half_of(b, x, i, 16),
+                                half_of(b, y, i, 16));
+    return opcode == LOOP_ADD_PAIRS ? pair_of(b, halves[0], halves[1]) : loop_binary(b, LOOP_ADD, halves[0], halves[1]);
+}
+
+Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands)
 {
     const Type *from = term->operands[0]->type, *type = term->type;
     Ref x = operands[0], y = operands[1], z = operands[2];
@@ -256,15 +275,16 @@ Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands, int lan
     case OP_BITCAST_CONVERT: return element_bitcast(b, from, type, x);
     case OP_CLAMP: return element_combine(b, OP_MINIMUM, type, element_combine(b, OP_MAXIMUM, type, y, x), z);
     case OP_COMPARE: return compare(b, from, term->number, x, y);
-    case OP_CONVERT: return element_convert(b, from, type, x);
+    case OP_CONVERT:
+        return term->number == CONVERT_FITS ? loop_cast(b, LOOP_CONVERT, element_kind(type), x)
+                                            : element_convert(b, from, type, x);
     case OP_IS_FINITE: return loop_binary(b, LOOP_LESS, math_abs(b, x), like(b, x, INFINITY));
     case OP_REDUCE_PRECISION:
         return element_reduce_precision(b, type, x, (int)(term->number >> 8), (int)(term->number & 0xFF));
     case OP_SELECT: return loop_select(b, x, y, z);
-    case APPLY_ADD_PAIRS: return loop_binary(b, LOOP_ADD_PAIRS, loop_splat(b, x, lanes), y);
-    case APPLY_MULTIPLY_ADD_PAIRS:
-        return loop_binary(b, LOOP_ADD, z, loop_binary(b, LOOP_MULTIPLY_PAIRS, loop_splat(b, x, lanes), y));
-    case APPLY_WIDEN_PAIR: return widen_pair(b, loop_splat(b, x, lanes));
+    case APPLY_ADD_PAIRS: return apply_to_pairs(b, LOOP_ADD_PAIRS, x, y);
+    case APPLY_MULTIPLY_ADD_PAIRS: return loop_binary(b, LOOP_ADD, z, apply_to_pairs(b, LOOP_MULTIPLY_PAIRS, x, y));
+    case APPLY_WIDEN_PAIR: return pair_of(b, half_of(b, x, 0, 8), half_of(b, x, 1, 8));
     case APPLY_SORT_KEY: return sort_key(b, from, term->number, x);
     default: return apply_within_type(b, term->operation, type, x, y, z);
     }

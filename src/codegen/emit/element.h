@@ -20,7 +20,7 @@ Ref element_convert(LoopBuilder *b, const Type *from, const Type *to, Ref x);
 Ref element_bitcast(LoopBuilder *b, const Type *from, const Type *to, Ref x);
 Ref element_reduce_precision(LoopBuilder *b, const Type *type, Ref x, int exponent_bits, int mantissa_bits);
 
-/* apply.c: a TERM_APPLY, given the values of its operands, in code whose vectors have so many lanes. */
-Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands, int lanes);
+/* apply.c: a TERM_APPLY, given the values of its operands. */
+Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands);
 /* A binary op whose operands have its type. */
 Ref element_combine(LoopBuilder *b, int operation, const Type *type, Ref x, Ref y);

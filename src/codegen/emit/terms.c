@@ -4,7 +4,7 @@
 
 /* What a load reads in place of memory that it must not touch. */
 static const char ZEROS[64];
-enum { MOST_LANES = 16 };
+enum { MOST_LANES = 16, CACHE_LINE = 64 };
 
 /* outer + inner * inner_factor + constant + lane * lane_stride + irregular. The inner part is the one that changes
  * fastest, so that the rest can be hoisted. */
@@ -241,10 +241,10 @@ static Ref emit_apply(Emitter *e, const Term *term)
     }
     Instruction load = loop_instruction(e->b, operands[0]);
     if (term->operation == APPLY_WIDEN_PAIR && term->operands[0]->kind == TERM_LOAD && load.opcode == LOOP_LOAD &&
-        load.active == e->lanes)
+        load.active == e->lanes && e->lanes > 1)
         return loop_load(e->b, load.type,
                          (Address){load.a, load.b, load.scale, load.immediate, STORAGE_I8_PAIR, .invariant = true});
-    return element_apply(e->b, term, operands, e->lanes);
+    return element_apply(e->b, term, operands);
 }
 
 static Ref emit_new_term(Emitter *e, const Term *term)
@@ -294,6 +294,16 @@ Ref emit_term(Emitter *e, Term *term)
     return term->ref;
 }
 
+void emit_prefetch(Emitter *e)
+{
+    const Term *load = e->prefetched;
+    Linear linear = linearize(e, load_address(load), e->prefetch_base, type_element_bytes(load->type));
+    Address address = address_of(e, load->tensor, load->type, &linear);
+    int64_t bytes = axis_extent(e->kernel->tile.vector_axis) * type_element_bytes(load->type);
+    for (int64_t done = 0; done < bytes; done += CACHE_LINE, address.offset += CACHE_LINE)
+        loop_prefetch(e->b, address);
+}
+
 static void emit_store(Emitter *e, const Store *store)
 {
     const Type *type = store->value->type;
@@ -315,21 +325,32 @@ static void emit_store(Emitter *e, const Store *store)
         loop_store(e->b, address, loop_extract(e->b, value, lane));
 }
 
-void emit_stores(Emitter *e)
+static void emit_guarded_stores(Emitter *e, const Store *first, const Store *end)
 {
-    const Kernel *kernel = e->kernel;
     int64_t holds = 1;
-    Ref guard = kernel->stores.at[0].guard ? emit_term(e, kernel->stores.at[0].guard) : 0;
+    Ref guard = first->guard ? emit_term(e, first->guard) : 0;
     bool branches = guard && !loop_is_constant(e->b, guard, &holds);
-    if (guard && !branches && !holds)
+    if (!branches && !holds)
         return;
     if (branches)
         loop_begin_if(e->b, guard, false);
-    /* A store may overwrite what another's value reads. */
-    for (int i = 0; i < kernel->stores.count; i++)
-        emit_term(e, kernel->stores.at[i].value);
-    for (int i = 0; i < kernel->stores.count; i++)
-        emit_store(e, &kernel->stores.at[i]);
-    if (branches)
+    /* An update may overwrite what another one's value reads. */
+    for (const Store *store = first; store < end && e->kernel->updates; store++)
+        emit_term(e, store->value);
+    for (const Store *store = first; store < end; store++)
+        emit_store(e, store);
+    if (branches) {
         loop_end(e->b);
+        terms_begin_walk(e->terms);
+    }
+}
+
+void emit_stores(Emitter *e)
+{
+    const Store *first = e->kernel->stores.at, *end = first + e->kernel->stores.count;
+    for (const Store *next = first; first < end; first = next) {
+        while (next < end && next->guard == first->guard)
+            next++;
+        emit_guarded_stores(e, first, next);
+    }
 }

@@ -14,7 +14,7 @@ typedef struct {
     Planner *planner;
     Terms *terms;
     Kernel *kernel;
-    Map arguments; /* of the scalar body being expressed */
+    Map arguments; /* values whose term is given, such as those of the scalar body being expressed */
     Set known;
 } Expresser;
 
@@ -41,6 +41,8 @@ Point express_indexing(Expresser *e, const Op *op, const Value *indices, const P
 
 /* fold.c: gives the kernel the op's fold, and returns the terms of its results. */
 void express_fold(Expresser *e, const Op *op, const Point *point, Term **results);
+/* Gives the kernel a fold that sums x * y, as the dot or convolution `op` does. */
+Term *sum_of_products(Expresser *e, const Op *op, Term *x, Term *y);
 /* The op that a body applies to its two arguments, if regrouping it changes nothing but rounding; else 0. */
 int body_combiner(const Block *body);
 

@@ -86,7 +86,7 @@ static const Type *sum_type(Context *cx, const Type *result, const Term *x, cons
     return type_float(cx, wide ? FLOAT_F64 : FLOAT_F32);
 }
 
-static Term *sum_of_products(Expresser *e, const Op *op, Term *x, Term *y)
+Term *sum_of_products(Expresser *e, const Op *op, Term *x, Term *y)
 {
     const Type *result = op_result(op)->type->element, *type = sum_type(e->terms->cx, result, x, y);
     Term *sum = term_accumulator(e->terms, type, 0);

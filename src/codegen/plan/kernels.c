@@ -46,8 +46,11 @@ void plan_elements(Planner *planner, const Op *op)
         return;
     }
 
-    /* Reshapes keep positions, so the axes may follow the shape that the work has. */
     const Decision *decision = map_get(&planner->decisions, op);
+    if (decision->fold && decision->fold->kind == OP_CONVOLUTION && plan_winograd(planner, op, decision->fold))
+        return;
+
+    /* Reshapes keep positions, so the axes may follow the shape that the work has. */
     const Value *model = decision->fold && !decision->transposed ? op_result(decision->fold) : op_result(op);
     while (defined_by(model, OP_RESHAPE))
         model = op_operand(model->op, 0);

@@ -55,18 +55,19 @@ static double tile_cycles(int64_t rows, int64_t vectors)
     return rows && vectors ? (double)max64(rows * vectors, LATENCY) + 0.25 * (double)rows + 0.75 * (double)vectors : 0;
 }
 
-static void choose_register_tile(const Planner *planner, Kernel *kernel, int64_t rows, int64_t columns)
+static void choose_register_tile(const Planner *planner, Kernel *kernel, int64_t rows, int64_t columns, bool halved)
 {
     int64_t vectors = divide_up(columns, kernel->tile.lanes);
-    int temporaries = type_is_float(kernel->accumulators.at[0].next->type) ? 1 : 2;
+    int temporaries = halved ? 4 : type_is_float(kernel->accumulators.at[0].next->type) ? 1 : 2;
     double best = 0;
     for (int64_t r = 1; r <= min64(rows, MOST_TILE_ROWS); r++) {
         for (int64_t v = 1; v <= min64(vectors, MOST_TILE_VECTORS); v++) {
-            if (r * v + (r > 1 ? v : 0) + temporaries > planner->target.vector_registers)
+            if (r * v + (r > 1 ? v << halved : 0) + temporaries > planner->target.vector_registers)
                 break;
-            double across = (double)(vectors / v) * tile_cycles(r, v) + tile_cycles(r, vectors % v);
-            double last = (double)(vectors / v) * tile_cycles(rows % r, v) + tile_cycles(rows % r, vectors % v);
-            double cycles = (double)(rows / r) * across + last;
+            int64_t panels = vectors / v, tiles = rows / r;
+            double across = (double)panels * tile_cycles(r, v) + tile_cycles(r, vectors % v);
+            double last = (double)panels * tile_cycles(rows % r, v) + tile_cycles(rows % r, vectors % v);
+            double cycles = (double)tiles * across + last;
             if (best == 0 || cycles < best) {
                 best = cycles;
                 kernel->tile.rows = (int)r;
@@ -74,7 +75,7 @@ static void choose_register_tile(const Planner *planner, Kernel *kernel, int64_t
             }
         }
     }
-    kernel->tile.unroll = kernel->tile.rows > 1 ? 4 : 2;
+    kernel->tile.unroll = kernel->tile.rows > 1 && !halved ? 4 : 2;
     kernel->cycles = best * (double)axes_points(kernel->folded, ALL_AXES) +
                      (double)(rows * vectors * kernel_cycles(kernel, ALL_AXES));
 }
@@ -99,13 +100,16 @@ void plan_matmul(Planner *planner, Kernel *kernel)
 {
     Terms *terms = &planner->terms;
     Term *columns = last_axis(kernel), *factor = pair_matmul_products(planner, kernel, column_factor(kernel));
+    bool halved = can_halve_products(planner, kernel, factor);
+    if (halved)
+        plan_halving_corrections(planner, kernel);
     Matmul matmul = {.columns = axis_extent(columns)};
     for (int i = 0; i + 1 < kernel->parallel.count; i++) {
         TermList *list = term_uses(factor, kernel->parallel.at[i]) ? &matmul.batch_axes : &matmul.row_axes;
         PUSH(planner->arena, *list, kernel->parallel.at[i]);
     }
     kernel->tile.lanes = lanes_along(planner, kernel, columns);
-    choose_register_tile(planner, kernel, axes_points(matmul.row_axes, ALL_AXES), matmul.columns);
+    choose_register_tile(planner, kernel, axes_points(matmul.row_axes, ALL_AXES), matmul.columns, halved);
     kernel->cycles *= (double)axes_points(matmul.batch_axes, ALL_AXES);
 
     /* The last panel may reach past the last column; the emitter stops there. */
@@ -118,6 +122,10 @@ void plan_matmul(Planner *planner, Kernel *kernel)
     kernel_substitute(terms, kernel, &substitution);
     plan_panels(planner, kernel, &matmul, column_factor(kernel));
     choose_blocks(&matmul, kernel, matmul.packing != NULL);
+    if (halved)
+        halve_products(planner, kernel);
+    if (halved || kernel->tile.rows == 1)
+        matmul.upcoming = NULL;
 
     Step *step = step_add(planner, STEP_MATMUL, kernel->op);
     step->matmul = matmul;

@@ -10,6 +10,7 @@ enum {
     MOST_DIRECT_STRIDE = 64,
     /* A larger factor comes from memory either way. */
     MOST_HOISTED_BYTES = 8 << 20,
+    LEAST_PREFETCHED_BYTES = 256 << 10,
 };
 
 bool has_strided_load(Planner *planner, Term *term, const Term *axis)
@@ -157,6 +158,10 @@ void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor)
     else
         packed = pack_by_blocks(planner, kernel, matmul, source);
 
+    Term *from_memory = matmul->packing ? source : packed;
+    if (from_memory->kind == TERM_LOAD && !has_strided_load(planner, from_memory, kernel->tile.vector_axis) &&
+        !can_hoist && bytes >= LEAST_PREFETCHED_BYTES)
+        matmul->upcoming = from_memory;
     terms_begin_walk(&planner->terms);
     Term **next = &kernel->accumulators.at[0].next;
     *next = term_substitute(&planner->terms, *next, &(Substitution){.from = source, .to = packed});

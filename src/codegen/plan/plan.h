@@ -24,6 +24,7 @@ typedef struct {
     Term *panel_axis; /* counts groups of columns; the tile's vector axis runs through one */
     int64_t columns;
     int64_t block_panels, block_tiles; /* the size of one thread's item */
+    Term *upcoming;                    /* the load that brings the panels from memory, if it is worth prefetching */
     Kernel *packing;                   /* fills the scratch with a block's panels; NULL if there is no need */
 } Matmul;
 
@@ -109,7 +110,7 @@ void plan_copy(Planner *planner, const Op *op, Tensor *from, Tensor *to);
 /* The tensor itself, or a copy. */
 Tensor *plan_in_registers(Planner *planner, const Op *op, Tensor *tensor);
 
-/* kernels.c, update.c and sort.c: the kernels of an op that is stored */
+/* kernels.c, update.c, sort.c and winograd.c: the kernels of an op that is stored */
 void plan_elements(Planner *planner, const Op *op);
 void plan_complex(Planner *planner, const Op *op);
 void plan_concatenate(Planner *planner, const Op *op);
@@ -118,6 +119,8 @@ void plan_select_and_scatter(Planner *planner, const Op *op);
 void plan_dynamic_update_slice(Planner *planner, const Op *op);
 void plan_scatter(Planner *planner, const Op *op);
 void plan_sort(Planner *planner, const Op *op);
+/* `root` is the op that the convolution is fused into. False if it is better done directly. */
+bool plan_winograd(Planner *planner, const Op *root, const Op *conv);
 
 /* schedule.c: makes a kernel into steps. If it is tiny and `may_use_registers`, its results move there. */
 void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers);
@@ -141,6 +144,11 @@ bool has_strided_load(Planner *planner, Term *term, const Term *axis);
 /* pairs.c: multiplies 16-bit integers two at a time. The first gives the new column factor, or the old one. */
 Term *pair_matmul_products(Planner *planner, Kernel *kernel, Term *factor);
 void pair_single_products(Planner *planner, Kernel *kernel);
+/* Winograd's inner product, a b + c d = (a + d) (c + b) - a c - b d, trades half of the multiplications for additions,
+ * of which processors do more at once. The corrections are planned before the panels, and the halving after them. */
+bool can_halve_products(Planner *planner, const Kernel *kernel, Term *factor);
+void plan_halving_corrections(Planner *planner, Kernel *kernel);
+void halve_products(Planner *planner, Kernel *kernel);
 /* slabs.c */
 Step *find_nest_to_join(const Planner *planner, const Kernel *kernel);
 void plan_slabs(Step *step);

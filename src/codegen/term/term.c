@@ -93,7 +93,8 @@ Term *term_apply(Terms *terms, int operation, int64_t detail, const Type *type, 
 
 Term *term_convert(Terms *terms, Term *x, const Type *type)
 {
-    return x->type == type ? x : term_apply(terms, OP_CONVERT, 0, type, x, NULL, NULL);
+    return x->type == type ? x
+                           : term_apply(terms, OP_CONVERT, term_fits(x, type) ? CONVERT_FITS : 0, type, x, NULL, NULL);
 }
 
 Term *term_accumulator(Terms *terms, const Type *type, int number)

@@ -34,7 +34,7 @@ enum {
     APPLY_MULTIPLY_ADD = OP_KIND_COUNT,
     APPLY_MULTIPLY_SUBTRACT,
     APPLY_NEGATED_MULTIPLY_ADD,
-    /* These take an i32 as two i16. They are only used in vectors. */
+    /* These take an i32 as two i16.  */
     APPLY_MULTIPLY_ADD_PAIRS,
     APPLY_ADD_PAIRS,
     APPLY_WIDEN_PAIR, /* from two i8 in a ui16 */
@@ -43,6 +43,9 @@ enum {
 
 /* The detail of a comparison. That of reduce_precision is exponent_bits << 8 | mantissa_bits. */
 enum { COMPARE_EQ, COMPARE_NE, COMPARE_LT, COMPARE_LE, COMPARE_GT, COMPARE_GE, COMPARE_TOTAL_ORDER = 8 };
+
+/* The detail of a conversion to an integer that is known to need neither saturation nor wrapping. */
+enum { CONVERT_FITS = 1 };
 
 typedef struct Term Term;
 struct Term {
@@ -106,6 +109,8 @@ Term *term_choose(Terms *terms, Term *guard, Term *then, Term *otherwise);
 /* Operands that the operation does not take are NULL. */
 Term *term_apply(Terms *terms, int operation, int64_t detail, const Type *type, Term *x, Term *y, Term *z);
 Term *term_convert(Terms *terms, Term *x, const Type *type);
+/* Whether every value of the term is sure to lie within an integer type, and within 30 bits. */
+bool term_fits(const Term *term, const Type *type);
 Term *term_accumulator(Terms *terms, const Type *type, int number);
 
 /* All at once: each listed axis becomes an index, and the term `from`, if any, becomes `to`. */

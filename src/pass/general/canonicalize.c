@@ -7,7 +7,7 @@
 
 static Value *apply_rules(Rewriter *rewriter, Op *op)
 {
-    static const Rule *const TABLES[] = {VIEW_RULES, ARITHMETIC_RULES, RANGE_RULES, INDEXING_RULES};
+    static const Rule *const TABLES[] = {VIEW_RULES, ARITHMETIC_RULES, DIVISION_RULES, RANGE_RULES, INDEXING_RULES};
     if (op->results.count != 1 || op->kind == OP_CONSTANT || !op_is_plain(op) ||
         type_element_count(op_result(op)->type) == 0)
         return NULL;

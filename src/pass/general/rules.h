@@ -12,7 +12,7 @@ typedef struct {
 } Rule;
 
 /* Each ends with an empty row. */
-extern const Rule ARITHMETIC_RULES[], INDEXING_RULES[], RANGE_RULES[], VIEW_RULES[];
+extern const Rule ARITHMETIC_RULES[], DIVISION_RULES[], INDEXING_RULES[], RANGE_RULES[], VIEW_RULES[];
 
 /* An element-wise op on broadcasts and constants, done on the small tensors and then broadcast; or NULL. */
 Value *compute_before_broadcast(Builder *builder, Op *op);

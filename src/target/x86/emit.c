@@ -161,3 +161,12 @@ int32_t x86_emit(const MachineFunction *function, int number, ObjectCode *object
         patch(&e, e.jumps.at[i].end - 4, e.labels[e.jumps.at[i].label] - e.jumps.at[i].end);
     return start;
 }
+
+int32_t x86_emit_stub(void (*external)(void), int number, ConstantPool *pool, ObjectCode *object)
+{
+    Emitter e = {.object = object, .number = number};
+    int32_t start = here(&e), offset = x86_pool_entry(pool, (const void *)&external, sizeof external)->offset;
+    mark(&e, -1);
+    put_instruction(&e, &(MachineInstruction){X86_JMP_INDIRECT, 4, MODE_POOL, .displacement = offset});
+    return start;
+}

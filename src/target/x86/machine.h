@@ -127,3 +127,5 @@ void x86_fold(MachineFunction *function);
 void x86_allocate(MachineFunction *function);
 /* Gives the offset at which the function starts. */
 int32_t x86_emit(const MachineFunction *function, int number, ObjectCode *object);
+/* A function of the runtime may lie more than 32 bits away, so calls reach it through a jump. */
+int32_t x86_emit_stub(void (*external)(void), int number, ConstantPool *pool, ObjectCode *object);

@@ -58,9 +58,6 @@ static Register select_call(Selector *s, Ref call)
     assert(call - first <= COUNT_OF(argument_registers));
     for (Ref argument = first; argument < call; argument++)
         pass_argument(s, s->registers[code[argument].a], argument_registers[argument - first]);
-    const LoopFunction *callee = &s->module->functions.at[code[call].immediate];
-    if (!callee->code)
-        return call_routine(s, callee->external, address_type);
     return x86_define(s, BANK_GENERAL, 8, (MachineInstruction){X86_CALL, 4, .immediate = code[call].immediate});
 }
 

@@ -87,8 +87,10 @@ Status x86_compile(Arena *arena, const LoopModule *module, MachineCode *code)
     ConstantPool pool = {.bytes = {.arena = scratch}};
     int32_t *starts = NEW_ARRAY(scratch, int32_t, module->functions.count);
     for (int i = 0; i < module->functions.count; i++) {
-        if (!module->functions.at[i].code)
+        if (!module->functions.at[i].code) {
+            starts[i] = x86_emit_stub(module->functions.at[i].external, i, &pool, &object);
             continue;
+        }
         MachineFunction *function = x86_select(arena_new(arena_heap(arena)), module, i, &pool);
         x86_fold(function);
         x86_allocate(function);
