@@ -26,6 +26,7 @@ static double kernel_operations(const Kernel *kernel)
 static KernelInfo describe(Arena *arena, const Step *step)
 {
     static const char *const KINDS[] = {[STEP_SCALARS] = "scalars",
+
                                         [STEP_MATMUL] = "matmul",
                                         [STEP_HOST] = "evaluator",
                                         [STEP_WHILE] = "while",

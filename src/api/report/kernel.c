@@ -26,7 +26,10 @@ const char *source_line_of(Context *cx, Arena *scratch, const Op *op)
 
 const char *kernel_title(Arena *arena, const KernelInfo *kernel)
 {
-    return kernel->op ? arena_format(arena, "%s %s", kernel->name, kernel->op->name) : kernel->name;
+    const Op *op = kernel->op;
+    if (!op || !op->results.count)
+        return op ? arena_format(arena, "%s %s", kernel->name, op->name) : kernel->name;
+    return arena_format(arena, "%s %s %s", kernel->name, op->name, dims_text(arena, value_shape(op_result(op))));
 }
 
 typedef struct {
