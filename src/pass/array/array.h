@@ -27,8 +27,9 @@ typedef struct {
     Arena *scratch;
     Builder *builder; /* appends to the block being built */
     Walk *walk;
-    void *user;   /* the front end's */
-    const Op *op; /* in the source, for messages and regions */
+    void *user;       /* the front end's */
+    const Op *op;     /* in the source, for messages and regions */
+    const char *name; /* of the op that is being lowered, which lower_as changes */
     const Lowering *lowering;
     const Attribute *attributes;
     Values operands; /* the static buffers, where they are bounded */
@@ -38,12 +39,13 @@ typedef struct {
 } Call;
 
 typedef enum {
-    /* How a bounded size passes through. An op with none of these three refuses it. */
+    /* How a bounded size passes through. An op with none of these four refuses it. */
     BY_ELEMENT = 1 << 0, /* operands broadcast against each other, as in NumPy */
     BY_ROW = 1 << 1,     /* each entry along the first operand's first axis gives one such entry of each result */
     OWN_BOUNDS = 1 << 2, /* the lowering reads `bounds` */
-    ACTIVATED = 1 << 3,  /* the attribute fused_activation_function, if there, applies to the result */
-    MOVES = 1 << 4,      /* only copies or compares elements, so it works on quantized ones of one scale as they are */
+    WHOLE = 1 << 3,      /* operands stay wrapped, because the lowering only hands them on */
+    ACTIVATED = 1 << 4,  /* the attribute fused_activation_function, if there, applies to the result */
+    MOVES = 1 << 5,      /* only copies or compares elements, so it works on quantized ones of one scale as they are */
 } LoweringFlag;
 
 /* A row of a table of lowerings. A table ends with an empty row. */
@@ -59,7 +61,8 @@ typedef struct {
     const Lowering *const *tables; /* ends with NULL; these rows take the place of shared ones of the same name */
     /* Runs in place of each lowering. It may change the call's operands, elements and results around run_lowering. */
     void (*around)(Call *call);
-    /* A carry, or one branch's result, as the type that the loop's body or another branch gives; NULL if it has none. */
+    /* A carry, or one branch's result, as the type that the loop's body or another branch gives; NULL if it has none.
+     */
     Value *(*adapt)(Builder *builder, Value *value, const Type *type);
     void *user;
 } Frontend;

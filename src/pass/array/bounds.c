@@ -1,0 +1,200 @@
+/* Sizes that depend on the data: following them through shape vectors, and from operands to results. */
+#include "dialect/extent.h"
+#include "ir/element.h"
+#include "pass/array/family.h"
+#include "pass/array/walk.h"
+#include "pass/general/match.h"
+
+/* A trace visits at most two to this power ops. */
+enum { DEEPEST_TRACE = 12 };
+
+Value *build_bounded(const Call *call, Value *buffer, Bound bound)
+{
+    if (!bound.size)
+        return buffer;
+    Value *size = settled(call, bound.size);
+    int64_t known, limit = value_shape(buffer).at[bound.axis];
+    if (known_integer(size, &known))
+        return slice_along(call, buffer, bound.axis, 0, known);
+    if (!map_get(&call->walk->limits, size))
+        map_put(call->scratch, &call->walk->limits, size, arena_copy(call->scratch, &limit, sizeof limit));
+    Dims extents = dims_with(call, value_shape(buffer), bound.axis, extent_at_most(limit));
+    return build_value(call->builder, OP_SET_DIMENSION_SIZE, VALUES(buffer, size),
+                       type_of_extents(call->cx, call->scratch, extents, buffer->type->element),
+                       attribute_dictionary(call->cx, FIELDS({"dimension", attribute_i64(call->cx, bound.axis)})));
+}
+
+void expect_unbounded(const Call *call, int index, int axis)
+{
+    Bound bound = index < call->operands.count ? call->bounds[index] : (Bound){0};
+    EXPECT(call, !bound.size || (axis >= 0 && axis != bound.axis),
+           "has operand %d whose size along axis %d depends on the data, which is not supported", index, bound.axis);
+}
+
+/* Operands that broadcast against each other have one size along a bounded axis, so the least limit serves all. */
+static void align_limits(Call *call)
+{
+    int64_t limit = INT64_MAX;
+    int from_end = 0;
+    for (int i = 0; i < call->operands.count; i++)
+        if (call->bounds[i].size) {
+            int place = value_rank(operand(call, i)) - call->bounds[i].axis;
+            if (from_end && place != from_end)
+                expect_unbounded(call, i, -1);
+            from_end = place;
+            limit = min64(limit, value_shape(operand(call, i)).at[call->bounds[i].axis]);
+        }
+    for (int i = 0; i < call->operands.count; i++)
+        if (call->bounds[i].size)
+            call->operands.at[i] = slice_along(call, operand(call, i), call->bounds[i].axis, 0, limit);
+}
+
+void unwrap_bounds(Call *call)
+{
+    unsigned flags = call->lowering->flags;
+    call->bounds = NEW_ARRAY(call->scratch, Bound, call->operands.count);
+    for (int i = 0; !(flags & WHOLE) && i < call->operands.count; i++) {
+        const Op *wrapper = defined_by(call->operands.at[i], OP_SET_DIMENSION_SIZE);
+        if (!wrapper)
+            continue;
+        call->operands.at[i] = op_operand(wrapper, 0);
+        call->bounds[i] = (Bound){op_operand(wrapper, 1), (int)op_integer(wrapper, "dimension", 0)};
+        if (!(flags & (BY_ELEMENT | OWN_BOUNDS)) && !(flags & BY_ROW && i == 0 && call->bounds[i].axis == 0))
+            expect_unbounded(call, i, -1);
+    }
+    if (flags & BY_ELEMENT)
+        align_limits(call);
+}
+
+void wrap_results(Call *call)
+{
+    int source = 0;
+    while (source < call->operands.count && !call->bounds[source].size)
+        source++;
+    if (source == call->operands.count || call->lowering->flags & OWN_BOUNDS)
+        return;
+    Dims shape = value_shape(call->operands.at[source]);
+    for (int i = 0; i < call->results.count; i++) {
+        Value *result = call->results.at[i];
+        Bound bound = call->bounds[source];
+        int64_t limit = shape.at[bound.axis];
+        if (call->lowering->flags & BY_ELEMENT)
+            bound.axis += value_rank(result) - shape.count;
+        if (bound.axis < 0 || bound.axis >= value_rank(result) || value_shape(result).at[bound.axis] != limit)
+            expect_unbounded(call, source, -1);
+        call->results.at[i] = build_bounded(call, result, bound);
+    }
+}
+
+Value *masked_operand(const Call *call, int index, Value *filler)
+{
+    Term x = operand_term(call, index);
+    Bound bound = call->bounds[index];
+    if (!bound.size)
+        return x.value;
+    Term inside = less(positions_along(call, value_shape(x.value), bound.axis), spread_like(call, bound.size, x));
+    return choose(inside, x, spread_like(call, filler, x)).value;
+}
+
+static Entry trace(const Call *call, Value *value, int64_t position, int depth);
+
+static Entry trace_sum(const Call *call, const Op *op, int64_t position, int depth)
+{
+    Entry x = trace(call, op_operand(op, 0), position, depth), y = trace(call, op_operand(op, 1), position, depth);
+    bool small = max64(x.offset, y.offset) <= INT32_MAX && min64(x.offset, y.offset) >= INT32_MIN;
+    if (!small || (y.base && (x.base || op->kind == OP_SUBTRACT)))
+        return (Entry){op_result(op), position};
+    Entry sum = y.base ? y : x;
+    sum.offset = op->kind == OP_ADD ? x.offset + y.offset : x.offset - y.offset;
+    return sum;
+}
+
+static Entry trace(const Call *call, Value *value, int64_t position, int depth)
+{
+    const Attribute *dense = known_elements(value);
+    if (dense)
+        return (Entry){.offset = element_integer(dense->type, dense->bytes.at, dense->splat ? 0 : position)};
+    const Op *op = value->op;
+    Value *first = op && op->operands.count ? op_operand(op, 0) : NULL;
+    if (!first || depth-- == 0 || !type_is_integer(first->type) || map_get(&call->walk->limits, value))
+        return (Entry){value, position};
+    if (op->kind == OP_RESHAPE || (op->kind == OP_CONVERT && value->type->element->bits >= 32))
+        return trace(call, first, position, depth);
+    if (op->kind == OP_BROADCAST_IN_DIM && type_element_count(first->type) == 1)
+        return trace(call, first, 0, depth);
+    if (op->kind == OP_SLICE && value_rank(value) == 1)
+        return trace(call, first, op_dims(op, "start_indices").at[0] + position * op_dims(op, "strides").at[0], depth);
+    if (op->kind == OP_ADD || op->kind == OP_SUBTRACT)
+        return trace_sum(call, op, position, depth);
+    if (op->kind != OP_CONCATENATE || op_integer(op, "dimension", 0) != 0)
+        return (Entry){value, position};
+    int part = 0;
+    while (position >= type_element_count(op_operand(op, part)->type))
+        position -= type_element_count(op_operand(op, part++)->type);
+    return trace(call, op_operand(op, part), position, depth);
+}
+
+Entry trace_entry(const Call *call, Value *vector, int64_t position)
+{
+    return trace(call, settled(call, vector), position, DEEPEST_TRACE);
+}
+
+Value *entry_value(const Call *call, Entry entry)
+{
+    Builder *builder = call->builder;
+    Value *offset = build_scalar(builder, i32_element(call), (double)clamp64(entry.offset, INT32_MIN, INT32_MAX));
+    if (!entry.base)
+        return offset;
+    Value *element = entry.base;
+    if (value_rank(element) > 0) {
+        Value *flat = build_reshape(builder, element, DIMS(type_element_count(element->type)));
+        element = build_reshape(builder, slice_along(call, flat, 0, entry.position, entry.position + 1), NO_DIMS);
+    }
+    element = build_convert(builder, element, i32_element(call));
+    return entry.offset ? build_binary(builder, OP_ADD, element, offset) : element;
+}
+
+/* Sizes are taken not to be negative. */
+static int64_t find_limit(const Call *call, Entry entry, int depth)
+{
+    int64_t offset = clamp64(entry.offset, INT32_MIN, INT32_MAX), limit = INT32_MAX;
+    if (!entry.base)
+        return offset;
+    const int64_t *noted = map_get(&call->walk->limits, entry.base);
+    const Op *op = entry.base->op;
+    int kind = op && depth > 0 ? op->kind : OP_UNREGISTERED;
+    if (noted) {
+        limit = *noted;
+    } else if (kind == OP_MINIMUM || kind == OP_MAXIMUM || kind == OP_ADD || kind == OP_MULTIPLY) {
+        int64_t x = find_limit(call, trace_entry(call, op_operand(op, 0), entry.position), depth - 1);
+        int64_t y = find_limit(call, trace_entry(call, op_operand(op, 1), entry.position), depth - 1);
+        limit = kind == OP_MINIMUM ? min64(x, y) : kind == OP_MAXIMUM ? max64(x, y) : kind == OP_ADD ? x + y : x * y;
+        limit = kind != OP_MINIMUM && (max64(x, y) == INT32_MAX || min64(x, y) < 0) ? INT32_MAX : limit;
+    }
+    return limit >= INT32_MAX ? INT32_MAX : clamp64(limit + offset, 0, INT32_MAX);
+}
+
+int64_t entry_limit(const Call *call, Entry entry)
+{
+    return find_limit(call, entry, 4);
+}
+
+Dims bounded_shape(const Call *call, int index, Bound *bound)
+{
+    Value *vector = index_operand(call, index);
+    expect_unbounded(call, index, -1);
+    int64_t rank = type_element_count(vector->type);
+    EXPECT(call, rank <= MAX_RANK, "asks for a tensor of rank %" PRId64 "; the most is %d", rank, MAX_RANK);
+    Dims shape = dims_new(call->scratch, (int)rank);
+    *bound = (Bound){0};
+    for (int i = 0; i < rank; i++) {
+        Entry entry = trace_entry(call, vector, i);
+        shape.at[i] = entry.base ? entry_limit(call, entry) : entry.offset;
+        if (entry.base) {
+            EXPECT(call, shape.at[i] < INT32_MAX, "needs operand %d to follow from constants and shapes", index);
+            EXPECT(call, !bound->size, "has several sizes that depend on the data, which is not supported");
+            *bound = (Bound){entry_value(call, entry), i};
+        }
+    }
+    return shape;
+}

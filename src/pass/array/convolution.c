@@ -1,0 +1,201 @@
+/* Convolutions, their transposes and their gradients. Kernels stay in the layout that the model has. */
+#include "pass/array/family.h"
+
+enum { PLANAR = 0, VOLUMETRIC = 1 << 0, DEPTHWISE = 1 << 1, OUTPUTS_FIRST = 1 << 2 };
+
+static int rank_of(const Call *call)
+{
+    return call->lowering->variant & VOLUMETRIC ? 5 : 4;
+}
+
+static Value *ranked_operand(const Call *call, int index)
+{
+    return operand_of_rank(call, index, rank_of(call), rank_of(call));
+}
+
+static const Attribute *layouts_attribute(Context *cx, const ConvolutionDimensions *layout)
+{
+    return attribute_record(cx, "stablehlo.conv",
+                            FIELDS({"input_batch_dimension", attribute_i64(cx, layout->input_batch)},
+                                   {"input_feature_dimension", attribute_i64(cx, layout->input_feature)},
+                                   {"input_spatial_dimensions", attribute_dims(cx, layout->input_spatial)},
+                                   {"kernel_input_feature_dimension", attribute_i64(cx, layout->kernel_input)},
+                                   {"kernel_output_feature_dimension", attribute_i64(cx, layout->kernel_output)},
+                                   {"kernel_spatial_dimensions", attribute_dims(cx, layout->kernel_spatial)},
+                                   {"output_batch_dimension", attribute_i64(cx, layout->output_batch)},
+                                   {"output_feature_dimension", attribute_i64(cx, layout->output_feature)},
+                                   {"output_spatial_dimensions", attribute_dims(cx, layout->output_spatial)}));
+}
+
+static Value *convolve(const Call *call, Value *x, Value *kernel, const ConvolutionDimensions *layout)
+{
+    Context *cx = call->cx;
+    Window window = layout->window;
+    Dims counts = window_counts(call, dims_pick(call->scratch, value_shape(x), layout->input_spatial), window);
+    Dims shape = dims_new(call->scratch, value_rank(x));
+    shape.at[layout->output_batch] = value_shape(x).at[layout->input_batch] / layout->batch_groups;
+    shape.at[layout->output_feature] = value_shape(kernel).at[layout->kernel_output];
+    for (int i = 0; i < counts.count; i++)
+        shape.at[layout->output_spatial.at[i]] = counts.at[i];
+    Attribute reversal = {ATTRIBUTE_ARRAY, .type = type_bool(cx), .numbers = layout->reversal};
+    const Attribute *attributes = attribute_dictionary(
+        cx, FIELDS({"dimension_numbers", layouts_attribute(cx, layout)},
+                   {"feature_group_count", attribute_i64(cx, layout->feature_groups)},
+                   {"batch_group_count", attribute_i64(cx, layout->batch_groups)},
+                   {"window_strides", attribute_dims(cx, window.strides)},
+                   {"padding", padding_attribute(call, window.low, window.high)},
+                   {"lhs_dilation", attribute_dims(cx, window.base_dilations)},
+                   {"rhs_dilation", attribute_dims(cx, window.window_dilations)},
+                   {"window_reversal", layout->reversal.count ? attribute_unique(cx, reversal) : NULL}));
+    return build_value(call->builder, OP_CONVOLUTION, VALUES(x, kernel),
+                       tensor_of(call, shape, result_element(call, 0)), attributes);
+}
+
+/* Of the forward convolution, on an input and a kernel of these shapes. */
+static ConvolutionDimensions forward_layout(const Call *call, Dims input, Dims kernel)
+{
+    int rank = rank_of(call), features = feature_axis(call, rank), variant = call->lowering->variant;
+    EXPECT(call, input.count == rank && kernel.count == rank, "needs shapes of rank %d", rank);
+    bool spatial_inside = variant & OUTPUTS_FIRST;
+    ConvolutionDimensions layout = {
+        .input_feature = features,
+        .output_feature = features,
+        .input_spatial = spatial_axes(call, rank),
+        .output_spatial = spatial_axes(call, rank),
+        .kernel_spatial = dims_range(call->scratch, spatial_inside, rank - 2),
+        .kernel_input = !spatial_inside       ? rank - 2
+                        : variant & DEPTHWISE ? 0
+                                              : rank - 1,
+        .kernel_output = spatial_inside && !(variant & DEPTHWISE) ? 0 : rank - 1,
+        .batch_groups = 1,
+    };
+    layout.window = spatial_window(call, input, dims_pick(call->scratch, kernel, layout.kernel_spatial));
+    return layout;
+}
+
+static int64_t group_count(const Call *call, int64_t inputs, int64_t per_group, int64_t outputs)
+{
+    EXPECT(call, inputs && per_group && inputs % per_group == 0 && outputs % (inputs / per_group) == 0,
+           "has %" PRId64 " input features, but a kernel that takes %" PRId64 " and gives %" PRId64, inputs, per_group,
+           outputs);
+    return inputs / per_group;
+}
+
+static Value *add_bias(const Call *call, Value *x, int index)
+{
+    Value *bias = optional_operand(call, index);
+    if (!bias)
+        return x;
+    return build_binary(call->builder, OP_ADD, x, broadcast_along(call, bias, value_shape(x), value_rank(x) - 1));
+}
+
+/* TensorFlow's depthwise kernel, [height, width, features, multiplier], as one with a feature in each group. */
+static Dims grouped_shape(const Call *call, Dims kernel)
+{
+    if (call->lowering->variant != DEPTHWISE)
+        return kernel;
+    EXPECT(call, kernel.count == 4, "needs shapes of rank 4");
+    return dims_copy(call->scratch, DIMS(kernel.at[0], kernel.at[1], 1, kernel.at[2] * kernel.at[3]));
+}
+
+static Value *lower_convolution(Call *call)
+{
+    Value *x = ranked_operand(call, 0), *kernel = ranked_operand(call, 1);
+    kernel = build_reshape(call->builder, kernel, grouped_shape(call, value_shape(kernel)));
+    Dims shape = value_shape(kernel);
+    ConvolutionDimensions layout = forward_layout(call, value_shape(x), shape);
+    layout.feature_groups = group_count(call, value_shape(x).at[layout.input_feature], shape.at[layout.kernel_input],
+                                        shape.at[layout.kernel_output]);
+    return add_bias(call, convolve(call, x, kernel, &layout), 2);
+}
+
+/* [..., inputs of a group, outputs] becomes [..., inputs, outputs of a group]. */
+static Value *regroup_kernel(const Call *call, Value *kernel, int64_t groups)
+{
+    Dims shape = value_shape(kernel), spatial = dims_part(shape, 0, shape.count - 2);
+    int64_t inputs = shape.at[spatial.count], outputs = shape.at[spatial.count + 1] / groups;
+    Value *split = build_reshape(call->builder, kernel, DIMS(dims_product(spatial), inputs, groups, outputs));
+    return build_reshape(call->builder, build_transpose(call->builder, split, DIMS(0, 2, 1, 3)),
+                         dims_join(call->scratch, spatial, DIMS(groups * inputs, outputs)));
+}
+
+/* The operands are the result's shape, the kernel of the forward convolution, and what that would give. */
+static Value *lower_transposed(Call *call)
+{
+    Value *kernel = ranked_operand(call, 1), *x = ranked_operand(call, 2);
+    int rank = rank_of(call), features = feature_axis(call, rank), variant = call->lowering->variant;
+    Dims wanted = constant_shape(call, 0), shape = value_shape(kernel);
+    if (wanted.count == rank - 2 && !variant)
+        wanted =
+            dims_inserted(call, dims_inserted(call, wanted, 0, value_shape(x).at[0]), features, shape.at[rank - 2]);
+    ConvolutionDimensions layout = forward_layout(call, wanted, shape);
+    layout.feature_groups = variant == DEPTHWISE ? shape.at[2] : 1;
+    if (!(variant & OUTPUTS_FIRST)) { /* that layout names the features as this op sees them */
+        layout.kernel_input = rank - 1;
+        layout.kernel_output = rank - 2;
+    }
+    if (!(variant & (OUTPUTS_FIRST | DEPTHWISE)))
+        layout.feature_groups = group_count(call, wanted.at[features], shape.at[rank - 2], shape.at[rank - 1]);
+    if (variant != DEPTHWISE && layout.feature_groups > 1)
+        kernel = regroup_kernel(call, kernel, layout.feature_groups);
+
+    Window forward = layout.window, window = unit_window(call, rank - 2);
+    window.sizes = forward.sizes;
+    window.base_dilations = forward.strides;
+    window.window_dilations = forward.window_dilations;
+    for (int i = 0; i < rank - 2; i++) {
+        int64_t axis = layout.input_spatial.at[i];
+        window.low.at[i] = (forward.sizes.at[i] - 1) * forward.window_dilations.at[i] - forward.low.at[i];
+        window.high.at[i] =
+            wanted.at[axis] + forward.low.at[i] - (value_shape(x).at[axis] - 1) * forward.strides.at[i] - 1;
+    }
+    layout.window = window;
+    layout.reversal = dims_filled(call->scratch, rank - 2, 1);
+    return add_bias(call, convolve(call, x, kernel, &layout), 3);
+}
+
+/* A convolution in which the batch is summed over, and the result's gradient is the kernel. */
+static Value *lower_kernel_gradient(Call *call)
+{
+    Value *x = ranked_operand(call, 0), *slope = ranked_operand(call, 2);
+    Dims wanted = constant_shape(call, 1), shape = grouped_shape(call, wanted);
+    ConvolutionDimensions forward = forward_layout(call, value_shape(x), shape);
+    ConvolutionDimensions layout = {
+        .input_batch = forward.input_feature,
+        .input_spatial = forward.input_spatial,
+        .kernel_output = forward.output_feature,
+        .kernel_spatial = forward.output_spatial,
+        .output_batch = forward.kernel_input,
+        .output_feature = forward.kernel_output,
+        .output_spatial = forward.kernel_spatial,
+        .feature_groups = 1,
+        .batch_groups = group_count(call, value_shape(x).at[forward.input_feature], shape.at[forward.kernel_input],
+                                    shape.at[forward.kernel_output]),
+        .window = forward.window,
+    };
+    Window *window = &layout.window;
+    window->sizes = dims_pick(call->scratch, value_shape(slope), layout.kernel_spatial);
+    window->strides = forward.window.window_dilations;
+    window->window_dilations = forward.window.strides;
+    for (int i = 0; i < window->sizes.count; i++)
+        window->high.at[i] = (shape.at[i] - 1) * window->strides.at[i] +
+                             (window->sizes.at[i] - 1) * window->window_dilations.at[i] + 1 -
+                             value_shape(x).at[layout.input_spatial.at[i]] - window->low.at[i];
+    return build_reshape(call->builder, convolve(call, x, slope, &layout), wanted);
+}
+
+const Lowering CONVOLUTION_LOWERINGS[] = {
+    {"tf.Conv2D", lower_convolution, BY_ROW, PLANAR},
+    {"tf.Conv2DBackpropFilter", lower_kernel_gradient, 0, PLANAR},
+    {"tf.Conv2DBackpropInput", lower_transposed, 0, PLANAR},
+    {"tf.Conv3D tfl.conv_3d", lower_convolution, BY_ROW | ACTIVATED, VOLUMETRIC},
+    {"tf.Conv3DBackpropFilterV2", lower_kernel_gradient, 0, VOLUMETRIC},
+    {"tf.Conv3DBackpropInputV2 tfl.conv_3d_transpose", lower_transposed, ACTIVATED, VOLUMETRIC},
+    {"tf.DepthwiseConv2dNative", lower_convolution, BY_ROW, DEPTHWISE},
+    {"tf.DepthwiseConv2dNativeBackpropFilter", lower_kernel_gradient, 0, DEPTHWISE},
+    {"tf.DepthwiseConv2dNativeBackpropInput", lower_transposed, 0, DEPTHWISE},
+    {"tfl.conv_2d", lower_convolution, BY_ROW | ACTIVATED, OUTPUTS_FIRST},
+    {"tfl.depthwise_conv_2d", lower_convolution, BY_ROW | ACTIVATED, OUTPUTS_FIRST | DEPTHWISE},
+    {"tfl.transpose_conv", lower_transposed, ACTIVATED, OUTPUTS_FIRST},
+    {NULL},
+};

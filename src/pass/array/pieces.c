@@ -1,0 +1,248 @@
+/* Small pieces of StableHLO that many lowerings are made of. */
+#include <math.h>
+
+#include "pass/array/family.h"
+#include "pass/array/walk.h"
+#include "pass/general/match.h"
+
+const Type *i32_element(const Call *call)
+{
+    return type_integer(call->cx, 32, SIGNLESS);
+}
+
+const Type *tensor_of(const Call *call, Dims shape, const Type *element)
+{
+    return type_tensor(call->cx, checked_shape(call, shape), element);
+}
+
+Value *build_scalar(Builder *builder, const Type *element, double value)
+{
+    return build_splat(builder, type_tensor(builder->cx, NO_DIMS, element), value);
+}
+
+Value *build_zero(Builder *builder, const Type *element)
+{
+    return build_scalar(builder, element,
+                        type_is_quantized(element) ? (double)element->quantization.zero_points[0] : 0);
+}
+
+Value *constant_of(const Call *call, Dims shape, Dims numbers, const Type *element)
+{
+    EXPECT(call, type_is_integer(element), "gives %s; expected integers", type_text(call->cx, element));
+    return build_reshape(call->builder, build_integers(call->builder, numbers, element), shape);
+}
+
+Value *zeros_of(const Call *call, Dims shape, const Type *element)
+{
+    return broadcast_to_shape(call, build_zero(call->builder, element), shape);
+}
+
+Term positions_along(const Call *call, Dims shape, int axis)
+{
+    return term(call->builder, build_iota(call->builder, tensor_of(call, shape, i32_element(call)), axis));
+}
+
+Dims dims_with(const Call *call, Dims dims, int position, int64_t value)
+{
+    Dims changed = dims_copy(call->scratch, dims);
+    changed.at[position] = value;
+    return changed;
+}
+
+Dims dims_part(Dims dims, int first, int end)
+{
+    return end > first ? (Dims){dims.at + first, end - first} : NO_DIMS;
+}
+
+Dims dims_inserted(const Call *call, Dims dims, int position, int64_t value)
+{
+    Dims head = dims_join(call->scratch, dims_part(dims, 0, position), DIMS(value));
+    return dims_join(call->scratch, head, dims_part(dims, position, dims.count));
+}
+
+Dims dims_without(const Call *call, Dims dims, int position)
+{
+    return dims_join(call->scratch, dims_part(dims, 0, position), dims_part(dims, position + 1, dims.count));
+}
+
+Dims broadcast_shapes(const Call *call, Dims first, Dims second)
+{
+    Dims longer = first.count > second.count ? first : second, shorter = first.count > second.count ? second : first;
+    Dims shape = dims_copy(call->scratch, longer);
+    for (int i = 0; i < shorter.count; i++) {
+        int64_t *size = &shape.at[longer.count - shorter.count + i];
+        EXPECT(call, *size == shorter.at[i] || *size == 1 || shorter.at[i] == 1, "cannot broadcast %s against %s",
+               dims_text(call->scratch, first), dims_text(call->scratch, second));
+        *size = *size == 1 ? shorter.at[i] : *size;
+    }
+    return checked_shape(call, shape);
+}
+
+Value *broadcast_to_shape(const Call *call, Value *x, Dims shape)
+{
+    EXPECT(call, dims_equal(broadcast_shapes(call, value_shape(x), shape), shape), "cannot broadcast %s to %s",
+           dims_text(call->scratch, value_shape(x)), dims_text(call->scratch, shape));
+    int rank = value_rank(x);
+    return build_broadcast(call->builder, x, shape, dims_range(call->scratch, shape.count - rank, rank));
+}
+
+Term spread_like(const Call *call, Value *x, Term like)
+{
+    return term(call->builder, broadcast_to_shape(call, x, value_shape(like.value)));
+}
+
+Value *broadcast_along(const Call *call, Value *vector, Dims shape, int axis)
+{
+    EXPECT(call, type_element_count(vector->type) == shape.at[axis],
+           "has an operand of shape %s; expected [%" PRId64 "]", dims_text(call->scratch, value_shape(vector)),
+           shape.at[axis]);
+    return build_broadcast(call->builder, build_reshape(call->builder, vector, DIMS(shape.at[axis])), shape,
+                           DIMS(axis));
+}
+
+Value *slice_along(const Call *call, Value *x, int axis, int64_t start, int64_t limit)
+{
+    Dims shape = value_shape(x);
+    EXPECT(call, 0 <= start && start <= limit && limit <= shape.at[axis],
+           "takes entries %" PRId64 " to %" PRId64 " of %" PRId64, start, limit, shape.at[axis]);
+    if (limit - start == shape.at[axis])
+        return x;
+    return build_slice(call->builder, x, dims_with(call, dims_new(call->scratch, shape.count), axis, start),
+                       dims_with(call, shape, axis, limit), NO_DIMS);
+}
+
+Value *pad_along(const Call *call, Value *x, Value *padding, int axis, int64_t low, int64_t high)
+{
+    if (!low && !high)
+        return x;
+    Dims zeros = dims_new(call->scratch, value_rank(x));
+    return build_pad(call->builder, x, padding, dims_with(call, zeros, axis, low), dims_with(call, zeros, axis, high),
+                     NO_DIMS);
+}
+
+Value *identity_of(const Call *call, OpKind combiner, const Type *element)
+{
+    if (combiner != OP_MINIMUM && combiner != OP_MAXIMUM)
+        return build_scalar(call->builder, element, combiner == OP_MULTIPLY || combiner == OP_AND);
+    bool highest = combiner == OP_MINIMUM;
+    if (type_is_bool(element) || type_is_float(element) || type_is_complex(element))
+        return build_scalar(call->builder, element, highest ? INFINITY : type_is_bool(element) ? 0 : -INFINITY);
+    int64_t low = element->quantization.storage_min, high = element->quantization.storage_max;
+    if (!type_is_quantized(element)) {
+        low = type_is_unsigned(element) ? 0 : INT64_MIN >> (64 - element->bits);
+        high = ~low;
+    }
+    return build_splat_integer(call->builder, tensor_of(call, NO_DIMS, element), highest ? high : low);
+}
+
+Value *reduce_over(const Call *call, OpKind combiner, Value *x, Dims axes)
+{
+    if (!axes.count)
+        return x;
+    return build_reduce(call->builder, combiner, x, identity_of(call, combiner, x->type->element), axes);
+}
+
+Term reduce_in_place(const Call *call, OpKind combiner, Term x, Dims axes)
+{
+    Dims kept = dims_complement(call->scratch, value_rank(x.value), axes);
+    Value *reduced = reduce_over(call, combiner, x.value, axes);
+    return term(call->builder, build_broadcast(call->builder, reduced, value_shape(x.value), kept));
+}
+
+const Attribute *padding_attribute(const Call *call, Dims low, Dims high)
+{
+    int64_t *amounts = NEW_ARRAY(call->cx->arena, int64_t, 2 * low.count);
+    for (int i = 0; i < 2 * low.count; i++)
+        amounts[i] = (i % 2 ? high : low).at[i / 2];
+    return attribute_dense(call->cx, tensor_of(call, DIMS(low.count, 2), type_integer(call->cx, 64, SIGNLESS)),
+                           amounts);
+}
+
+Window unit_window(const Call *call, int rank)
+{
+    Arena *arena = call->scratch;
+    return (Window){dims_filled(arena, rank, 1), dims_filled(arena, rank, 1), dims_new(arena, rank),
+                    dims_new(arena, rank),       dims_filled(arena, rank, 1), dims_filled(arena, rank, 1)};
+}
+
+Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window)
+{
+    Context *cx = call->cx;
+    const Type *element = x->type->element;
+    bool dilated = !dims_all(window.window_dilations, 1);
+    const Attribute *attributes = attribute_dictionary(
+        cx, FIELDS({"window_dimensions", attribute_dims(cx, window.sizes)},
+                   {"window_strides", attribute_dims(cx, window.strides)},
+                   {"window_dilations", dilated ? attribute_dims(cx, window.window_dilations) : NULL},
+                   {"padding", padding_attribute(call, window.low, window.high)}));
+    const Type *type = tensor_of(call, window_counts(call, value_shape(x), window), element);
+    Op *op = build_op(call->builder, OP_REDUCE_WINDOW, VALUES(x, identity_of(call, combiner, element)), TYPES(type),
+                      attributes, 1);
+    build_combiner(call->builder, op, combiner);
+    return op_result(op);
+}
+
+void assert_at_run(const Call *call, Term condition, const char *message)
+{
+    Context *cx = call->cx;
+    Dims all = dims_range(call->scratch, 0, value_rank(condition.value));
+    Value *holds = settled(call, reduce_over(call, OP_AND, condition.value, all));
+    int64_t known;
+    if (known_integer(holds, &known) && known)
+        return;
+    const char *text = arena_format(call->scratch, "'%s' %s", call->op->name, message);
+    build_op(call->builder, OP_CUSTOM_CALL, VALUES(holds), NO_TYPES,
+             attribute_dictionary(cx, FIELDS({"call_target_name", attribute_string(cx, "shape_assertion")},
+                                             {"has_side_effect", attribute_bool(cx, true)},
+                                             {"error_message", attribute_string(cx, text)})),
+             0);
+}
+
+Values sort_by_first(const Call *call, Values operands, int axis, const char *direction)
+{
+    Op *sort = build_sort(call->builder, operands, axis);
+    Builder inner = builder_at_end(call->builder, op_body(sort, 0));
+    Values arguments = inner.block->arguments;
+    Value *before = build_compare(&inner, direction, arguments.at[0], arguments.at[1]);
+    /* A sort needs an order in which NaN has a place. */
+    if (type_is_float(operands.at[0]->type))
+        op_set_attribute(call->cx, before->op, "compare_type",
+                         attribute_enum(call->cx, "stablehlo.comparison_type", "TOTALORDER"));
+    build_return(&inner, VALUES(before));
+    return sort->results;
+}
+
+Composite composite_begin(Call *call, Value *x)
+{
+    Composite composite = {*call->builder, x};
+    *call->builder = builder_at_end(call->builder, block_new(call->cx, NULL));
+    composite.argument = block_add_argument(call->cx, call->builder->block, x->type, call->builder->loc);
+    return composite;
+}
+
+Value *composite_end(Call *call, const Composite *composite, const char *name, const Attribute *attributes,
+                     Value *result)
+{
+    Context *cx = call->cx;
+    Walk *walk = call->walk;
+    Block *body = call->builder->block;
+    build_op(call->builder, OP_FUNC_RETURN, VALUES(settled(call, result)), NO_TYPES, NULL, 0);
+    *call->builder = composite->outer;
+
+    const char *symbol;
+    do
+        symbol = arena_format(call->scratch, "%s_%d", name, walk->composites++);
+    while (symbol_table_find(&walk->symbols, symbol));
+    const Type *type = type_function(cx, TYPES(composite->operand->type), TYPES(result->type));
+    Builder outside = {cx, call->scratch, op_body(walk->module, 0), .loc = call->builder->loc};
+    Op *function = build_op(&outside, OP_FUNC, NO_VALUES, NO_TYPES,
+                            attribute_dictionary(cx, FIELDS({"sym_name", attribute_string(cx, symbol)},
+                                                            {"sym_visibility", attribute_string(cx, "private")},
+                                                            {"function_type", attribute_type(cx, type)})),
+                            1);
+    region_append(&function->regions[0], body);
+    return build_value(call->builder, OP_COMPOSITE, VALUES(composite->operand), result->type,
+                       attribute_dictionary(cx, FIELDS({"name", attribute_string(cx, name)},
+                                                       {"decomposition", attribute_symbol(cx, symbol)},
+                                                       {"composite_attributes", attributes})));
+}

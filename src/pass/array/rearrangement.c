@@ -1,0 +1,194 @@
+/* Padding, reversing, rolling, and moving blocks between space, depth and the batch. */
+#include "pass/array/family.h"
+
+typedef struct {
+    Dims low, high;
+} Margins;
+
+/* Operand `index` has a pair for each of `count` axes from `first` on. */
+static Margins margins_operand(const Call *call, int index, int rank, int first, int count)
+{
+    Dims pairs = constant_integers(call, index);
+    EXPECT(call, pairs.count == 2 * count, "has %d amounts in operand %d; expected %d", pairs.count, index, 2 * count);
+    Margins margins = {dims_new(call->scratch, rank), dims_new(call->scratch, rank)};
+    for (int i = 0; i < pairs.count; i++) {
+        EXPECT(call, pairs.at[i] >= 0 && pairs.at[i] <= INT32_MAX, "has an amount of %" PRId64 " in operand %d",
+               pairs.at[i], index);
+        (i % 2 ? margins.high : margins.low).at[first + i / 2] = pairs.at[i];
+        if (pairs.at[i])
+            expect_unbounded(call, 0, first + i / 2);
+    }
+    return margins;
+}
+
+static Value *padded(const Call *call, Value *x, Value *padding, Margins margins)
+{
+    if (dims_all(margins.low, 0) && dims_all(margins.high, 0))
+        return x;
+    x = build_pad(call->builder, x, padding, margins.low, margins.high, NO_DIMS);
+    checked_shape(call, value_shape(x));
+    return x;
+}
+
+static Value *lower_pad(Call *call)
+{
+    Value *x = operand(call, 0);
+    Value *padding = optional_operand(call, 2) ? scalar_operand(call, 2) : build_zero(call->builder, x->type->element);
+    return padded(call, x, padding, margins_operand(call, 1, value_rank(x), 0, value_rank(x)));
+}
+
+static Value *lower_mirror_pad(Call *call)
+{
+    Value *x = operand(call, 0);
+    int skipped = word_attribute(call, "mode", "REFLECT|SYMMETRIC") == 0;
+    Margins margins = margins_operand(call, 1, value_rank(x), 0, value_rank(x));
+    for (int axis = 0; axis < margins.low.count; axis++) {
+        int64_t low = margins.low.at[axis], high = margins.high.at[axis], end = value_shape(x).at[axis] - skipped;
+        if (!low && !high)
+            continue;
+        Value *before = build_reverse(call->builder, slice_along(call, x, axis, skipped, skipped + low), DIMS(axis));
+        Value *after = build_reverse(call->builder, slice_along(call, x, axis, end - high, end), DIMS(axis));
+        x = build_concatenate(call->builder, VALUES(before, x, after), axis);
+    }
+    return x;
+}
+
+static Value *lower_dilate(Call *call)
+{
+    Value *x = operand(call, 0);
+    Dims gaps = dims_copy(call->scratch, constant_shape(call, 1)), none = dims_new(call->scratch, gaps.count);
+    EXPECT(call, gaps.count == value_rank(x) && !dims_contain(gaps, 0), "needs a positive dilation for each axis");
+    for (int i = 0; i < gaps.count; i++)
+        gaps.at[i]--;
+    return build_pad(call->builder, x, scalar_operand(call, 2), none, none, gaps);
+}
+
+static Value *lower_reverse(Call *call)
+{
+    Value *x = operand(call, 0);
+    Dims axes = dims_copy(call->scratch, constant_integers(call, 1));
+    for (int i = 0; i < axes.count; i++) {
+        axes.at[i] = checked_axis(call, axes.at[i], value_rank(x));
+        expect_unbounded(call, 0, (int)axes.at[i]);
+    }
+    return build_reverse(call->builder, x, axes);
+}
+
+static Value *lower_roll(Call *call)
+{
+    Builder *builder = call->builder;
+    Value *x = operand(call, 0), *shifts = index_operand(call, 1);
+    Dims axes = constant_integers(call, 2);
+    EXPECT(call, type_element_count(shifts->type) == axes.count, "needs one shift for each axis");
+    for (int i = 0; i < axes.count; i++) {
+        int axis = checked_axis(call, axes.at[i], value_rank(x));
+        int64_t size = value_shape(x).at[axis];
+        Entry shift = trace_entry(call, shifts, i);
+        if (!size)
+            continue;
+        if (shift.base) {
+            Term places = positions_along(call, DIMS(size), 0);
+            Term turn =
+                term_binary(OP_REMAINDER, spread_like(call, entry_value(call, shift), places), number((double)size));
+            places = term_binary(OP_REMAINDER, add(subtract(places, turn), number((double)size)), number((double)size));
+            x = take_along(call, x, axis, places.value, 0);
+            continue;
+        }
+        int64_t cut = size - (shift.offset % size + size) % size;
+        Value *tail = slice_along(call, x, axis, cut, size);
+        x = build_concatenate(builder, VALUES(tail, slice_along(call, x, axis, 0, cut)), axis);
+    }
+    return x;
+}
+
+static Value *shuffle(const Call *call, Value *x, Dims split, Dims order, Dims shape)
+{
+    EXPECT(call, dims_product(checked_shape(call, split)) == type_element_count(x->type),
+           "has blocks that do not divide %s", dims_text(call->scratch, value_shape(x)));
+    Value *moved = build_transpose(call->builder, build_reshape(call->builder, x, split), order);
+    return build_reshape(call->builder, moved, checked_shape(call, shape));
+}
+
+/* The variant says that the move is from depth to space. */
+static Value *lower_depth_move(Call *call)
+{
+    bool features_first = feature_axis(call, 4) == 1;
+    Value *x = operand_of_rank(call, 0, 4, 4);
+    if (features_first)
+        x = build_transpose(call->builder, x, DIMS(0, 2, 3, 1));
+    int64_t block = integer_attribute(call, "block_size", 0), *size = value_shape(x).at;
+    EXPECT(call, block > 0 && block < 1 << 15, "has a block_size of %" PRId64, block);
+    Dims order = DIMS(0, 1, 3, 2, 4, 5);
+    if (call->lowering->variant) {
+        int64_t depth = size[3] / (block * block);
+        x = shuffle(call, x, DIMS(size[0], size[1], size[2], block, block, depth), order,
+                    DIMS(size[0], size[1] * block, size[2] * block, depth));
+    } else {
+        x = shuffle(call, x, DIMS(size[0], size[1] / block, block, size[2] / block, block, size[3]), order,
+                    DIMS(size[0], size[1] / block, size[2] / block, size[3] * block * block));
+    }
+    return features_first ? build_transpose(call->builder, x, DIMS(0, 3, 1, 2)) : x;
+}
+
+static Dims blocks_operand(const Call *call)
+{
+    Dims blocks = constant_shape(call, 1);
+    EXPECT(call, blocks.count < value_rank(operand_of_rank(call, 0, 1, MAX_RANK / 2)) && !dims_contain(blocks, 0),
+           "has blocks %s, which do not fit its operand", dims_text(call->scratch, blocks));
+    return blocks;
+}
+
+/* From [batch, count, block, count, block, ..., rest] to [block, block, ..., batch, count, count, ..., rest]. */
+static Dims blocks_to_front(const Call *call, int block_count, int rank)
+{
+    Dims order = dims_range(call->scratch, 0, rank + block_count);
+    order.at[block_count] = 0;
+    for (int i = 0; i < block_count; i++) {
+        order.at[i] = 2 * i + 2;
+        order.at[block_count + 1 + i] = 2 * i + 1;
+    }
+    return order;
+}
+
+static Value *lower_space_to_batch(Call *call)
+{
+    Dims blocks = blocks_operand(call);
+    Value *x = operand(call, 0);
+    int rank = value_rank(x);
+    x = padded(call, x, build_zero(call->builder, x->type->element), margins_operand(call, 2, rank, 1, blocks.count));
+    Dims shape = dims_copy(call->scratch, value_shape(x));
+    for (int i = 0; i < blocks.count; i++)
+        shape.at[i + 1] /= blocks.at[i];
+    Dims order = blocks_to_front(call, blocks.count, rank);
+    Dims split = dims_pick(call->scratch, dims_join(call->scratch, blocks, shape), dims_inverse(call->scratch, order));
+    shape.at[0] = dims_product(DIMS(shape.at[0], dims_product(blocks)));
+    return shuffle(call, x, split, order, shape);
+}
+
+static Value *lower_batch_to_space(Call *call)
+{
+    Dims blocks = blocks_operand(call);
+    Value *x = operand(call, 0);
+    Dims shape = dims_with(call, value_shape(x), 0, value_shape(x).at[0] / dims_product(blocks));
+    Dims split = dims_join(call->scratch, blocks, shape);
+    for (int i = 0; i < blocks.count; i++)
+        shape.at[i + 1] *= blocks.at[i];
+    x = shuffle(call, x, split, dims_inverse(call->scratch, blocks_to_front(call, blocks.count, shape.count)), shape);
+    Margins crops = margins_operand(call, 2, shape.count, 1, blocks.count);
+    for (int axis = 1; axis <= blocks.count; axis++)
+        x = slice_along(call, x, axis, crops.low.at[axis], shape.at[axis] - crops.high.at[axis]);
+    return x;
+}
+
+const Lowering REARRANGEMENT_LOWERINGS[] = {
+    {"tf.BatchToSpaceND tfl.batch_to_space_nd", lower_batch_to_space, MOVES},
+    {"tf.DepthToSpace tfl.depth_to_space", lower_depth_move, BY_ROW | MOVES, true},
+    {"tf.MirrorPad tfl.mirror_pad", lower_mirror_pad, BY_ELEMENT | MOVES},
+    {"tf.Pad tf.PadV2 tfl.pad tfl.padv2", lower_pad, BY_ELEMENT | MOVES},
+    {"tf.ReverseV2 tfl.reverse_v2", lower_reverse, BY_ELEMENT | MOVES},
+    {"tf.Roll", lower_roll},
+    {"tf.SpaceToBatchND tfl.space_to_batch_nd", lower_space_to_batch, MOVES},
+    {"tf.SpaceToDepth tfl.space_to_depth", lower_depth_move, BY_ROW | MOVES, false},
+    {"tfl.dilate", lower_dilate, MOVES},
+    {NULL},
+};

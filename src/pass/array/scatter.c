@@ -1,0 +1,247 @@
+/* Writing and combining entries by index: scatters, segments and counts. */
+#include <math.h>
+
+#include "pass/array/family.h"
+#include "pass/general/match.h"
+
+/* Variants beside the combiners. */
+enum { SEGMENT_MEAN = -1, SEGMENT_ROOT_MEAN = -2 };
+
+Value *scatter_entries(const Call *call, OpKind combiner, Value *x, Value *indices, Value *updates)
+{
+    Context *cx = call->cx;
+    Dims listed = value_shape(indices), whole = value_shape(x);
+    EXPECT(call, listed.count && listed.at[listed.count - 1] <= whole.count && type_is_integer(indices->type),
+           "has indices of type %s for an operand of rank %d", type_text(cx, indices->type), whole.count);
+    int depth = (int)listed.at[listed.count - 1], outer = listed.count - 1;
+    Dims shape = dims_join(call->scratch, dims_part(listed, 0, outer), dims_part(whole, depth, whole.count));
+    updates = value_rank(updates) ? updates : broadcast_to_shape(call, updates, shape);
+    expect_same_shape(call, value_shape(updates), shape);
+    if (!dims_product(shape) || !dims_product(whole))
+        return x;
+    const Attribute *indexed = depth ? attribute_dims(cx, dims_range(call->scratch, 0, depth)) : NULL;
+    Dims window = dims_range(call->scratch, outer, whole.count - depth);
+    const Attribute *numbers =
+        attribute_record(cx, "stablehlo.scatter",
+                         FIELDS({"update_window_dims", window.count ? attribute_dims(cx, window) : NULL},
+                                {"inserted_window_dims", indexed}, {"scatter_dims_to_operand_dims", indexed},
+                                {"index_vector_dim", attribute_i64(cx, outer)}));
+    Op *op = build_op(call->builder, OP_SCATTER, VALUES(x, indices, updates), TYPES(x->type),
+                      attribute_dictionary(cx, FIELDS({"scatter_dimension_numbers", numbers})), 1);
+    if (combiner != OP_UNREGISTERED) {
+        build_combiner(call->builder, op, combiner);
+        return op_result(op);
+    }
+    const Type *scalar = tensor_of(call, NO_DIMS, x->type->element);
+    Builder inner = builder_at_end(call->builder, build_block(call->builder, op, 0, TYPES(scalar, scalar)));
+    build_return(&inner, VALUES(inner.block->arguments.at[1]));
+    return op_result(op);
+}
+
+Value *scatter_rows(const Call *call, OpKind combiner, Value *x, Value *rows, Value *updates)
+{
+    Dims shape = checked_shape(call, dims_inserted(call, value_shape(rows), value_rank(rows), 1));
+    return scatter_entries(call, combiner, x, build_reshape(call->builder, rows, shape), updates);
+}
+
+/* Those past the bound point nowhere. */
+static Value *indices_in_use(const Call *call, int index)
+{
+    const Type *element = index_operand(call, index)->type->element;
+    return masked_operand(call, index, identity_of(call, OP_MINIMUM, element));
+}
+
+static Value *scatter_checked(const Call *call, OpKind combiner, Value *x, int index, Value *updates)
+{
+    Dims listed = value_shape(operand_of_rank(call, index, 1, MAX_RANK));
+    int64_t depth = listed.at[listed.count - 1];
+    EXPECT(call, depth <= value_rank(x), "indexes %" PRId64 " axes of %d", depth, value_rank(x));
+    checked_indices(call, index, dims_part(value_shape(x), 0, (int)depth));
+    return scatter_entries(call, combiner, x, indices_in_use(call, index), updates);
+}
+
+static Value *lower_scatter_nd(Call *call)
+{
+    Value *updates = operand(call, 1);
+    return scatter_checked(call, OP_ADD, zeros_of(call, constant_shape(call, 2), updates->type->element), 0, updates);
+}
+
+static Value *lower_tensor_scatter(Call *call)
+{
+    Value *result = scatter_checked(call, call->lowering->variant, operand(call, 0), 1, operand(call, 2));
+    return build_bounded(call, result, call->bounds[0]);
+}
+
+static Value *lower_sparse_to_dense(Call *call)
+{
+    Value *indices = indices_in_use(call, 0), *values = operand(call, 2);
+    Value *dense = broadcast_to_shape(call, scalar_operand(call, 3), constant_shape(call, 1));
+    if (value_rank(indices) < 2)
+        return scatter_rows(call, OP_UNREGISTERED, dense, indices, values);
+    return scatter_checked(call, OP_UNREGISTERED, dense, 0, values);
+}
+
+/* `variant` is a combiner or a mean. Segments that get no row hold `empty`, if given. */
+static Value *combine_segments(const Call *call, int variant, Value *data, Value *segments, int64_t count, Value *empty)
+{
+    OpKind combiner = variant < 0 ? OP_ADD : (OpKind)variant;
+    const Type *element = data->type->element;
+    EXPECT(call, value_rank(segments) <= value_rank(data), "has segment numbers of a higher rank than its data");
+    Dims shape = dims_inserted(call, dims_part(value_shape(data), value_rank(segments), value_rank(data)), 0, count);
+    Value *start = broadcast_to_shape(call, identity_of(call, combiner, element), shape);
+    Term totals = term(call->builder, scatter_rows(call, combiner, start, segments, data));
+    if (variant >= 0 && !empty)
+        return totals.value;
+    Value *one = build_scalar(call->builder, i32_element(call), 1);
+    Value *tally = scatter_rows(call, OP_ADD, zeros_of(call, DIMS(count), i32_element(call)), segments, one);
+    Term sizes = term(call->builder, broadcast_along(call, tally, shape, 0));
+    if (variant >= 0) {
+        Term filler = spread_like(call, empty, totals);
+        return choose(is_zero(sizes), filler, totals).value;
+    }
+    sizes = term_cast_to(maximum(sizes, number(1)), element);
+    return divide(totals, variant == SEGMENT_MEAN ? sizes : square_root(sizes)).value;
+}
+
+static Value *lower_unsorted_segments(Call *call)
+{
+    Value *data = operand(call, 0), *empty = NULL;
+    const Type *element = data->type->element;
+    int variant = call->lowering->variant;
+    if (type_is_float(element) && (variant == OP_MINIMUM || variant == OP_MAXIMUM)) {
+        uint64_t largest = float_encode(element->float_kind, INFINITY) - 1; /* just below infinity */
+        empty = build_scalar(call->builder, element,
+                             float_decode(element->float_kind, largest) * (variant == OP_MINIMUM ? 1 : -1));
+    }
+    Bound bound;
+    Dims count = bounded_shape(call, 2, &bound);
+    EXPECT(call, count.count == 1, "needs one number of segments");
+    return build_bounded(call, combine_segments(call, variant, data, indices_in_use(call, 1), count.at[0], empty),
+                         bound);
+}
+
+/* There are as many segments as the last number says. Unless that is known, there is room for one to each row. */
+static Value *combine_sorted_segments(const Call *call, Value *data, int index)
+{
+    Value *listed = operand_of_rank(call, index, 1, 1), *segments = indices_in_use(call, index);
+    int variant = call->lowering->variant;
+    int64_t room = value_shape(listed).at[0];
+    Bound bound = {0};
+    if (call->operands.count > 3) {
+        room = constant_integer(call, 3);
+    } else if (known_elements(listed) && !call->bounds[index].size) {
+        room = room ? min64(trace_entry(call, listed, room - 1).offset, INT32_MAX) + 1 : 0;
+    } else {
+        Value *in_use = masked_operand(call, index, build_scalar(call->builder, listed->type->element, -1));
+        Term last =
+            term_cast_to(term(call->builder, reduce_over(call, OP_MAXIMUM, in_use, DIMS(0))), i32_element(call));
+        assert_at_run(call, less(last, number((double)room)), "has more segments than rows, which is not supported");
+        bound.size = minimum(add(maximum(last, number(-1)), number(1)), number((double)room)).value;
+    }
+    bool extreme = variant == OP_MINIMUM || variant == OP_MAXIMUM;
+    Value *empty = extreme ? build_zero(call->builder, data->type->element) : NULL;
+    return build_bounded(call, combine_segments(call, variant, data, segments, room, empty), bound);
+}
+
+static Value *lower_segments(Call *call)
+{
+    return combine_sorted_segments(call, operand(call, 0), 1);
+}
+
+static Value *lower_sparse_segments(Call *call)
+{
+    Value *data = operand_of_rank(call, 0, 1, MAX_RANK);
+    Value *rows = checked_indices(call, 1, DIMS(value_shape(data).at[0]));
+    return combine_sorted_segments(call, take_along(call, data, 0, rows, 0), 2);
+}
+
+/* The variant says that each row of a matrix is counted by itself. */
+static Value *lower_bin_count(Call *call)
+{
+    Builder *builder = call->builder;
+    Value *values = indices_in_use(call, 0), *weights = operand(call, 2);
+    const Type *element = weights->type->element;
+    bool binary = integer_attribute(call, "binary_output", 0);
+    if (binary || !type_element_count(weights->type))
+        weights = build_scalar(builder, element, 1);
+    OpKind combiner = binary ? OP_UNREGISTERED : OP_ADD;
+    Bound bound;
+    Dims bins = bounded_shape(call, 1, &bound);
+    EXPECT(call, bins.count == 1, "needs one number of bins");
+    if (!call->lowering->variant || value_rank(values) != 2)
+        return build_bounded(call, scatter_rows(call, combiner, zeros_of(call, bins, element), values, weights), bound);
+    expect_unbounded(call, 0, -1);
+    Dims shape = dims_inserted(call, value_shape(values), 2, 1);
+    Value *rows = term_cast_to(positions_along(call, shape, 0), values->type->element).value;
+    Value *places = build_concatenate(builder, VALUES(rows, build_reshape(builder, values, shape)), 2);
+    Value *counts =
+        scatter_entries(call, combiner, zeros_of(call, DIMS(shape.at[0], bins.at[0]), element), places, weights);
+    return build_bounded(call, counts, (Bound){bound.size, 1});
+}
+
+static Value *lower_invert_permutation(Call *call)
+{
+    Dims shape = value_shape(operand_of_rank(call, 0, 1, 1));
+    Value *order = checked_indices(call, 0, shape);
+    Value *places = term_cast_to(positions_along(call, shape, 0), order->type->element).value;
+    return scatter_rows(call, OP_UNREGISTERED, places, order, places);
+}
+
+/* Indices that are not constants are taken to name each row once, as those from a partition do. */
+static int64_t stitched_row_count(const Call *call, int parts)
+{
+    int64_t rows = 0;
+    for (int i = 0; i < parts; i++) {
+        if (!known_elements(operand(call, i))) {
+            EXPECT(call, call->bounds[i].size, "needs operand %d to follow from constants and shapes", i);
+            rows = max64(rows, type_element_count(operand(call, i)->type));
+            continue;
+        }
+        Dims listed = constant_integers(call, i);
+        for (int j = 0; j < listed.count; j++)
+            rows = max64(rows, min64(listed.at[j], INT32_MAX) + 1);
+    }
+    return rows;
+}
+
+static Value *lower_stitch(Call *call)
+{
+    int parts = call->operands.count / 2;
+    Value *first = operand(call, parts);
+    Dims rest = dims_part(value_shape(first), value_rank(operand(call, 0)), value_rank(first));
+    int64_t rows = stitched_row_count(call, parts);
+    Value *merged = zeros_of(call, dims_inserted(call, rest, 0, rows), first->type->element);
+    for (int i = 0; i < parts; i++) {
+        checked_indices(call, i, DIMS(rows));
+        merged = scatter_rows(call, OP_UNREGISTERED, merged, indices_in_use(call, i), operand(call, parts + i));
+    }
+    return merged;
+}
+
+const Lowering SCATTER_LOWERINGS[] = {
+    {"tf.Bincount", lower_bin_count, OWN_BOUNDS, false},
+    {"tf.DenseBincount", lower_bin_count, OWN_BOUNDS, true},
+    {"tf.DynamicStitch tf.ParallelDynamicStitch", lower_stitch, OWN_BOUNDS},
+    {"tf.InvertPermutation", lower_invert_permutation},
+    {"tf.ScatterNd tfl.scatter_nd", lower_scatter_nd, OWN_BOUNDS},
+    {"tf.SegmentMax", lower_segments, OWN_BOUNDS, OP_MAXIMUM},
+    {"tf.SegmentMean", lower_segments, OWN_BOUNDS, SEGMENT_MEAN},
+    {"tf.SegmentMin", lower_segments, OWN_BOUNDS, OP_MINIMUM},
+    {"tf.SegmentProd", lower_segments, OWN_BOUNDS, OP_MULTIPLY},
+    {"tf.SegmentSum tfl.segment_sum", lower_segments, OWN_BOUNDS, OP_ADD},
+    {"tf.SparseSegmentMean tf.SparseSegmentMeanWithNumSegments", lower_sparse_segments, OWN_BOUNDS, SEGMENT_MEAN},
+    {"tf.SparseSegmentSqrtN tf.SparseSegmentSqrtNWithNumSegments", lower_sparse_segments, OWN_BOUNDS,
+     SEGMENT_ROOT_MEAN},
+    {"tf.SparseSegmentSum tf.SparseSegmentSumWithNumSegments", lower_sparse_segments, OWN_BOUNDS, OP_ADD},
+    {"tf.SparseToDense tfl.sparse_to_dense", lower_sparse_to_dense, OWN_BOUNDS | MOVES},
+    {"tf.TensorScatterAdd", lower_tensor_scatter, OWN_BOUNDS, OP_ADD},
+    {"tf.TensorScatterMax", lower_tensor_scatter, OWN_BOUNDS, OP_MAXIMUM},
+    {"tf.TensorScatterMin", lower_tensor_scatter, OWN_BOUNDS, OP_MINIMUM},
+    {"tf.TensorScatterSub", lower_tensor_scatter, OWN_BOUNDS, OP_SUBTRACT},
+    {"tf.TensorScatterUpdate", lower_tensor_scatter, OWN_BOUNDS, OP_UNREGISTERED},
+    {"tf.UnsortedSegmentMax tfl.unsorted_segment_max", lower_unsorted_segments, OWN_BOUNDS, OP_MAXIMUM},
+    {"tf.UnsortedSegmentMin tfl.unsorted_segment_min", lower_unsorted_segments, OWN_BOUNDS, OP_MINIMUM},
+    {"tf.UnsortedSegmentProd tfl.unsorted_segment_prod", lower_unsorted_segments, OWN_BOUNDS, OP_MULTIPLY},
+    {"tf.SegmentSumV2 tf.UnsortedSegmentSum tfl.unsorted_segment_sum", lower_unsorted_segments, OWN_BOUNDS, OP_ADD},
+    {NULL},
+};

@@ -1,0 +1,286 @@
+/* Choosing entries by their values. Most of these results have a size that depends on the data. */
+#include <math.h>
+
+#include "pass/array/family.h"
+
+static Term count_of(const Call *call, Term flags)
+{
+    return term(call->builder, reduce_over(call, OP_ADD, term_cast_to(flags, i32_element(call)).value, DIMS(0)));
+}
+
+/* For each flag, how many before it are set. */
+static Term ranks_of(const Call *call, Term flags)
+{
+    Term ones = term_cast_to(flags, i32_element(call));
+    return subtract(term(call->builder, accumulate_along(call, OP_ADD, ones.value, 0, false, false)), ones);
+}
+
+/* The rows whose flag is set, moved to the front. */
+static Value *compacted(const Call *call, Value *rows, Term flags)
+{
+    Term places = choose(flags, ranks_of(call, flags), number(-1));
+    return scatter_rows(call, OP_UNREGISTERED, zeros_of(call, value_shape(rows), rows->type->element), places.value,
+                        rows);
+}
+
+static Value *lower_where(Call *call)
+{
+    Builder *builder = call->builder;
+    Term x = term(builder, masked_operand(call, 0, build_zero(builder, operand(call, 0)->type->element)));
+    Dims shape = value_shape(x.value), strides = dims_strides(call->scratch, shape);
+    int64_t count = dims_product(shape);
+    Term flags = term(builder, build_reshape(builder, not_equal(x, number(0)).value, DIMS(count)));
+    Value *found = compacted(call, positions_along(call, DIMS(count), 0).value, flags);
+    Term places = term(builder, broadcast_along(call, found, DIMS(count, shape.count), 0));
+    if (shape.count > 1 && count) {
+        places = divide(places, spread_like(call, build_integers(builder, strides, i32_element(call)), places));
+        places = term_binary(OP_REMAINDER, places,
+                             spread_like(call, build_integers(builder, shape, i32_element(call)), places));
+    }
+    return build_bounded(call, term_cast_to(places, result_element(call, 0)).value,
+                         (Bound){count_of(call, flags).value, 0});
+}
+
+static Value *lower_partition(Call *call)
+{
+    Value *data = operand(call, 0);
+    Value *listed = checked_indices(call, 1, DIMS(call->results.count));
+    int rank = value_rank(listed);
+    EXPECT(call, rank <= value_rank(data), "has partition numbers of a higher rank than its data");
+    expect_same_shape(call, dims_part(value_shape(data), 0, rank), value_shape(listed));
+    int64_t count = type_element_count(listed->type);
+    data = build_reshape(call->builder, data,
+                         dims_inserted(call, dims_part(value_shape(data), rank, value_rank(data)), 0, count));
+    Term parts = term(call->builder, build_reshape(call->builder, listed, DIMS(count)));
+    for (int i = 0; i < call->results.count; i++) {
+        Term flags = equal(parts, number(i));
+        Value *rows = compacted(call, data, flags);
+        give_result(call, i, build_bounded(call, rows, (Bound){count_of(call, flags).value, 0}));
+    }
+    return NULL;
+}
+
+/* For each element, the position of the first that equals it. A stable sort puts that at the head of its run. */
+static Term first_occurrences(const Call *call, Term x)
+{
+    Builder *builder = call->builder;
+    Dims shape = value_shape(x.value);
+    Term places = positions_along(call, shape, 0);
+    if (!shape.at[0])
+        return places;
+    if (type_is_float(x.value->type))
+        x = choose(is_zero(x), number(0), x);
+    Values sorted = sort_by_first(call, VALUES(x.value, places.value), 0, "LT");
+    Value *previous = pad_along(call, slice_along(call, sorted.at[0], 0, 0, shape.at[0] - 1),
+                                build_zero(builder, term_element(x)), 0, 1, 0);
+    Term heads = choose(not_equal(term(builder, sorted.at[0]), term(builder, previous)), places, number(0));
+    Value *firsts =
+        take_along(call, sorted.at[1], 0, accumulate_along(call, OP_MAXIMUM, heads.value, 0, false, false), 0);
+    return term(builder, scatter_rows(call, OP_UNREGISTERED, places.value, sorted.at[1], firsts));
+}
+
+static Value *lower_unique(Call *call)
+{
+    Builder *builder = call->builder;
+    Term x = term(builder, operand_of_rank(call, 0, 1, 1)), firsts = first_occurrences(call, x);
+    Dims shape = value_shape(x.value);
+    Term places = positions_along(call, shape, 0), is_first = equal(firsts, places), in_use = term_filled(is_first, 1);
+    if (call->bounds[0].size) {
+        in_use = less(places, spread_like(call, call->bounds[0].size, places));
+        is_first = both(is_first, in_use);
+    }
+    Bound bound = {count_of(call, is_first).value, 0};
+    Value *numbers = take_along(call, ranks_of(call, is_first).value, 0, firsts.value, 0);
+    const Type *element = result_element(call, 1);
+    give_result(call, 1, build_bounded(call, build_convert(builder, numbers, element), call->bounds[0]));
+    Value *counts =
+        scatter_rows(call, OP_ADD, zeros_of(call, shape, element), numbers, term_cast_to(in_use, element).value);
+    give_result(call, 2, build_bounded(call, counts, bound));
+    return build_bounded(call, compacted(call, x.value, is_first), bound);
+}
+
+static Value *lower_largest(Call *call)
+{
+    Context *cx = call->cx;
+    Value *x = operand_of_rank(call, 0, 1, MAX_RANK);
+    int last = value_rank(x) - 1;
+    int64_t size = value_shape(x).at[last], count = integer_attribute(call, "k", 1);
+    Bound bound = call->bounds[0].axis == last ? (Bound){0} : call->bounds[0];
+    if (call->operands.count > 1) {
+        index_operand(call, 1);
+        Entry wanted = trace_entry(call, scalar_operand(call, 1), 0);
+        count = wanted.base ? min64(entry_limit(call, wanted), size) : wanted.offset;
+        if (wanted.base) {
+            EXPECT(call, !bound.size, "has several sizes that depend on the data, which is not supported");
+            Term asked = term(call->builder, entry_value(call, wanted));
+            Term granted = minimum(maximum(asked, number(0)), number((double)count));
+            assert_at_run(call, equal(asked, granted), "asks for more entries than there are");
+            bound = (Bound){granted.value, last};
+        }
+    }
+    EXPECT(call, count >= 0 && count <= size, "asks for %" PRId64 " of %" PRId64 " entries", count, size);
+    Dims shape = dims_with(call, value_shape(x), last, count);
+    x = masked_operand(call, 0, identity_of(call, OP_MAXIMUM, x->type->element));
+    Op *op = build_op(call->builder, OP_CHLO_TOP_K, VALUES(x),
+                      TYPES(tensor_of(call, shape, x->type->element), tensor_of(call, shape, i32_element(call))),
+                      attribute_dictionary(cx, FIELDS({"k", attribute_i64(cx, count)})), 0);
+    give_result(call, 1,
+                build_bounded(call, build_convert(call->builder, op->results.at[1], result_element(call, 1)), bound));
+    return build_bounded(call, op_result(op), bound);
+}
+
+static Value *lower_in_top_k(Call *call)
+{
+    Builder *builder = call->builder;
+    Term scores = term(builder, operand_of_rank(call, 0, 2, 2));
+    Dims shape = value_shape(scores.value);
+    expect_same_shape(call, value_shape(index_operand(call, 1)), DIMS(shape.at[0]));
+    Term targets = operand_term(call, 1), own = term(builder, take_along(call, scores.value, 1, targets.value, 1));
+    Term beats =
+        term_cast_to(greater(scores, term(builder, broadcast_along(call, own.value, shape, 0))), i32_element(call));
+    Term better = term(builder, reduce_over(call, OP_ADD, beats.value, DIMS(1)));
+    Term k = call->operands.count > 2
+                 ? spread_like(call, build_convert(builder, scalar_operand(call, 2), i32_element(call)), better)
+                 : number((double)integer_attribute(call, "k", 1));
+    Term valid = greater_equal(targets, number(0));
+    valid = both(valid, less(targets, number((double)shape.at[1])));
+    valid = both(valid, is_finite(own));
+    return both(valid, less(better, k)).value;
+}
+
+/* A binary search, unrolled. The variant says that equal entries count as lying before. */
+static Value *lower_search_sorted(Call *call)
+{
+    Value *sorted = operand_of_rank(call, 0, 2, 2);
+    Term values = term(call->builder, operand_of_rank(call, 1, 2, 2));
+    int64_t size = value_shape(sorted).at[1], step = 1;
+    EXPECT(call, size < 1 << 30, "has rows that are too long");
+    Term found = term(call->builder, zeros_of(call, value_shape(values.value), i32_element(call)));
+    while (2 * step <= size)
+        step *= 2;
+    for (; step && size; step /= 2) {
+        Term next = add(found, number((double)step));
+        Term entry = term(call->builder, take_along(call, sorted, 1, subtract(next, number(1)).value, 1));
+        Term before = term_compare(call->lowering->variant ? "LE" : "LT", entry, values);
+        found = choose(both(before, less_equal(next, number((double)size))), next, found);
+    }
+    return term_cast_to(found, result_element(call, 0)).value;
+}
+
+/* Of box `chosen` with each box. The corners of a box may come in either order. */
+static Term overlaps(const Call *call, Value *boxes, Value *chosen)
+{
+    Builder *builder = call->builder;
+    Dims shape = DIMS(value_shape(boxes).at[0]);
+    Term shared = number(1), areas[2] = {number(1), number(1)};
+    Value *sides[] = {boxes, broadcast_to_shape(call, build_read_entry(builder, boxes, 0, chosen), value_shape(boxes))};
+    for (int axis = 0; axis < 2; axis++) {
+        Term low[2], high[2];
+        for (int side = 0; side < 2; side++) {
+            Term from = term(builder, build_reshape(builder, slice_along(call, sides[side], 1, axis, axis + 1), shape));
+            Term to =
+                term(builder, build_reshape(builder, slice_along(call, sides[side], 1, axis + 2, axis + 3), shape));
+            low[side] = minimum(from, to);
+            high[side] = maximum(from, to);
+            areas[side] = multiply(areas[side], subtract(high[side], low[side]));
+        }
+        Term end = minimum(high[0], high[1]);
+        shared = multiply(shared, maximum(subtract(end, maximum(low[0], low[1])), number(0)));
+    }
+    Term ratio = divide(shared, subtract(add(areas[0], areas[1]), shared));
+    return choose(greater(minimum(areas[0], areas[1]), number(0)), ratio, number(0));
+}
+
+static Term setting(const Call *call, int index, double otherwise, Term like)
+{
+    if (index >= call->operands.count)
+        return term_filled(like, otherwise);
+    return spread_like(call, build_convert(call->builder, scalar_operand(call, index), term_element(like)), like);
+}
+
+/* The scores that remain once box `best` is taken; -infinity for the boxes that are out. */
+static Term suppress(const Call *call, Term scores, Value *best)
+{
+    Term overlap = overlaps(call, operand(call, 0), best);
+    Term limit = setting(call, 3, float_attribute(call, "iou_threshold", 0.5), scores);
+    Term out = is_tfl(call) ? greater_equal(overlap, limit) : greater(overlap, limit);
+    if (call->operands.count > 5) {
+        Term width = setting(call, 5, 0, scores), soft = greater(width, number(0));
+        Term decayed = multiply(scores, exponential(multiply(divide(number(-0.5), width), square(overlap))));
+        scores = choose(soft, decayed, scores);
+        out = is_tfl(call) ? out : both(out, term_unary(OP_NOT, soft));
+    }
+    Term places = positions_along(call, value_shape(scores.value), 0);
+    out = either(out, equal(places, spread_like(call, best, places)));
+    Term stays = greater(scores, setting(call, 4, -INFINITY, scores));
+    return choose(both(stays, term_unary(OP_NOT, out)), scores, number(-INFINITY));
+}
+
+/* Gives the chosen boxes, their scores and their number. Each trip takes the best that is left. */
+static Values choose_boxes(Call *call, Term scores, int64_t trips, Value *most)
+{
+    Builder *builder = call->builder;
+    scores = choose(greater(scores, setting(call, 4, -INFINITY, scores)), scores, number(-INFINITY));
+    Value *none = zeros_of(call, DIMS(trips), i32_element(call));
+    Value *no_scores = zeros_of(call, DIMS(trips), term_element(scores));
+    Values start =
+        values_join(builder, VALUES(none, no_scores), VALUES(build_zero(builder, i32_element(call)), scores.value));
+    if (!trips)
+        return start;
+    CountedLoop loop = counted_loop_begin(builder, trips, start);
+    Call inner = *call;
+    Builder *body = inner.builder = &loop.body;
+    Value **carried = loop.carried.at, *best = position_of_extreme(&inner, carried[3], 0, "GT");
+    Term score = term(body, build_read_entry(body, carried[3], 0, best)), count = term(body, carried[2]);
+    Term found = greater(score, number(-INFINITY));
+    found = both(found, less(count, term(body, most)));
+    Value *boxes =
+        build_write_entry(body, carried[0], 0, loop.counter, choose(found, term(body, best), number(0)).value);
+    Value *kept = build_write_entry(body, carried[1], 0, loop.counter, choose(found, score, number(0)).value);
+    count = add(count, term_cast_to(found, i32_element(call)));
+    return counted_loop_end(&loop,
+                            VALUES(boxes, kept, count.value, suppress(&inner, term(body, carried[3]), best).value));
+}
+
+/* The results are the boxes, their scores if there are three, and their number if there are two or more. */
+static Value *lower_non_max_suppression(Call *call)
+{
+    int64_t count = value_shape(operand_of_rank(call, 1, 1, 1)).at[0];
+    expect_same_shape(call, value_shape(float_operand(call, 0)), DIMS(count, 4));
+    Value *scores = masked_operand(call, 1, identity_of(call, OP_MAXIMUM, float_operand(call, 1)->type->element));
+    index_operand(call, 2);
+    Entry most = trace_entry(call, scalar_operand(call, 2), 0);
+    int64_t room = entry_limit(call, most), trips = min64(room, count);
+    EXPECT(call, room >= 0, "asks for %" PRId64 " boxes", room);
+    Values chosen = choose_boxes(call, term(call->builder, scores), trips, entry_value(call, most));
+    bool padded = is_tfl(call) || integer_attribute(call, "pad_to_max_output_size", 0);
+    Bound bound = {!padded ? chosen.at[2] : most.base ? entry_value(call, most) : NULL, 0};
+    if (padded && room == INT32_MAX) {
+        room = count;
+        assert_at_run(call, less_equal(term(call->builder, bound.size), number((double)room)),
+                      "asks for more boxes than there are");
+        bound.size = minimum(maximum(term(call->builder, bound.size), number(0)), number((double)room)).value;
+    }
+    for (int i = 0; i < (call->results.count == 3 ? 2 : 1); i++) {
+        Value *zero = build_zero(call->builder, chosen.at[i]->type->element);
+        give_result(call, i,
+                    build_bounded(call, pad_along(call, chosen.at[i], zero, 0, 0, padded ? room - trips : 0), bound));
+    }
+    if (call->results.count > 1)
+        give_result(call, call->results.count - 1, chosen.at[2]);
+    return NULL;
+}
+
+const Lowering SELECTION_LOWERINGS[] = {
+    {"tf.DynamicPartition", lower_partition},
+    {"tf.InTopK tf.InTopKV2", lower_in_top_k},
+    {"tf.LowerBound", lower_search_sorted, 0, false},
+    {"tf.NonMaxSuppression tf.NonMaxSuppressionV2 tf.NonMaxSuppressionV3 tf.NonMaxSuppressionV4 tf.NonMaxSuppressionV5 "
+     "tfl.non_max_suppression_v4 tfl.non_max_suppression_v5",
+     lower_non_max_suppression, OWN_BOUNDS},
+    {"tf.TopK tf.TopKV2 tfl.topk_v2", lower_largest, OWN_BOUNDS},
+    {"tf.Unique tf.UniqueWithCounts tfl.unique", lower_unique, OWN_BOUNDS},
+    {"tf.UpperBound", lower_search_sorted, 0, true},
+    {"tf.Where tfl.where", lower_where, OWN_BOUNDS},
+    {NULL},
+};

@@ -1,0 +1,41 @@
+/* The state of the walk, for the files that drive it. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "ir/symbol.h"
+#include "pass/array/array.h"
+
+/* One inlined copy of a source function. */
+typedef struct {
+    Map values; /* from the source's to the lowered ones */
+    const Location *call_site;
+} Activation;
+
+struct Walk {
+    Context *cx;
+    Arena *scratch;
+    Op *module;
+    Frontend frontend;
+    SymbolTable symbols;
+    Map shared, lowerings; /* rows by interned name, without and with the front end's */
+    Activation *activation;
+    VECTOR(Op *) fresh; /* built, but not yet verified and folded */
+    Map folded;         /* from a value to the constant that took its place */
+    Map limits;         /* from a bound's size to the most that it can be, an int64_t */
+    int depth, composites;
+    int64_t ops_left;
+    jmp_buf escape;
+};
+
+/* Lowers a region of the call's op, or a function, to `builder`. Both return what the terminator passes on. */
+Values lower_region(const Call *call, Builder *builder, const Block *block, Values arguments);
+Values lower_function(const Call *call, Builder *builder, const char *name, Values arguments);
+
+/* Replaces bounded operands by their buffers and bounds. */
+void unwrap_bounds(Call *call);
+/* The bound that the row's flags give each result, once `results` is filled. */
+void wrap_results(Call *call);
+
+/* Copies an op of a dialect that needs no lowering. */
+extern const Lowering COPY_LOWERING;
