@@ -27,10 +27,8 @@ static KernelInfo describe(Arena *arena, const Step *step)
 {
     static const char *const KINDS[] = {[STEP_SCALARS] = "scalars",
 
-                                        [STEP_MATMUL] = "matmul",
-                                        [STEP_HOST] = "evaluator",
-                                        [STEP_WHILE] = "while",
-                                        [STEP_BRANCH] = "branch"};
+                                        [STEP_MATMUL] = "matmul",   [STEP_CALL] = "call",    [STEP_HOST] = "evaluator",
+                                        [STEP_WHILE] = "while",     [STEP_BRANCH] = "branch"};
     KernelInfo info = {step->call.name ? step->call.name : KINDS[step->kind], step->op, -1, step->call.operations};
     const Kernel *heaviest = NULL;
     for (int i = 0; i < step->kernels.count; i++) {
@@ -66,8 +64,12 @@ Status generate_code(Context *cx, Arena *arena, Op *function, LoopTarget target,
         plan_buffers(&planner, timeline, arena, generated);
         for (int i = 0; i < timeline.count; i++)
             PUSH(arena, generated->kernels, describe(scratch, timeline.at[i]));
-        generated->preparation = emit_entry(&planner, planner.preparation, false, generated);
-        generated->entry = emit_entry(&planner, planner.top, options->profile, generated);
+        generated->preparation = emit_entry(&planner, planner.preparation.steps, false, generated);
+        for (int i = 0; i < planner.procedures.count; i++) {
+            Procedure *procedure = planner.procedures.at[i];
+            generated->entry = procedure->function =
+                emit_entry(&planner, procedure->steps, options->profile, generated);
+        }
     }
     arena_free(scratch);
     return status;

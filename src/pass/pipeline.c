@@ -1,6 +1,7 @@
 #include "pass/pipeline.h"
 
 #include "eval/eval.h"
+#include "pass/general/match.h"
 #include "pass/lower/lowering.h"
 
 typedef struct {
@@ -18,6 +19,24 @@ static bool is_call(const Op *op)
 static bool is_transpose(const Op *op)
 {
     return op->kind == OP_TRANSPOSE;
+}
+
+/* Such a function compiles far sooner as calls, and runs no slower. One with weights would lose their packing, one with
+ * large tensors its fusion across the calls, and one with loops the registers that they carry. */
+static bool is_long_and_light(const Op *function)
+{
+    enum { LEAST_OPS = 4096, MOST_BYTES = 64 << 10 };
+    if (function->kind != OP_FUNC || !op_body(function, 0))
+        return false;
+    int count = 0;
+    FOR_EACH_OP (op, op_body(function, 0)) {
+        const Attribute *constant = op->results.count ? value_constant(op_result(op)) : NULL;
+        if (op_is_control_flow(op) || !op_is_plain(op) || (constant && constant->bytes.size > SMALL_DENSE_BYTES) ||
+            (op->results.count && type_bytes(op_result(op)->type) > MOST_BYTES))
+            return false;
+        count++;
+    }
+    return count >= LEAST_OPS;
 }
 
 static Status refuse_unknown_op(void *cx, Op *op)
@@ -84,6 +103,7 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
         {widen_integer_products},
         {drop_optimization_barriers},
         {eliminate_dead_code},
+        {outline_repeats, is_long_and_light, "min-length=16"},
     };
     return run_steps(cx, module, steps, COUNT_OF(steps), fold ? "" : "fold=false");
 }

@@ -22,9 +22,6 @@ typedef struct {
     const Ref *accumulators;
     const Term *square_axis; /* set while the tile is a whole square; then this is row `square_row` of it */
     int square_row;
-    /* Each trip of the innermost fold prefetches what this load would read from this base. */
-    const Term *prefetched;
-    Ref prefetch_base;
 } Emitter;
 
 static inline Binding binding_constant(int64_t value)
@@ -41,7 +38,7 @@ static inline Binding binding_plus(Binding binding, int64_t amount)
 void emitter_begin_kernel(Emitter *e, const Kernel *kernel);
 Ref emit_term(Emitter *e, Term *term);
 void emit_stores(Emitter *e);
-void emit_prefetch(Emitter *e);
+
 /* The range of an index over the present bindings. */
 void index_range(const Emitter *e, const Term *index, int64_t *low, int64_t *high);
 

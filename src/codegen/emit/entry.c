@@ -198,23 +198,42 @@ static void host_enter_kernel(Host *host, int64_t kernel)
     host->enter_kernel(host, kernel);
 }
 
+/* The addresses of its operands, and then of its results. */
+static Ref store_buffers(Entry *entry, const Step *step)
+{
+    Refs words = {0};
+    push_addresses(entry, &words, step->operands);
+    push_addresses(entry, &words, step->results);
+    return store_captures(entry, words);
+}
+
+static void return_on_failure(LoopBuilder *b, Ref status)
+{
+    loop_begin_if(b, loop_binary_bits(b, LOOP_NOT_EQUAL, status, 0), true);
+    loop_return(b, status);
+    loop_end(b);
+}
+
 static void emit_host_op(Entry *entry, const Step *step)
 {
     LoopBuilder *b = entry->e.b;
     Generated *generated = entry->generated;
-    Refs words = {0};
-    push_addresses(entry, &words, step->operands);
-    push_addresses(entry, &words, step->results);
     Ref arguments[] = {loop_parameter(b, PARAMETER_HOST), loop_i64(b, generated->host_ops.count),
-                       store_captures(entry, words)};
+                       store_buffers(entry, step)};
     PUSH(generated->module.arena, generated->host_ops, step->op);
     generated->evaluator_ops += step->op->results.count > 0;
 
     int function = loop_add_external(loop_module(b), "host_evaluate", (void (*)(void))host_evaluate);
-    Ref status = loop_call(b, function, arguments, COUNT_OF(arguments));
-    loop_begin_if(b, loop_binary_bits(b, LOOP_NOT_EQUAL, status, 0), true);
-    loop_return(b, status);
-    loop_end(b);
+    return_on_failure(b, loop_call(b, function, arguments, COUNT_OF(arguments)));
+}
+
+static void emit_call(Entry *entry, const Step *step)
+{
+    LoopBuilder *b = entry->e.b;
+    Ref inputs = store_buffers(entry, step);
+    Ref arguments[] = {inputs, loop_binary_bits(b, LOOP_ADD, inputs, step->operands.count * (int64_t)sizeof(Word)),
+                       loop_parameter(b, PARAMETER_ARENA), loop_parameter(b, PARAMETER_HOST)};
+    return_on_failure(b, loop_call(b, step->callee->function, arguments, COUNT_OF(arguments)));
 }
 
 static void tell_profiler(Entry *entry, int64_t kernel)
@@ -294,12 +313,13 @@ static void emit_steps(Entry *entry, Steps steps)
         entry->generated->scratch_bytes = max64(entry->generated->scratch_bytes, step->scratch_bytes);
         loop_fence(entry->e.b);
         loop_mark(entry->e.b, step->number);
-        bool timed = !step->arms && step->kind != STEP_SCALARS;
+        bool timed = !step->arms && !step->callee && step->kind != STEP_SCALARS;
         if (timed)
             tell_profiler(entry, step->number);
         switch (step->kind) {
         case STEP_ROUTINE: emit_routine(entry, step); break;
         case STEP_HOST: emit_host_op(entry, step); break;
+        case STEP_CALL: emit_call(entry, step); break;
         case STEP_WHILE: emit_while(entry, step); break;
         case STEP_BRANCH: emit_branch(entry, step); break;
         default: emit_kernels(entry, step); break;

@@ -104,24 +104,6 @@ static void emit_panel(const void *user, Ref panel, int64_t width)
     emit_tile(strip->panels->e, strip->rows, width);
 }
 
-/* The first few tiles of a block each fetch a share of the next one, so that memory works while they compute. The
- * others ask for what they have already. */
-static void look_ahead(const Panels *panels, Ref tile)
-{
-    Emitter *e = panels->e;
-    const Kernel *kernel = panels->kernel;
-    const Term *load = e->prefetched = panels->matmul->upcoming;
-    if (!load)
-        return;
-    int64_t size = type_element_bytes(load->type);
-    int64_t step = index_coefficient(load_address(load), kernel->folded.at[kernel->folded.count - 1]) * size;
-    int64_t block =
-        index_coefficient(load_address(load), panels->matmul->panel_axis) * size * panels->matmul->block_panels;
-    Ref ahead = loop_binary_bits(e->b, LOOP_ADD, loop_binary_bits(e->b, LOOP_MULTIPLY, tile, step), block);
-    ahead = loop_select(e->b, loop_binary_bits(e->b, LOOP_LESS, tile, kernel->tile.unroll), ahead, loop_i64(e->b, 0));
-    e->prefetch_base = loop_binary(e->b, LOOP_ADD, load->tensor->base, ahead);
-}
-
 static void emit_row_tile(const void *user, Ref tile, int64_t rows)
 {
     const Panels *panels = user;
@@ -131,9 +113,8 @@ static void emit_row_tile(const void *user, Ref tile, int64_t rows)
     Ref first = loop_binary_bits(e->b, LOOP_MULTIPLY, tile, panels->kernel->tile.rows);
     for (int64_t row = 0; row < rows; row++)
         bind_position(e->b, axes, first, row, bindings + row * axes.count);
-    look_ahead(panels, tile);
+
     for_each_panel(panels, emit_panel, &(Strip){panels, {axes, bindings, (int)rows}});
-    e->prefetched = NULL;
 }
 
 /* Some consecutive points of the packing's row axis, as the rows of one tile. */

@@ -4,7 +4,7 @@
 
 /* What a load reads in place of memory that it must not touch. */
 static const char ZEROS[64];
-enum { MOST_LANES = 16, CACHE_LINE = 64 };
+enum { MOST_LANES = 16 };
 
 /* outer + inner * inner_factor + constant + lane * lane_stride + irregular. The inner part is the one that changes
  * fastest, so that the rest can be hoisted. */
@@ -292,16 +292,6 @@ Ref emit_term(Emitter *e, Term *term)
         term->stamp = e->terms->stamp;
     }
     return term->ref;
-}
-
-void emit_prefetch(Emitter *e)
-{
-    const Term *load = e->prefetched;
-    Linear linear = linearize(e, load_address(load), e->prefetch_base, type_element_bytes(load->type));
-    Address address = address_of(e, load->tensor, load->type, &linear);
-    int64_t bytes = axis_extent(e->kernel->tile.vector_axis) * type_element_bytes(load->type);
-    for (int64_t done = 0; done < bytes; done += CACHE_LINE, address.offset += CACHE_LINE)
-        loop_prefetch(e->b, address);
 }
 
 static void emit_store(Emitter *e, const Store *store)

@@ -122,11 +122,6 @@ static void fold_axes(Fold *fold, int level)
         Ref *phis = NEW_ARRAY(e->terms->arena, Ref, carried);
         for (int i = 0; i < carried; i++)
             phis[i] = fold->accumulators[i] = loop_carry(e->b, fold->accumulators[i]);
-        if (e->prefetched && inner.count == 1) {
-            e->axes[axis->number] = start;
-            enter(fold, 0, 0);
-            emit_prefetch(e);
-        }
         fold_points(fold, level, start, step);
         for (int i = 0; i < carried; i++)
             loop_yield(e->b, phis[i], fold->accumulators[i]);

@@ -92,34 +92,40 @@ static int64_t most_live_bytes(Arena *arena, const Buffer *buffers, int count, i
 
 typedef VECTOR(Buffer) Buffers;
 
-/* The preparation has an arena of its own. Returns the size. */
-static int64_t place_buffers(Planner *planner, bool of_preparation, Buffers *buffers)
+/* From `start` on. Returns where they end. */
+static int64_t place_buffers(Arena *arena, const Procedure *procedure, int64_t start, Buffers *buffers)
 {
-    for (int i = 0; i < planner->tensors.count; i++) {
-        Tensor *tensor = planner->tensors.at[i];
-        if (tensor->home == HOME_ARENA && tensor->live.count && !tensor->merged_into &&
-            tensor->is_prepared == of_preparation)
-            PUSH(planner->arena, *buffers,
+    for (int i = 0; i < procedure->tensors.count; i++) {
+        Tensor *tensor = procedure->tensors.at[i];
+        if (tensor->home == HOME_ARENA && tensor->live.count && !tensor->merged_into)
+            PUSH(arena, *buffers,
                  {tensor, round_up(tensor_bytes(tensor), TENSOR_ALIGNMENT), tensor->live.at[0].first / 2,
                   tensor->live.at[tensor->live.count - 1].last / 2, i});
     }
     if (!buffers->count)
-        return 0;
+        return start;
     qsort(buffers->at, (size_t)buffers->count, sizeof(Buffer), compare_sizes);
     int fitted = (int)min64(buffers->count, MOST_FITTED);
-    return fit_by_size(buffers->at + fitted, buffers->count - fitted, fit_tightly(planner->arena, buffers->at, fitted));
+    int64_t size = fit_by_size(buffers->at + fitted, buffers->count - fitted, fit_tightly(arena, buffers->at, fitted));
+    for (int i = 0; i < buffers->count; i++)
+        buffers->at[i].tensor->offset += start;
+    return start + size;
 }
 
 void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated)
 {
-    Buffers buffers = {0};
-    generated->preparation_arena_bytes = place_buffers(planner, true, &(Buffers){0});
-    generated->arena_bytes = place_buffers(planner, false, &buffers);
-    generated->live_bytes = most_live_bytes(planner->arena, buffers.at, buffers.count, timeline.count);
-    for (int i = 0; i < buffers.count; i++) {
-        const Buffer *buffer = &buffers.at[i];
-        PUSH(
-            arena, generated->buffers,
-            {buffer->tensor->offset, tensor_bytes(buffer->tensor), buffer->tensor->value, buffer->first, buffer->last});
+    generated->preparation_arena_bytes = place_buffers(planner->arena, &planner->preparation, 0, &(Buffers){0});
+    for (int i = 0; i < planner->procedures.count; i++) {
+        Buffers buffers = {0};
+        generated->arena_bytes =
+            place_buffers(planner->arena, planner->procedures.at[i], generated->arena_bytes, &buffers);
+        if (buffers.count)
+            generated->live_bytes += most_live_bytes(planner->arena, buffers.at, buffers.count, timeline.count);
+        for (int j = 0; j < buffers.count; j++) {
+            const Buffer *buffer = &buffers.at[j];
+            PUSH(arena, generated->buffers,
+                 {buffer->tensor->offset, tensor_bytes(buffer->tensor), buffer->tensor->value, buffer->first,
+                  buffer->last});
+        }
     }
 }

@@ -5,6 +5,8 @@
 #include "dialect/stablehlo/dimensions.h"
 #include "ir/element.h"
 
+enum { SHORT_RUN = 8 };
+
 Expresser expresser_new(Planner *planner, const char *name, const Op *op)
 {
     return (Expresser){planner, &planner->terms, kernel_new(&planner->terms, name, op)};
@@ -116,9 +118,23 @@ static Term *express_pad(Expresser *e, const Op *op, const Point *point)
     Dims low = op_dims(op, "edge_padding_low"), interior = op_dims(op, "interior_padding");
     Point source = {0};
     Term *inside = NULL;
-    for (int i = 0; i < low.count; i++)
-        source.at[i] = index_undilated(e, index_affine(e->terms, 1, point->at[i], -low.at[i]),
-                                       value_shape(operand).at[i], interior.at[i] + 1, &inside);
+    /* A few unpadded elements at the end count as part of the dimension before them, so that their axes can merge. */
+    Term *trailing = index_constant(e->terms, 0);
+    int64_t run = 1;
+    for (int i = low.count - 1; i >= 0; i--) {
+        int64_t size = value_shape(operand).at[i];
+        Term *index = index_affine(e->terms, 1, point->at[i], -low.at[i]);
+        bool is_unpadded = low.at[i] == 0 && interior.at[i] == 0 && size == value_shape(op_result(op)).at[i];
+        if (run > 1 && run < SHORT_RUN && !is_unpadded && interior.at[i] == 0) {
+            source.at[i] = index;
+            inside = guard_both(e->terms, inside,
+                                guard_within(e->terms, index_add(e->terms, trailing, run, index), 0, size * run - 1));
+        } else {
+            source.at[i] = index_undilated(e, index, size, interior.at[i] + 1, &inside);
+        }
+        trailing = index_add(e->terms, trailing, run, index);
+        run = is_unpadded ? min64(run * size, SHORT_RUN) : SHORT_RUN;
+    }
     source.guard = guard_both(e->terms, point->guard, inside);
     return term_choose(e->terms, inside, express_at(e, operand, &source), express_scalar(e, op_operand(op, 1)));
 }

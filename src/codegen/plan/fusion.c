@@ -217,13 +217,20 @@ static bool pads_short_windows(Arena *arena, const Op *op)
            (use->user->kind == OP_CONVOLUTION && convolution_is_depthwise(arena, use->user));
 }
 
+/* A product writes its result in any order for nothing, and its readers are spared the strides. */
+static bool transposes_product(const Op *op)
+{
+    return op->kind == OP_TRANSPOSE && defined_by(op_operand(op, 0), OP_DOT_GENERAL) &&
+           value_has_one_use(op_operand(op, 0));
+}
+
 static bool can_fuse(const Fusion *fusion, const Node *node, const Op *op)
 {
     const Access *access = node->access;
     if (!access || node->depth > DEEPEST_CHAIN || would_outlive_update(fusion, node, op))
         return false;
     switch (node->decision.role) {
-    case ROLE_VIEW: return true;
+    case ROLE_VIEW: return access->one_to_one || !transposes_product(op);
     case ROLE_ELEMENT:
         return !access->repeated || widens_integer_weights(op) || pads_short_windows(fusion->arena, op) ||
                (!access->multiplied && is_worth_recomputing(node, op));

@@ -17,6 +17,8 @@ typedef enum {
 enum { MOST_FUSED_PARTS = 8 };
 
 Role op_role(const Op *op);
+/* Of a call that was kept on purpose; NULL for any other op. A call that could not be inlined is recursive. */
+const Op *compiled_callee(const Op *op);
 /* Whether generated code can compute with the element type. It can move any. */
 bool type_is_native(const Type *type);
 

@@ -187,11 +187,14 @@ static int compare_wishes(const void *first, const void *second)
 Steps plan_sharing(Planner *planner)
 {
     Liveness liveness = {.arena = planner->arena};
-    visit_steps(&liveness, planner->preparation);
-    visit_steps(&liveness, planner->top);
-    for (int i = 0; i < planner->tensors.count; i++)
-        if (planner->tensors.at[i]->home == HOME_OUTPUT)
-            note_read(&liveness, planner->tensors.at[i], liveness.now + 1);
+    visit_steps(&liveness, planner->preparation.steps);
+    for (int i = 0; i < planner->procedures.count; i++) {
+        const Procedure *procedure = planner->procedures.at[i];
+        visit_steps(&liveness, procedure->steps);
+        for (int j = 0; j < procedure->tensors.count; j++)
+            if (procedure->tensors.at[j]->home == HOME_OUTPUT)
+                note_read(&liveness, procedure->tensors.at[j], liveness.now + 1);
+    }
 
     if (liveness.wishes.count)
         qsort(liveness.wishes.at, (size_t)liveness.wishes.count, sizeof(Wish), compare_wishes);

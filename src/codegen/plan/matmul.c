@@ -14,7 +14,7 @@ enum {
     /* With fewer rows, turning the columns' factor round on each call costs more than it saves. */
     LEAST_TRANSPOSING_ROWS = 8,
     /* A block of panels shares the second-level cache with the rows and the results. */
-    BLOCK_BYTES = 192 << 10,
+    BLOCK_BYTES = 128 << 10,
     WANTED_ITEMS = 16,
 };
 
@@ -124,8 +124,6 @@ void plan_matmul(Planner *planner, Kernel *kernel)
     choose_blocks(&matmul, kernel, matmul.packing != NULL);
     if (halved)
         halve_products(planner, kernel);
-    if (halved || kernel->tile.rows == 1)
-        matmul.upcoming = NULL;
 
     Step *step = step_add(planner, STEP_MATMUL, kernel->op);
     step->matmul = matmul;

@@ -10,7 +10,7 @@ enum {
     MOST_DIRECT_STRIDE = 64,
     /* A larger factor comes from memory either way. */
     MOST_HOISTED_BYTES = 8 << 20,
-    LEAST_PREFETCHED_BYTES = 256 << 10,
+
 };
 
 bool has_strided_load(Planner *planner, Term *term, const Term *axis)
@@ -44,7 +44,7 @@ static bool is_loop_invariant(Planner *planner, Term *term)
     for (int i = 0; i < loads.count; i++)
         if (!loads.at[i]->tensor->is_fixed && loads.at[i]->tensor->loop_depth >= planner->loop_depth)
             return false;
-    return planner->loop_depth > 0 && planner->steps != &planner->preparation;
+    return planner->loop_depth > 0 && planner->steps != &planner->preparation.steps;
 }
 
 static void push_all(Arena *arena, TermList *list, TermList axes)
@@ -149,8 +149,8 @@ void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor)
     int64_t bytes = axes_points(kernel->folded, ALL_AXES) * axes_points(matmul->batch_axes, ALL_AXES) *
                     matmul->columns * type_element_bytes(source->type);
     bool can_hoist = bytes <= MOST_HOISTED_BYTES && is_loop_invariant(planner, source);
-    if (reads_only_fixed(planner, source) && planner->steps != &planner->preparation)
-        packed = pack_ahead(planner, &planner->preparation, kernel, matmul, source);
+    if (reads_only_fixed(planner, source) && planner->steps != &planner->preparation.steps)
+        packed = pack_ahead(planner, &planner->preparation.steps, kernel, matmul, source);
     else if (can_read_in_place(planner, kernel, matmul, source, can_hoist))
         return;
     else if (can_hoist)
@@ -158,10 +158,6 @@ void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor)
     else
         packed = pack_by_blocks(planner, kernel, matmul, source);
 
-    Term *from_memory = matmul->packing ? source : packed;
-    if (from_memory->kind == TERM_LOAD && !has_strided_load(planner, from_memory, kernel->tile.vector_axis) &&
-        !can_hoist && bytes >= LEAST_PREFETCHED_BYTES)
-        matmul->upcoming = from_memory;
     terms_begin_walk(&planner->terms);
     Term **next = &kernel->accumulators.at[0].next;
     *next = term_substitute(&planner->terms, *next, &(Substitution){.from = source, .to = packed});

@@ -11,6 +11,7 @@ typedef enum {
     STEP_COPY, /* a nest that is left out if its two tensors come to share memory */
     STEP_ROUTINE,
     STEP_HOST,
+    STEP_CALL,
     STEP_WHILE,
     STEP_BRANCH,
 } StepKind;
@@ -18,13 +19,19 @@ typedef enum {
 typedef struct Step Step;
 typedef VECTOR(Step *) Steps;
 
+/* Has buffers of its own in the arena, and becomes an EntryFunction. */
+typedef struct Procedure {
+    Steps steps;
+    Tensors tensors; /* those that its steps write */
+    int function;    /* in the module, once it is emitted */
+} Procedure;
+
 /* A kernel whose fold is a sum of products, of which only one factor moves with the innermost parallel axis. */
 typedef struct {
     TermList batch_axes, row_axes;
     Term *panel_axis; /* counts groups of columns; the tile's vector axis runs through one */
     int64_t columns;
     int64_t block_panels, block_tiles; /* the size of one thread's item */
-    Term *upcoming;                    /* the load that brings the panels from memory, if it is worth prefetching */
     Kernel *packing;                   /* fills the scratch with a block's panels; NULL if there is no need */
 } Matmul;
 
@@ -56,6 +63,7 @@ struct Step {
     /* Of the steps without kernels. A while's operands start those of its results that are in registers. */
     Tensors operands, results;
     Call call;
+    const Procedure *callee;
     Tensor *selector; /* in registers: whether a while goes on, or which arm a branch takes */
     Arm *arms;        /* a while has two: its condition and its body */
     int arm_count;
@@ -69,12 +77,15 @@ typedef struct {
     Arena *constant_arena; /* for data that generated code reads */
     LoopTarget target;
     Terms terms;
-    Map decisions; /* from op to Decision */
-    Map values;    /* from each value that is stored so far to its tensor */
-    Map packed;    /* from a term of fixed weights to the tensor that holds them in panels */
-    Tensors tensors;
+    Map decisions;   /* from op to Decision */
+    Map values;      /* from each value that is stored so far to its tensor */
+    Map packed;      /* from a term of fixed weights to the tensor that holds them in panels */
+    Tensors tensors; /* of the function being planned */
     bool fold;
-    Steps preparation, top;
+    Procedure preparation;
+    VECTOR(Procedure *) procedures; /* each after those that it calls, so the entry function is last */
+
+    Map callees;        /* from a function to its procedure */
     Steps *steps;       /* the list that is growing */
     Steps *before_loop; /* the list that the innermost loop is going to join */
     int loop_depth;

@@ -1,6 +1,7 @@
 /* What the code generator can do with each op. */
 #include "codegen/plan/fusion.h"
 #include "dialect/stablehlo/routine.h"
+#include "ir/symbol.h"
 
 bool type_is_native(const Type *type)
 {
@@ -50,6 +51,13 @@ static Role bitcast_role(const Op *op)
     return from == to || (from % 8 == 0 && to % 8 == 0) ? moving(op, ROLE_ELEMENT) : ROLE_HOST;
 }
 
+const Op *compiled_callee(const Op *op)
+{
+    const Op *callee = op->kind == OP_CALL ? symbol_find(op, op_string(op, "callee")) : NULL;
+    bool has_one_block = callee && op_body(callee, 0) && op_body(callee, 0)->last->kind == OP_FUNC_RETURN;
+    return has_one_block && op_attribute(callee, "no_inline") ? callee : NULL;
+}
+
 Role op_role(const Op *op)
 {
     switch (op->kind) {
@@ -77,6 +85,7 @@ Role op_role(const Op *op)
     case OP_SCATTER: return moving(op, ROLE_ROOT);
     case OP_SELECT_AND_SCATTER: return computing(op, ROLE_ROOT);
     case OP_SORT: return type_element_count(op_result(op)->type) > INT32_MAX ? ROLE_HOST : moving(op, ROLE_OPAQUE);
+    case OP_CALL: return compiled_callee(op) ? ROLE_OPAQUE : ROLE_HOST;
     case OP_CASE:
     case OP_FUNC_RETURN:
     case OP_IF:

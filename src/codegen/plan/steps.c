@@ -7,6 +7,8 @@
 /* Beyond any machine, and low enough that no address overflows and no kernel runs out of axes. */
 static const int64_t MOST_BYTES = INT64_C(1) << 46, MOST_WORK = INT64_C(1) << 52;
 
+enum { DEEPEST_CALL = 64 };
+
 static Status plan_block(Planner *planner, const Block *block);
 
 static Tensors tensors_of(Planner *planner, Values values)
@@ -113,27 +115,31 @@ static Status plan_routine(Planner *planner, const Op *op)
     return STATUS_OK;
 }
 
-static void plan_host_op(Planner *planner, const Op *op)
+static Step *plan_on_buffers(Planner *planner, StepKind kind, const Op *op)
 {
-    Step *step = step_add(planner, STEP_HOST, op);
+    Step *step = step_add(planner, kind, op);
     step->operands = tensors_of(planner, op->operands);
     Values captures = op_captures(planner->arena, op);
     for (int i = 0; i < captures.count; i++)
         PUSH(planner->arena, step->operands, stored_tensor(planner, captures.at[i]));
     step->results = new_results(planner, op, false);
     step_connect(planner, step);
+    return step;
 }
 
 static Status plan_op(Planner *planner, const Op *op, Role role)
 {
     if (role == ROLE_HOST) {
-        plan_host_op(planner, op);
+        plan_on_buffers(planner, STEP_HOST, op);
         return STATUS_OK;
     }
     switch (op->kind) {
     case OP_WHILE: return plan_while(planner, op);
     case OP_CASE:
     case OP_IF: return plan_branch(planner, op);
+    case OP_CALL:
+        plan_on_buffers(planner, STEP_CALL, op)->callee = map_get(&planner->callees, compiled_callee(op));
+        break;
     case OP_COMPLEX: plan_complex(planner, op); break;
     case OP_DYNAMIC_UPDATE_SLICE: plan_dynamic_update_slice(planner, op); break;
     case OP_SCATTER: plan_scatter(planner, op); break;
@@ -182,21 +188,11 @@ static Status plan_block(Planner *planner, const Block *block)
     return STATUS_OK;
 }
 
-static void keep_prepared_tensors(Planner *planner)
-{
-    for (int i = 0; i < planner->tensors.count; i++) {
-        Tensor *tensor = planner->tensors.at[i];
-        if (tensor->is_prepared && tensor->is_read_when_running) {
-            tensor->home = HOME_CONSTANT;
-            tensor->data = arena_allocate_blob(planner->constant_arena, (size_t)tensor_bytes(tensor));
-        }
-    }
-}
-
-Status plan_function(Planner *planner, const Op *function)
+static Status plan_procedure(Planner *planner, const Op *function, Procedure *procedure)
 {
     const Block *body = op_body(function, 0);
-    planner->steps = &planner->top;
+    planner->steps = &procedure->steps;
+    planner->tensors = (Tensors){0};
     for (int i = 0; i < body->arguments.count; i++) {
         TRY(check_size(planner, function, body->arguments.at[i]));
         Tensor *input = tensor_for(planner, body->arguments.at[i]);
@@ -212,6 +208,51 @@ Status plan_function(Planner *planner, const Op *function)
         output->position = i;
         plan_copy(planner, body->last, stored_tensor(planner, op_operand(body->last, i)), output);
     }
-    keep_prepared_tensors(planner);
+
+    for (int i = 0; i < planner->tensors.count; i++) {
+        Tensor *tensor = planner->tensors.at[i];
+        PUSH(planner->arena, (tensor->is_prepared ? &planner->preparation : procedure)->tensors, tensor);
+    }
+    return STATUS_OK;
+}
+
+typedef struct {
+    Planner *planner;
+    int depth;
+} Caller;
+
+static Status plan_with_callees(Planner *planner, const Op *function, int depth);
+
+static Status plan_callee(void *user, Op *op)
+{
+    const Caller *caller = user;
+    const Op *callee = compiled_callee(op);
+    if (!callee || map_get(&caller->planner->callees, callee))
+        return STATUS_OK;
+    if (caller->depth == DEEPEST_CALL)
+        return op_error(caller->planner->cx, op, "is recursive, or over %d calls deep", DEEPEST_CALL);
+    return plan_with_callees(caller->planner, callee, caller->depth + 1);
+}
+
+static Status plan_with_callees(Planner *planner, const Op *function, int depth)
+{
+    TRY(op_walk((Op *)function, plan_callee, &(Caller){planner, depth}));
+    Procedure *procedure = NEW(planner->arena, Procedure);
+    map_put(planner->arena, &planner->callees, function, procedure);
+    PUSH(planner->arena, planner->procedures, procedure);
+    return plan_procedure(planner, function, procedure);
+}
+
+Status plan_function(Planner *planner, const Op *function)
+{
+
+    TRY(plan_with_callees(planner, function, 0));
+    for (int i = 0; i < planner->preparation.tensors.count; i++) {
+        Tensor *tensor = planner->preparation.tensors.at[i];
+        if (tensor->is_read_when_running) {
+            tensor->home = HOME_CONSTANT;
+            tensor->data = arena_allocate_blob(planner->constant_arena, (size_t)tensor_bytes(tensor));
+        }
+    }
     return STATUS_OK;
 }
