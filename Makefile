@@ -4,10 +4,11 @@ WERROR ?= OFF
 JOBS ?= $(shell nproc)
 BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERROR)
-C_FILES = $(shell find cli examples include src tests -name '*.[ch]' -o -name '*.inc')
+C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.inc')
+BENCH = .venv-bench/jax/bin/python -m bench --tensel $(BUILD)/tensel --python tensorflow=.venv-bench/tensorflow/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test lint format clean
+.PHONY: all demo test bench lint format clean
 
 all:
 	@scripts/set-up build
@@ -23,6 +24,16 @@ test:
 	$(CONFIGURE) -DTENSEL_TESTS=ON
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+# PARTS picks parts and gives options, as in PARTS="loop tables -k kalman".
+bench: all
+	@scripts/set-up bench
+ifdef PARTS
+	$(BENCH) $(PARTS)
+else
+	$(BENCH) tflite --threads 1; one=$$?; \
+	$(BENCH) machine network loop array tflite tensorflow checks tables && exit $$one
+endif
 
 lint:
 	@scripts/set-up lint

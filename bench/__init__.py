@@ -1,0 +1,1 @@
+"""Times tensel beside other engines, on the same models in one run."""

@@ -1,0 +1,79 @@
+"""The process that imports a framework, so that its crash or hang costs one figure and its Python may be another.
+
+Each line of input is a JSON list of a method of Worker and its arguments; each line of output is the answer.
+"""
+
+import importlib
+import json
+import os
+import resource
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench import export
+from bench.models import Model, by_position, workloads, writing
+from bench.peers import artifact
+from bench.timing import median_ms
+
+
+def processor_ms() -> float:
+    return sum(os.times()[:4]) * 1e3
+
+
+class Worker:
+    def names(self, group: str) -> list[str]:
+        return list(workloads(group))
+
+    def choose(self, cache: str, group: str, name: str) -> None:
+        self.model = Model(Path(cache), group, name)
+
+    def export(self) -> None:
+        export.write(self.model)
+
+    def build(self, peer: str, seconds: int) -> float:
+        """Limited and measured in processor time, which other work on the machine hardly changes."""
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
+        start = processor_ms()
+        try:
+            with writing(artifact(self.model, peer)) as path:
+                importlib.import_module(f"bench.peers.{peer}").build(self.model, path)
+        except Exception:
+            if processor_ms() >= seconds * 1e3:
+                raise TimeoutError(f"not built in {seconds} s of processor time") from None
+            raise
+        return processor_ms() - start
+
+    def load(self, peer: str, threads: int, outputs: str) -> dict[str, Any]:
+        self.engine = importlib.import_module(f"bench.peers.{peer}").load(self.model, threads)
+        np.savez(outputs, **by_position(self.engine.run()))
+        return {"compile_ms": self.engine.compile_ms, "version": self.engine.version}
+
+    def time(self) -> float:
+        return median_ms(self.engine.run)
+
+
+def reason(error: Exception) -> str:
+    """A compiler's own complaint if the message quotes one, else the first line."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [type(error).__name__]
+    return next((line.partition("error: ")[2] for line in lines if "error: " in line), lines[0])
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # frameworks chatter
+    worker = Worker()
+    for line in sys.stdin:
+        method, *arguments = json.loads(line)
+        try:
+            answer = {"value": getattr(worker, method)(*arguments)}
+        except Exception as error:
+            answer = {"error": reason(error), "missing": isinstance(error, ImportError)}
+        print(json.dumps(answer), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()
