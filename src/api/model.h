@@ -6,7 +6,7 @@
 #include "api/tensor.h"
 #include "codegen/codegen.h"
 #include "eval/eval.h"
-#include "pass/shape/signature.h"
+#include "pass/bounds/bounds.h"
 #include "pass/state/globals.h"
 #include "target/x86/x86.h"
 #include "tensel/model.h"

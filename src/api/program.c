@@ -92,8 +92,10 @@ static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *r
     tensel_model *model = request->model;
     Op *module;
     TRY(model_copy(model, scratch, request->options.last, &module, &program->function));
-    if (!runs_as_read(model, program))
+    if (!runs_as_read(model, program)) {
         TRY(model_specialize(model, scratch, program->function, request->inputs, &program->state));
+        return_sizes(cx, program->function, &program->sized_axes);
+    }
 
     for (int i = 0; i < model->inputs.count; i++) {
         tensel_tensor input = {model->inputs.at[i].name};

@@ -13,7 +13,8 @@ typedef struct {
 } Specialization;
 
 /* Makes `function` the module's only public one, binds its arguments' types and any platform index, removes globals,
- * and works out every shape that follows. A failed shape assertion is an error. */
+ * and works out every shape that follows. Sizes that depend on the data are left as pad_to_bounds describes. A failed
+ * shape assertion is an error. */
 Status specialize(Context *cx, Op *module, Op *function, Specialization *how);
 
 /* Removes what the evaluator does not know (CHLO and the like) and changes nothing else. */

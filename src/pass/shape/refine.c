@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dialect/extent.h"
 #include "ir/spelling.h"
 #include "ir/symbol.h"
 #include "pass/general/dead.h"
@@ -23,7 +24,7 @@ typedef struct {
     int depth, copies;
 } Refiner;
 
-static bool type_is_open(const Type *type)
+bool type_is_open(const Type *type)
 {
     for (int i = 0; type->kind == TYPE_TUPLE && i < type->members.count; i++)
         if (type_is_open(type->members.at[i]))
@@ -37,6 +38,11 @@ static const Type *first_open_type(Values values)
         if (type_is_open(values.at[i]->type))
             return values.at[i]->type;
     return NULL;
+}
+
+bool values_are_closed(Values values)
+{
+    return !first_open_type(values);
 }
 
 static bool is_custom_call_to(const Op *op, const char *target)
@@ -61,8 +67,6 @@ static Status require_static_op(void *user, Op *op)
 {
     Context *cx = user;
     const Type *open = first_open_type(op->results);
-    if (open && op->kind == OP_SET_DIMENSION_SIZE)
-        return op_error(cx, op, "sets a size that is only known at run time, which is not supported");
     if (open)
         return op_error(cx, op, "gives %s, whose shape does not follow from the shapes of the inputs",
                         type_text(cx, open));
@@ -124,11 +128,20 @@ static Status narrow_values(Refiner *refiner, const Op *op, Values values, Value
     return STATUS_OK;
 }
 
+/* A carry with bounds may change its size from trip to trip. */
+static Status narrow_carries(Refiner *refiner, const Op *loop, Values carries)
+{
+    for (int i = 0; i < carries.count; i++)
+        if (!type_bounds(op_body(loop, 1)->arguments.at[i]->type).count)
+            TRY(narrow_values(refiner, loop, VALUES(carries.at[i]), VALUES(op_operand(loop, i))));
+    return STATUS_OK;
+}
+
 static Status refine_loop(Refiner *refiner, Op *loop)
 {
     Context *cx = refiner->builder.cx;
     for (int i = 0; i < loop->region_count; i++) {
-        TRY(narrow_values(refiner, loop, op_body(loop, i)->arguments, loop->operands));
+        TRY(narrow_carries(refiner, loop, op_body(loop, i)->arguments));
         TRY(refine_block(refiner, op_body(loop, i)));
     }
     const Block *body = op_body(loop, 1);
@@ -138,7 +151,7 @@ static Status refine_loop(Refiner *refiner, Op *loop)
             return op_error(cx, loop, "carries a value from %s to %s, but its shape must stay the same",
                             type_text(cx, before), type_text(cx, after));
     }
-    return narrow_values(refiner, loop, loop->results, loop->operands);
+    return narrow_carries(refiner, loop, loop->results);
 }
 
 static Status refine_branches(Refiner *refiner, Op *op)

@@ -3,6 +3,10 @@
 
 #include "ir/op.h"
 
+/* Whether it is a tensor whose shape is not static, or a tuple that holds one. */
+bool type_is_open(const Type *type);
+bool values_are_closed(Values values);
+
 /* Whether `root`, or anything inside it, has a shape that is not static, or computes with shapes. */
 bool needs_refinement(const Op *root);
 

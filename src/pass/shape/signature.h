@@ -3,13 +3,6 @@
 
 #include "ir/op.h"
 
-/* An axis of a result whose size is only known at run time. */
-typedef struct {
-    int result, axis;
-} SizedAxis;
-
-typedef VECTOR(SizedAxis) SizedAxes;
-
 /* Makes `function` the module's only public one, and erases what it does not need. */
 Status keep_only_entry(Context *cx, Op *module, Op *function);
 

@@ -1,5 +1,6 @@
 /* Fits a module to one entry point, one platform and the shapes of one set of inputs. */
 #include "ir/spelling.h"
+#include "pass/bounds/bounds.h"
 #include "pass/general/static_form.h"
 #include "pass/pass.h"
 #include "pass/pipeline.h"
@@ -41,7 +42,10 @@ static Status specialize_in(Context *cx, Arena *arena, Op *module, Op *function,
     TRY(inline_calls(cx, module, ""));
     TRY(refine_function(cx, function));
     TRY(eliminate_dead_symbols(cx, module, ""));
-    TRY(require_static_shapes(cx, module));
+    TRY(pad_to_bounds(cx, function));
+    FOR_EACH_OP (op, op_body(module, 0))
+        if (op != function)
+            TRY(require_static_shapes(cx, op));
     return check_state_shapes(cx, function, how->state);
 }
 
