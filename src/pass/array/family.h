@@ -8,12 +8,14 @@
 #define LOWERING_FAMILIES(FAMILY)                                                                                      \
     FAMILY(ACTIVATION)                                                                                                 \
     FAMILY(ARITHMETIC)                                                                                                 \
+    FAMILY(COLOR)                                                                                                      \
     FAMILY(CONTROL)                                                                                                    \
     FAMILY(CONVOLUTION)                                                                                                \
     FAMILY(CREATION)                                                                                                   \
     FAMILY(DIAGONAL)                                                                                                   \
     FAMILY(FOURIER)                                                                                                    \
     FAMILY(GATHER)                                                                                                     \
+    FAMILY(LINEAR_ALGEBRA)                                                                                             \
     FAMILY(POOL)                                                                                                       \
     FAMILY(PRODUCT)                                                                                                    \
     FAMILY(REARRANGEMENT)                                                                                              \
@@ -22,7 +24,9 @@
     FAMILY(SCATTER)                                                                                                    \
     FAMILY(SELECTION)                                                                                                  \
     FAMILY(SHAPE)                                                                                                      \
-    FAMILY(SLICE)
+    FAMILY(SLICE)                                                                                                      \
+    FAMILY(STATELESS)                                                                                                  \
+    FAMILY(WARP)
 
 #define DECLARE_FAMILY(name) extern const Lowering name##_LOWERINGS[];
 LOWERING_FAMILIES(DECLARE_FAMILY)

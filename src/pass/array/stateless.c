@@ -1,0 +1,159 @@
+/* Random numbers that follow from a seed, the same as TensorFlow draws on a CPU. The variant says that the op takes a
+ * key and a counter in place of the seed. */
+#include <math.h>
+
+#include "pass/array/family.h"
+
+enum { ALGORITHM_PHILOX = 1, ALGORITHM_AUTOMATIC = 3 };
+
+static const Type *unsigned_element(const Call *call, int bits)
+{
+    return type_integer(call->cx, bits, UNSIGNED);
+}
+
+/* `state` is a key and a counter of two words. */
+static Value *philox(const Call *call, Value *state, int64_t count, int bits)
+{
+    const Attribute *algorithm = attribute_enum(call->cx, "stablehlo.rng_algorithm", "PHILOX");
+    return build_op(call->builder, OP_RNG_BIT_GENERATOR, VALUES(state),
+                    TYPES(state->type, tensor_of(call, DIMS(count), unsigned_element(call, bits))),
+                    attribute_dictionary(call->cx, FIELDS({"rng_algorithm", algorithm})), 0)
+        ->results.at[1];
+}
+
+static Value *words_operand(const Call *call, int index, int count)
+{
+    expect_same_shape(call, value_shape(index_operand(call, index)), DIMS(count));
+    Term words = operand_term(call, index);
+    if (!type_is_unsigned(words.value->type))
+        words = term_cast_to(words, type_integer(call->cx, 64, SIGNLESS));
+    return (term_element(words)->bits == 64 ? term_bitcast : term_cast_to)(words, unsigned_element(call, 64)).value;
+}
+
+/* One round under a fixed key scrambles the seed into the key and the counter's high word. */
+static Value *seeded_state(const Call *call, int index)
+{
+    Builder *builder = call->builder;
+    const Type *word = unsigned_element(call, 64);
+    Value *key = build_integers(builder, DIMS(0x02461E293EC8F720), word);
+    Value *mixed = philox(call, build_concatenate(builder, VALUES(key, words_operand(call, index, 2)), 0), 2, 64);
+    return build_pad(builder, mixed, build_zero(builder, word), DIMS(0), DIMS(0), DIMS(1));
+}
+
+static Value *state_operands(const Call *call)
+{
+    if (!call->lowering->variant)
+        return seeded_state(call, 1);
+    int64_t algorithm = constant_integer(call, 3);
+    EXPECT(call, algorithm == ALGORITHM_PHILOX || algorithm == ALGORITHM_AUTOMATIC,
+           "asks for an algorithm other than Philox");
+    Value *key = words_operand(call, 1, 1);
+    return build_concatenate(call->builder, VALUES(key, words_operand(call, 2, 2)), 0);
+}
+
+static Value *lower_key_and_counter(Call *call)
+{
+    Value *state = seeded_state(call, 0);
+    give_result(call, 1, slice_along(call, state, 0, 1, 3));
+    give_result(call, 2, build_scalar(call->builder, i32_element(call), ALGORITHM_PHILOX));
+    return slice_along(call, state, 0, 0, 1);
+}
+
+static Value *lower_algorithm(Call *call)
+{
+    return build_scalar(call->builder, i32_element(call), ALGORITHM_PHILOX);
+}
+
+/* In [0, 1): random bits as the fraction of a float in [1, 2), less one. */
+static Term unit_floats(const Call *call, Value *state, int64_t count, const Type *element)
+{
+    EXPECT(call, type_is_float(element) && element->bits >= 16, "gives %s; expected floats",
+           type_text(call->cx, element));
+    Term bits = term(call->builder, philox(call, state, count, element->bits == 64 ? 64 : 32));
+    if (element->bits == 64) { /* the first word drawn is the high one */
+        Term low = shift_right(bits, number(32));
+        bits = either(shift_left(bits, number(32)), low);
+    }
+    bits = term_cast_to(bits, unsigned_element(call, element->bits));
+    bits = both(bits, term_filled_integer(bits, (INT64_C(1) << float_format(element->float_kind)->mantissa_bits) - 1));
+    bits = either(bits, term_filled_integer(bits, (int64_t)float_encode(element->float_kind, 1)));
+    return subtract(term_bitcast(bits, element), number(1));
+}
+
+static Value *lower_uniform(Call *call)
+{
+    Dims shape = constant_shape(call, 0);
+    Term numbers = unit_floats(call, state_operands(call), dims_product(shape), result_element(call, 0));
+    return build_reshape(call->builder, numbers.value, shape);
+}
+
+/* Box and Muller's transform makes two from each pair. */
+static Value *lower_normal(Call *call)
+{
+    Builder *builder = call->builder;
+    Dims shape = constant_shape(call, 0);
+    const Type *element = result_element(call, 0);
+    int64_t count = dims_product(shape), pairs = divide_up(count, 2);
+    Term units = unit_floats(call, state_operands(call), 2 * pairs,
+                             element->bits == 16 ? type_float(call->cx, FLOAT_F32) : element);
+    Value *paired = build_reshape(builder, units.value, DIMS(pairs, 2));
+    Term radius = maximum(term(builder, slice_along(call, paired, 1, 0, 1)), number(1e-7));
+    radius = square_root(multiply(logarithm(radius), number(-2)));
+    Term angle = multiply(term(builder, slice_along(call, paired, 1, 1, 2)), number(2 * acos(-1)));
+    Value *first = multiply(sine(angle), radius).value;
+    Value *all = build_concatenate(builder, VALUES(first, multiply(cosine(angle), radius).value), 1);
+    all = slice_along(call, build_reshape(builder, all, DIMS(2 * pairs)), 0, 0, count);
+    return build_convert(builder, build_reshape(builder, all, shape), element);
+}
+
+/* Between the last two operands, if the op has them. */
+static Value *lower_integers(Call *call)
+{
+    Dims shape = constant_shape(call, 0);
+    const Type *element = result_element(call, 0);
+    EXPECT(call, type_is_integer(element) && element->bits >= 32, "gives %s; expected 32- or 64-bit integers",
+           type_text(call->cx, element));
+    Term bits = term(call->builder, philox(call, state_operands(call), dims_product(shape), element->bits));
+    int first = call->lowering->variant ? 4 : 2;
+    if (call->operands.count > first) {
+        Term ends[2];
+        for (int i = 0; i < 2; i++)
+            ends[i] = term_cast_to(term(call->builder, scalar_operand(call, first + i)), element);
+        assert_at_run(call, less(ends[0], ends[1]), "needs a minimum below its maximum");
+        for (int i = 0; i < 2; i++)
+            ends[i] = spread_like(call, term_bitcast(ends[i], term_element(bits)).value, bits);
+        bits = add(ends[0], term_binary(OP_REMAINDER, bits, subtract(ends[1], ends[0])));
+    }
+    return build_reshape(call->builder, term_bitcast(bits, element).value, shape);
+}
+
+/* Each sample is the first class at which the running total of the weights passes a uniform share of all. */
+static Value *lower_categorical(Call *call)
+{
+    Builder *builder = call->builder;
+    const Type *f64 = type_float(call->cx, FLOAT_F64);
+    Dims shape = value_shape(operand_of_rank(call, 0, 2, 2));
+    Dims drawn = checked_shape(call, DIMS(shape.at[0], constant_integer(call, 1)));
+    Term logits = term_cast_to(term(builder, float_operand(call, 0)), f64);
+    logits = choose(is_finite(logits), logits, number(-INFINITY));
+    Term weights = exponential(subtract(logits, reduce_in_place(call, OP_MAXIMUM, logits, DIMS(1))));
+    Value *totals = accumulate_along(call, OP_ADD, weights.value, 1, false, false);
+    Term shares =
+        term(builder,
+             build_reshape(builder, unit_floats(call, seeded_state(call, 2), dims_product(drawn), f64).value, drawn));
+    shares = multiply(shares, spread_like(call, slice_along(call, totals, 1, shape.at[1] - 1, shape.at[1]), shares));
+    return lower_as(call, "tf.UpperBound", VALUES(totals, shares.value), NULL, TYPES(result_element(call, 0))).at[0];
+}
+
+const Lowering STATELESS_LOWERINGS[] = {
+    {"tf.StatelessMultinomial", lower_categorical},
+    {"tf.StatelessRandomGetAlg", lower_algorithm},
+    {"tf.StatelessRandomGetKeyCounter tf.StatelessRandomGetKeyCounterAlg", lower_key_and_counter},
+    {"tf.StatelessRandomNormal", lower_normal, 0, false},
+    {"tf.StatelessRandomNormalV2", lower_normal, 0, true},
+    {"tf.StatelessRandomUniform", lower_uniform, 0, false},
+    {"tf.StatelessRandomUniformFullInt tf.StatelessRandomUniformInt", lower_integers, 0, false},
+    {"tf.StatelessRandomUniformFullIntV2 tf.StatelessRandomUniformIntV2", lower_integers, 0, true},
+    {"tf.StatelessRandomUniformV2", lower_uniform, 0, true},
+    {NULL},
+};
