@@ -7,6 +7,7 @@
 #include "ir/spelling.h"
 #include "ir/symbol.h"
 #include "pass/pipeline.h"
+#include "pass/tensorflow/tensorflow.h"
 
 /* Tuples share their parts, so a small file can describe an enormous one. */
 enum { MOST_TENSORS = 1 << 20 };
@@ -22,6 +23,7 @@ Values entry_arguments(const Op *function)
 {
     Values all = op_body(function, 0)->arguments;
     int hidden = hidden_argument_count(function);
+    all.count -= bound_argument_count(function);
     return hidden ? (Values){all.at + hidden, all.count - hidden} : all;
 }
 
@@ -81,7 +83,7 @@ Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, c
         return error_at(cx, NULL, "%s has no function '%s'; it has %s", file, name, names.at);
     /* A .tflite file runs its first subgraph. */
     if (op_attribute(module, "tfl.schema_version"))
-        public.count = 1;
+    public.count = 1;
     if (public.count > 1 && (*function || !are_tests(public)))
         return error_at(cx, NULL, "%s has no function 'main'; choose an entry among %s", file, names.at);
     *function = public.count == 1 ? public.at[0] : build_test_runner(cx, scratch, module, public);

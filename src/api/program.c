@@ -5,6 +5,7 @@
 #include "pass/general/match.h"
 #include "pass/pass.h"
 #include "pass/pipeline.h"
+#include "pass/tensorflow/tensorflow.h"
 
 typedef struct {
     tensel_model *model;
@@ -84,7 +85,8 @@ static bool runs_as_read(const tensel_model *model, const tensel_program *progra
 {
     return program->options.engine == TENSEL_ENGINE_REFERENCE && hidden_argument_count(program->function) == 0 &&
            !first_without_size(model->inputs) && !first_without_size(model->outputs) &&
-           !op_holds(op_parent(program->function), accesses_global);
+           !op_holds(op_parent(program->function), accesses_global) &&
+           !is_tensorflow_module(op_parent(program->function));
 }
 
 static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *request, tensel_program *program)

@@ -22,6 +22,8 @@ static Evaluate *custom_call_rule(const Op *op)
 {
     if (eval_is_check_call(op))
         return eval_check;
+    if (eval_is_message(op))
+        return eval_message;
     if (strcmp(op_string(op, "call_target_name"), "shape_assertion") == 0)
         return eval_shape_assertion;
     return op_has_routine(op) ? eval_routine : NULL;

@@ -29,6 +29,9 @@ Evaluate eval_fft;
 Evaluate eval_infeed, eval_outfeed, eval_partition_id, eval_replica_id, eval_run_parallel;
 /* indexing.c */
 Evaluate eval_gather, eval_scatter;
+/* message.c */
+Evaluate eval_message;
+bool eval_is_message(const Op *custom_call);
 /* movement.c */
 Evaluate eval_broadcast_in_dim, eval_concatenate, eval_constant, eval_dynamic_slice, eval_dynamic_update_slice,
     eval_pad, eval_reshape, eval_reverse, eval_slice, eval_transpose;

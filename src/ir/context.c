@@ -67,12 +67,16 @@ void diagnose(Context *cx, Severity severity, const Location *loc, const char *f
 
 const char *severity_name(Severity severity)
 {
-    static const char *const NAMES[] = {"error", "warning", "note", "remark"};
+    static const char *const NAMES[] = {"error", "warning", "note", "remark", "output"};
     return NAMES[severity];
 }
 
 void diagnostic_write(Text *text, const Diagnostic *diagnostic)
 {
+    if (diagnostic->severity == SEVERITY_OUTPUT) {
+        text_append(text, diagnostic->message);
+        return;
+    }
     Frames frames = location_frames(text->arena, diagnostic->loc);
     if (frames.count)
         text_format(text, "%s:%d:%d: ", frames.at[0].file, frames.at[0].line, frames.at[0].column);

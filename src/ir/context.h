@@ -9,7 +9,8 @@ typedef struct Location Location;
 typedef struct OpInfo OpInfo;
 typedef struct Type Type;
 
-typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_REMARK } Severity;
+/* Output is what a model prints itself, and is written as it is. */
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_REMARK, SEVERITY_OUTPUT } Severity;
 
 const char *severity_name(Severity severity);
 

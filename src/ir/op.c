@@ -40,6 +40,49 @@ void op_set_operands(Context *cx, Op *op, Values operands)
     }
 }
 
+static Values with_value(Context *cx, Values values, Value *added)
+{
+    Values longer = {NEW_ARRAY(cx->arena, Value *, values.count + 1), values.count + 1};
+    for (int i = 0; i < longer.count; i++)
+        longer.at[i] = i < values.count ? values.at[i] : added;
+    return longer;
+}
+
+void op_add_operand(Context *cx, Op *op, Value *value)
+{
+    op_set_operands(cx, op, with_value(cx, op->operands, value));
+}
+
+void op_erase_operand(Op *op, int index)
+{
+    for (int i = index + 1; i < op->operands.count; i++)
+        op_set_operand(op, i - 1, op_operand(op, i));
+    unlink_use(&op->operand_uses[--op->operands.count]);
+}
+
+Value *op_add_result(Context *cx, Op *op, const Type *type)
+{
+    Value *result = NEW(cx->arena, Value);
+    *result = (Value){.type = type, .op = op, .index = op->results.count};
+    op->results = with_value(cx, op->results, result);
+    return result;
+}
+
+static void remove_value(Values *values, int index)
+{
+    assert(!values->at[index]->uses);
+    values->count--;
+    for (int i = index; i < values->count; i++) {
+        values->at[i] = values->at[i + 1];
+        values->at[i]->index = i;
+    }
+}
+
+void op_erase_result(Op *op, int index)
+{
+    remove_value(&op->results, index);
+}
+
 void op_set_attribute(Context *cx, Op *op, const char *name, const Attribute *value)
 {
     const Attribute *attributes = attribute_with_field(cx, op->attributes, name, value);
@@ -152,12 +195,7 @@ Value *block_add_argument(Context *cx, Block *block, const Type *type, const Loc
 
 void block_erase_argument(Block *block, int index)
 {
-    assert(!block->arguments.at[index]->uses);
-    block->arguments.count--;
-    for (int i = index; i < block->arguments.count; i++) {
-        block->arguments.at[i] = block->arguments.at[i + 1];
-        block->arguments.at[i]->index = i;
-    }
+    remove_value(&block->arguments, index);
 }
 
 Op *op_parent(const Op *op)

@@ -123,6 +123,11 @@ void region_move(Region *from, Region *to);
 
 void op_set_operand(Op *op, int index, Value *value);
 void op_set_operands(Context *cx, Op *op, Values operands);
+void op_add_operand(Context *cx, Op *op, Value *value);
+void op_erase_operand(Op *op, int index);
+Value *op_add_result(Context *cx, Op *op, const Type *type);
+/* It must be unused. */
+void op_erase_result(Op *op, int index);
 /* NULL removes it. */
 void op_set_attribute(Context *cx, Op *op, const char *name, const Attribute *value);
 void value_replace_uses(Value *value, Value *replacement);

@@ -29,8 +29,10 @@ Status rule_tfl_while(Inference *in)
     int carried = in->op->operands.count;
     TRY(expect_count(in, "regions", in->op->region_count, 2));
     TRY(expect_count(in, "results", in->op->results.count, carried));
-    TRY(expect_yielding(in, 0, carried, 1));
-    return expect_yielding(in, 1, carried, carried);
+    /* After outlining, the last operands only list what the regions capture. */
+    int taken = op_body(in->op, 1) ? (int)min64(op_body(in->op, 1)->arguments.count, carried) : carried;
+    TRY(expect_yielding(in, 0, taken, 1));
+    return expect_yielding(in, 1, taken, carried);
 }
 
 Status rule_tfl_if(Inference *in)

@@ -183,3 +183,66 @@ const Attribute *flexbuffer_read_map(Context *cx, Arena *scratch, Bytes bytes)
     Reference root = tagged_reference(&reader, tag_position - width, width, tag_position);
     return root.type == FLEX_MAP ? read_value(&reader, root, 0) : NULL;
 }
+
+/* Every slot that is written has 8 bytes, which a type's lowest two bits say. */
+enum { WRITTEN_WIDTH = 8, WRITTEN_WIDTH_CODE = 3 };
+
+/* Returns where it starts. */
+static uint64_t write_slot(Text *out, uint64_t bits)
+{
+    text_append_bytes(out, &(uint64_t){0}, -out->size % WRITTEN_WIDTH);
+    text_append_bytes(out, &bits, WRITTEN_WIDTH);
+    return out->size - WRITTEN_WIDTH;
+}
+
+static uint64_t write_terminated(Text *out, const char *text, size_t size)
+{
+    text_append_bytes(out, text, size + 1);
+    return out->size - size - 1;
+}
+
+static int written_type(const Attribute *value)
+{
+    if (value->kind == ATTRIBUTE_INTEGER)
+        return type_is_bool(value->type) ? FLEX_BOOL : FLEX_INTEGER;
+    return value->kind == ATTRIBUTE_FLOAT ? FLEX_FLOAT : value->kind == ATTRIBUTE_STRING ? FLEX_STRING : FLEX_NULL;
+}
+
+static uint64_t scalar_bits(const Attribute *value)
+{
+    uint64_t bits = written_type(value) == FLEX_BOOL ? value->integer != 0 : (uint64_t)value->integer;
+    if (value->kind == ATTRIBUTE_FLOAT)
+        memcpy(&bits, &(double){attribute_float_value(value)}, sizeof bits);
+    return bits;
+}
+
+bool flexbuffer_write_map(Arena *arena, const Attribute *dictionary, Bytes *bytes)
+{
+    int count = dictionary ? dictionary->count : 0;
+    Text out = {.arena = arena}, types = {.arena = arena};
+    uint64_t *keys = NEW_ARRAY(arena, uint64_t, count), *strings = NEW_ARRAY(arena, uint64_t, count);
+    for (int i = 0; i < count; i++) {
+        Field field = dictionary->fields[i];
+        if (written_type(field.value) == FLEX_NULL)
+            return false;
+        *text_extend(&types, 1) = (char)(written_type(field.value) << 2 | WRITTEN_WIDTH_CODE);
+        keys[i] = write_terminated(&out, field.name, strlen(field.name));
+        if (field.value->kind == ATTRIBUTE_STRING) {
+            write_slot(&out, field.value->bytes.size);
+            strings[i] = write_terminated(&out, field.value->bytes.at, field.value->bytes.size);
+        }
+    }
+    uint64_t key_vector = write_slot(&out, (uint64_t)count) + WRITTEN_WIDTH;
+    for (int i = 0; i < count; i++)
+        write_slot(&out, out.size - keys[i]);
+    write_slot(&out, out.size - key_vector);
+    write_slot(&out, WRITTEN_WIDTH);
+    uint64_t map = write_slot(&out, (uint64_t)count) + WRITTEN_WIDTH;
+    for (int i = 0; i < count; i++)
+        write_slot(&out, strings[i] ? out.size - strings[i] : scalar_bits(dictionary->fields[i].value));
+    text_append_bytes(&out, text_string(&types), types.size);
+    write_slot(&out, (uint64_t)round_up((int64_t)out.size, WRITTEN_WIDTH) - map);
+    text_append_bytes(&out, (char[]){FLEX_MAP << 2 | WRITTEN_WIDTH_CODE, WRITTEN_WIDTH}, 2);
+    *bytes = (Bytes){out.at, out.size};
+    return true;
+}

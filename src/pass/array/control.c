@@ -97,7 +97,8 @@ static Values lower_arm(const Call *call, Builder *builder, int index, const Att
         return lower_function(call, builder, symbol_name(call, symbol), arguments);
     EXPECT(call, index < call->op->region_count, "has %d regions; expected more", call->op->region_count);
     const Block *block = op_body(call->op, index);
-    return lower_region(call, builder, block, block && block->arguments.count ? arguments : NO_VALUES);
+    return lower_region(call, builder, block,
+                        values_range(arguments, 0, block ? (int)min64(block->arguments.count, arguments.count) : 0));
 }
 
 /* One element is true unless zero; any other tensor unless empty. */

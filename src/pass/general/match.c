@@ -144,10 +144,9 @@ bool loop_counter(const Op *loop, int carry, Counter *counter)
     return known_moderate(op_operand(loop, carry), &counter->start);
 }
 
-int64_t loop_trip_count(const Op *loop)
+static int64_t trips_while(const Op *loop, const Value *goes_on)
 {
     const Block *condition = op_body(loop, 0);
-    const Value *goes_on = op_operand(condition->last, 0);
     int64_t limit;
     if (known_integer(goes_on, &limit))
         return limit ? -1 : 0;
@@ -168,4 +167,24 @@ int64_t loop_trip_count(const Op *loop)
     const Type *type = op_operand(test, 0)->type;
     bool wraps = integer_wrap(type, last) != last || (last < 0 && type_is_unsigned(type));
     return wraps ? -1 : trips;
+}
+
+int64_t loop_trip_count(const Op *loop)
+{
+    return trips_while(loop, op_operand(op_body(loop, 0)->last, 0));
+}
+
+static int64_t most_trips_while(const Op *loop, const Value *goes_on, int depth)
+{
+    const Op *conjunction = depth > 0 ? defined_by(goes_on, OP_AND) : NULL;
+    if (!conjunction)
+        return trips_while(loop, goes_on);
+    int64_t first = most_trips_while(loop, op_operand(conjunction, 0), depth - 1);
+    int64_t second = most_trips_while(loop, op_operand(conjunction, 1), depth - 1);
+    return first < 0 || second < 0 ? max64(first, second) : min64(first, second);
+}
+
+int64_t loop_trip_limit(const Op *loop)
+{
+    return most_trips_while(loop, op_operand(op_body(loop, 0)->last, 0), 4);
 }

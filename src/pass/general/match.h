@@ -43,3 +43,5 @@ typedef struct {
 bool loop_counter(const Op *loop, int carry, Counter *counter);
 /* -1 where it is not known. */
 int64_t loop_trip_count(const Op *loop);
+/* The most that it can be, where the loop may also end for other reasons; -1 likewise. */
+int64_t loop_trip_limit(const Op *loop);

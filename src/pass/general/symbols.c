@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "ir/symbol.h"
+#include "pass/general/editor.h"
 #include "pass/pass.h"
 
 typedef struct {
@@ -61,20 +61,13 @@ static Status follow_op(void *search, Op *op)
     return STATUS_OK;
 }
 
-static bool is_private_symbol(const Op *op)
-{
-    const Attribute *visibility = op_attribute(op, "sym_visibility");
-    return op_attribute(op, "sym_name") && op->results.count == 0 && visibility &&
-           visibility->kind == ATTRIBUTE_STRING && strcmp(visibility->bytes.at, "private") == 0;
-}
-
 Status prune_symbols(Context *cx, Op *module, Status (*on_reached)(void *user, Op *symbol), void *user)
 {
     SymbolSearch search = {cx, arena_new(cx->heap)};
     search.table = symbol_table_new(cx, search.arena, module);
     follow_op(&search, module);
     FOR_EACH_OP (op, op_body(module, 0))
-        if (!is_private_symbol(op))
+        if (!symbol_is_private(op))
             reach(&search, op);
 
     Status status = STATUS_OK;

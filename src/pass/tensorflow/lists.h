@@ -1,0 +1,45 @@
+/* What is known of a module's tensor lists. The values that one list passes through, in any function, share a List. */
+#pragma once
+
+#include "pass/tensorflow/kit.h"
+
+typedef struct List List;
+struct List {
+    List *merged_into;
+    Value *handle;          /* one of those values */
+    const Type *item;       /* a tensor type, as precise as is known; NULL while not even its elements are */
+    const Type *other_item; /* one that does not fit the first, if any */
+    int64_t length;         /* the most that it starts with or is resized to; -1 while not known */
+    int64_t limit;          /* the most that it may grow to, where the model says; else -1 */
+    bool length_varies;
+    const Op *open_maker; /* one whose length is not a constant */
+    OpList growers;       /* the ops that may add an item */
+};
+
+typedef struct {
+    Editor *editor;
+    Map by_value;
+} Lists;
+
+/* Gives every op that passes lists to a function a function of its own first. */
+Status find_lists(Editor *editor, Lists *lists);
+/* NULL for a value that is no list. */
+List *list_of(Lists *lists, const Value *value);
+/* The list that an op makes or takes, unless it is a flow or only forwards; else NULL. */
+List *list_of_op(Lists *lists, const Op *op);
+/* For a value that stands for the list from now on, whatever its type. */
+void list_adopt(Lists *lists, List *list, const Value *value);
+
+/* Adds what one op says of its list, given its operands or values that stand for them. */
+void list_learn(const Lists *lists, List *list, const Op *op, Values operands);
+/* Whether the op's result `index` is one item, or several stacked. */
+bool gives_item(const Op *op, int index);
+bool gives_stacked_items(const Op *op, int index);
+
+/* `count` items stacked. It may be DYNAMIC. */
+const Type *stacked_type(const Lists *lists, const List *list, int64_t count);
+/* How many items the list must have room for. Fails unless that and their shape are known. */
+Status list_capacity(const Lists *lists, const List *list, const Op *asking, int64_t *capacity);
+
+/* The attribute in which shape inference leaves the most trips that a loop can make. */
+#define MOST_TRIPS "_most_trips"

@@ -1,0 +1,103 @@
+#include "pass/tensorflow/tensorflow.h"
+
+#include <string.h>
+
+#include "ir/spelling.h"
+#include "pass/general/match.h"
+#include "pass/tensorflow/frontend.h"
+#include "pass/tensorflow/variables.h"
+
+static bool is_tensorflow_op(const Op *op)
+{
+    return strncmp(op->name, "tf.", 3) == 0 || strncmp(op->name, "tf_", 3) == 0;
+}
+
+bool is_tensorflow_module(const Op *module)
+{
+    return op_holds(module, is_tensorflow_op);
+}
+
+int bound_argument_count(const Op *function)
+{
+    int all = op_body(function, 0)->arguments.count, count = 0;
+    while (count < all && bound_input(function, all - 1 - count))
+        count++;
+    return count;
+}
+
+static Status run_all(Context *cx, Op *module, PassFunction *const *passes, int count)
+{
+    for (int i = 0; i < count; i++)
+        TRY(passes[i](cx, module, ""));
+    return STATUS_OK;
+}
+
+static Status bind_argument_types(Context *cx, Op *function, Types types)
+{
+    Values arguments = op_body(function, 0)->arguments;
+    if (arguments.count != types.count)
+        return op_error(cx, function, "takes %d inputs, but is given %d", arguments.count, types.count);
+    for (int i = 0; i < types.count; i++)
+        arguments.at[i]->type = types.at[i];
+    return STATUS_OK;
+}
+
+Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
+{
+    static PassFunction *const to_one_function[] = {
+        prune_graphs,
+        eliminate_dead_symbols,
+        structure_control_flow,
+        dissolve_graphs,
+        functional_to_regions,
+        remove_unused_arguments,
+        inline_calls,
+        simplify_tensorflow,
+
+        decompose_tensor_arrays,
+        decompose_resource_ops,
+        bind_variables,
+        merge_initializers,
+        lift_function_resources,
+        simplify_tensorflow,
+        freeze_global_tensors,
+        lower_global_tensors,
+        simplify_tensorflow,
+    };
+    /* A list's buffer needs its shape before the walk gets there, so this takes a walk of its own. */
+    static PassFunction *const without_lists[] = {infer_tensorflow_shapes, simplify_tensorflow, decompose_tensor_lists};
+    static const Lowering *const tables[] = {TENSORFLOW_LOWERINGS, NULL};
+
+    if (!has_plain_body(function))
+        return op_error(cx, function, "has several blocks, which is not supported");
+    TRY(run_all(cx, module, to_one_function, COUNT_OF(to_one_function)));
+    TRY(bind_argument_types(cx, function, arguments));
+    if (module_has_type(module, is_tensor_list))
+        TRY(run_all(cx, module, without_lists, COUNT_OF(without_lists)));
+    Handles handles = {0};
+    TRY(lower_arrays(cx, module, function, arguments, &(Frontend){tables, .user = &handles}));
+    FOR_EACH_OP (op, op_body(module, 0))
+        if (op->kind == OP_TF_SAVED_MODEL_ASSET)
+            op_erase(op);
+    return eliminate_dead_symbols(cx, module, "");
+}
+
+Status legalize_tensorflow(Context *cx, Op *module, const char *options)
+{
+    (void)options;
+    Op *entry = NULL;
+    FOR_EACH_OP (op, op_body(module, 0)) {
+        if (!has_plain_body(op) || symbol_is_private(op) || op_attribute(op, "tf_saved_model.initializer_type"))
+            continue;
+        if (entry)
+            return op_error(cx, op, "is a second public function; expected one");
+        entry = op;
+    }
+    if (!entry)
+        return op_error(cx, module, "has no public function");
+    Values arguments = op_body(entry, 0)->arguments;
+    arguments.count -= bound_argument_count(entry);
+    if (!values_are_static(arguments))
+        return op_error(cx, entry, "has an argument whose shape is not static");
+    return lower_tensorflow(cx, module, entry, values_types(cx->arena, arguments));
+}

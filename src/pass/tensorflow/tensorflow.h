@@ -1,0 +1,12 @@
+/* The way from a TensorFlow module to StableHLO. */
+#pragma once
+
+#include "ir/op.h"
+
+bool is_tensorflow_module(const Op *module);
+/* How many trailing arguments the caller does not supply, because they are bound to a SavedModel's tensors or files. */
+int bound_argument_count(const Op *function);
+
+/* Leaves `function`, the module's only public one, in StableHLO for arguments of these static types, without its bound
+ * ones. The variables that it assigns become ml_program globals. */
+Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments);
