@@ -12,7 +12,8 @@ enum { MOST_DIMENSIONS = 32 };
 
 bool job_load(Job *job)
 {
-    tensel_load_options load = {command_environment(), job->options->entry};
+    tensel_load_options load = {command_environment(), job->options->entry, .fetches = job->options->fetches.at,
+                                .fetch_count = job->options->fetches.count};
     if (job->options->platform_index >= 0)
         load.platform_index = &job->options->platform_index;
     return succeeded(tensel_model_load(job->options->file, &load, &job->model));

@@ -27,7 +27,8 @@ static const Option OPTIONS[] = {
     {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
     {"output", "FILE", OPT, TEXT, FIELD(output), "write to a file instead of standard output"},
     {"o", "FILE", RUN | OPT, TEXT, FIELD(output)},
-    {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function to run (default: main, or the only one)"},
+    {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function or signature to run (default: main, serving_default, or the only one)"},
+    {"fetch", "NODE", MODEL, LIST, FIELD(fetches), "an output of a GraphDef (default: the nodes that nothing consumes); repeatable"},
     {"platform-index", "N", MODEL, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
     {"engine", "native|reference", RUN | BENCH, ENGINE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
     {"no-fold", NULL, MODEL, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
@@ -182,6 +183,7 @@ bool parse_options(const Command *command, char **words, int count, Options *opt
 
 void free_options(Options *options)
 {
+    free(options->fetches.at);
     free(options->archives.at);
     free(options->inputs.at);
     free(options->shapes.at);

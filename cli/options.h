@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const char *file, *entry, *output, *trace;
-    Words archives, inputs, shapes, passes;
+    Words fetches, archives, inputs, shapes, passes;
     tensel_compile_options compile;
     tensel_optimize_options optimize;
     int threads, calls, platform_index; /* the last is -1 unless given */

@@ -8,16 +8,19 @@ typedef struct tensel_model tensel_model;
 
 typedef struct {
     tensel_environment environment;
-    /* The function to run. NULL: "main", "serving_default" or the only public one; in a file of tests, whose public
-     * functions take and return nothing, all of them in turn. */
+    /* The function or signature to run. NULL: "main", "serving_default" or the only public one; in a file of tests,
+     * whose public functions take and return nothing, all of them in turn. */
     const char *entry;
     /* For an export for several platforms: the CPU's place in their list. NULL: it is worked out from the code, with a
      * warning where that is a guess that matters. */
     const int *platform_index;
+    /* A GraphDef's outputs, each "node" or "node:1". With none, they are the nodes that nothing consumes. */
+    const char *const *fetches;
+    int fetch_count;
 } tensel_load_options;
 
-/* The format is recognised by the content. The path "-" is standard input. The file must not be changed in place while
- * the model lives. */
+/* The format is recognised by the content. A SavedModel is named by its folder. The path "-" is standard input. The
+ * file must not be changed in place while the model lives. */
 TENSEL_API tensel_error *tensel_model_load(const char *path, const tensel_load_options *options, tensel_model **model);
 /* The bytes must outlive the model. `name` stands for them in messages. */
 TENSEL_API tensel_error *tensel_model_load_bytes(const char *name, const void *bytes, size_t size,

@@ -6,5 +6,16 @@
 /* What messages call the file. */
 const char *path_for_messages(const char *path);
 
-/* Recognises the format, reads it and verifies the result. `contents` outlives the module. */
-Status load_module(Context *cx, Bytes contents, const ParseOptions *options, Op **module);
+typedef struct {
+    Bytes contents;     /* which outlive the module */
+    const char *folder; /* of a SavedModel, which takes their place */
+    /* Of a TensorFlow model only what these need is read. */
+    const char *entry;
+    const char *const *fetches;
+    int fetch_count;
+} ModelSource;
+
+/* Sets the contents or the folder. */
+Status open_model(Context *cx, Arena *arena, const char *path, ModelSource *source);
+/* Recognises the format, reads it and verifies the result. */
+Status load_module(Context *cx, const ModelSource *source, const ParseOptions *options, Op **module);

@@ -9,8 +9,7 @@
 typedef struct {
     const char *path; /* NULL where the contents are given */
     const char *name;
-    Bytes contents;
-    const char *entry;
+    ModelSource source;
     const int *platform_index;
     tensel_model *model;
 } LoadRequest;
@@ -20,12 +19,12 @@ static Status load(Context *cx, Arena *scratch, void *argument)
     LoadRequest *request = argument;
     tensel_model *model = request->model;
     if (request->path)
-        TRY(read_or_report(cx, cx->arena, request->path, &request->contents));
+        TRY(open_model(cx, cx->arena, request->path, &request->source));
     ParseOptions options = {.file = request->name, .allow_unregistered_dialects = true};
-    TRY(load_module(cx, request->contents, &options, &model->module));
+    TRY(load_module(cx, &request->source, &options, &model->module));
 
     Op *function;
-    TRY(choose_entry(cx, scratch, request->name, model->module, request->entry, &function));
+    TRY(choose_entry(cx, scratch, request->name, model->module, request->source.entry, &function));
     model->entry = op_string(function, "sym_name");
     if (request->platform_index && (!hidden_argument_count(function) || *request->platform_index < 0))
         return op_error(cx, function, "has no platform %d to choose", *request->platform_index);
@@ -37,8 +36,12 @@ static Status load(Context *cx, Arena *scratch, void *argument)
 
 static tensel_error *new_model(LoadRequest request, const tensel_load_options *options, tensel_model **model)
 {
-    request.entry = options ? options->entry : NULL;
-    request.platform_index = options ? options->platform_index : NULL;
+    if (options) {
+        request.source.entry = options->entry;
+        request.source.fetches = options->fetches;
+        request.source.fetch_count = options->fetch_count;
+        request.platform_index = options->platform_index;
+    }
     request.model = owner_new(options ? &options->environment : NULL, sizeof **model);
     tensel_error *error = request.model ? owner_call(&request.model->owner, load, &request) : error_out_of_memory();
     if (error)
@@ -55,7 +58,7 @@ tensel_error *tensel_model_load(const char *path, const tensel_load_options *opt
 tensel_error *tensel_model_load_bytes(const char *name, const void *bytes, size_t size,
                                       const tensel_load_options *options, tensel_model **model)
 {
-    return new_model((LoadRequest){.name = name, .contents = {bytes, size}}, options, model);
+    return new_model((LoadRequest){.name = name, .source.contents = {bytes, size}}, options, model);
 }
 
 void tensel_model_free(tensel_model *model)

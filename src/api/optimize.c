@@ -23,6 +23,7 @@ tensel_pass tensel_pass_at(int index)
 
 typedef struct {
     const char *path;
+    const char *folder; /* if the path is a SavedModel's */
     tensel_optimize_options options;
     tensel_sink output;
     Context *cx;
@@ -60,7 +61,7 @@ static void print_after_pass(void *user, const PassStep *step, const Op *module)
 static Status transform(Job *job, Bytes part, const ParseOptions *parse)
 {
     Op *module;
-    TRY(load_module(job->cx, part, parse, &module));
+    TRY(load_module(job->cx, &(ModelSource){part, job->folder}, parse, &module));
     PassHooks hooks = {true, job->options.print_after_each_pass ? print_after_pass : NULL, job};
     TRY(run_passes(job->cx, module, job->passes, &hooks));
     print_module(job, module, NULL, job->output);
@@ -126,9 +127,10 @@ static Status optimize(Context *cx, Arena *scratch, void *argument)
     job->cx = cx;
     for (int i = 0; i < job->options.pass_count; i++)
         TRY(add_passes(cx, scratch, job->options.passes[i], &job->passes));
-    Bytes contents;
-    TRY(read_or_report(cx, scratch, job->path, &contents));
-    Status status = process_parts(job, scratch, contents);
+    ModelSource source = {{"", 0}};
+    TRY(open_model(cx, scratch, job->path, &source));
+    job->folder = source.folder;
+    Status status = process_parts(job, scratch, source.contents);
     if (job->options.time_passes)
         print_times(job, scratch);
     return status;

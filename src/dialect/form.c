@@ -87,6 +87,7 @@ const Form FORM_MIRROR_PAD_MODE = ENUM("tfl.mirror_pad_attr");
 const Form FORM_LSTM_KERNEL = ENUM("tfl.lstm_kernel_type_attr");
 
 const Form FORM_LIST = {"a list", ATTRIBUTE_LIST};
+const Form FORM_CONSTANT = {"a dense tensor or a number", ATTRIBUTE_DENSE, .otherwise = &FORM_NUMBER};
 const Form FORM_TF_SHAPE = RECORD("tf_type.shape");
 const Form FORM_TF_TENSOR = {"a tensor", ATTRIBUTE_DENSE, .otherwise = &FORM_OPAQUE};
 

@@ -47,7 +47,7 @@ extern const Form FORM_CHLO_COMPARISON_DIRECTION, FORM_CHLO_COMPARISON_TYPE, FOR
 
 extern const Form FORM_INTEGERS, FORM_FLOATS, FORM_MIRROR_PAD_MODE, FORM_LSTM_KERNEL;
 
-extern const Form FORM_INTEGER, FORM_LIST, FORM_TF_SHAPE, FORM_TF_TENSOR;
+extern const Form FORM_INTEGER, FORM_LIST, FORM_CONSTANT, FORM_TF_SHAPE, FORM_TF_TENSOR;
 
 /* What is wrong with the attributes or fields in `holder`, which may be NULL; NULL if nothing is. */
 const char *named_forms_fault(Context *cx, const NamedForm *forms, const Attribute *holder);

@@ -78,8 +78,10 @@ void diagnostic_write(Text *text, const Diagnostic *diagnostic)
         return;
     }
     Frames frames = location_frames(text->arena, diagnostic->loc);
-    if (frames.count)
-        text_format(text, "%s:%d:%d: ", frames.at[0].file, frames.at[0].line, frames.at[0].column);
+    if (frames.count) {
+        frame_position_write(text, frames.at);
+        text_append(text, ": ");
+    }
     text_format(text, "%s: %s\n", severity_name(diagnostic->severity), diagnostic->message);
     if (frames.count > 1 || (frames.count == 1 && frames.at[0].function))
         frames_write(text, frames);

@@ -73,12 +73,20 @@ Frames location_frames(Arena *arena, const Location *loc)
     return search.frames;
 }
 
+void frame_position_write(Text *text, const Frame *frame)
+{
+    text_append(text, frame->file);
+    if (frame->line)
+        text_format(text, ":%d:%d", frame->line, frame->column);
+}
+
 void frames_write(Text *text, Frames frames)
 {
     for (const Frame *frame = frames.at; frames.count-- > 0; frame++) {
+        text_append(text, "  at ");
         if (frame->function)
-            text_format(text, "  at %s (%s:%d:%d)\n", frame->function, frame->file, frame->line, frame->column);
-        else
-            text_format(text, "  at %s:%d:%d\n", frame->file, frame->line, frame->column);
+            text_format(text, "%s (", frame->function);
+        frame_position_write(text, frame);
+        text_append(text, frame->function ? ")\n" : "\n");
     }
 }

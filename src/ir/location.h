@@ -44,5 +44,7 @@ typedef VECTOR(Frame) Frames;
 
 /* The call stack, innermost first. Of a fused location, that of its first part that has one. */
 Frames location_frames(Arena *arena, const Location *loc);
+/* "file:line:column"; the file alone for line 0, which is that of all places in a binary file. */
+void frame_position_write(Text *text, const Frame *frame);
 /* A line "  at function (file:line:column)" for each. */
 void frames_write(Text *text, Frames frames);

@@ -57,7 +57,8 @@ static Status expect_forwarded(Inference *in, Values from, Values to)
     for (int i = 0; i < from.count; i++)
         for (int j = 0; j < to.count; j++) {
             const Type *input = from.at[i]->type, *output = to.at[j]->type;
-            bool fits = input->kind == TYPE_TENSOR && tf_types_compatible(in->cx, input, output) &&
+            bool handles = tf_type_is(input, TF_TYPE_RESOURCE) && tf_type_is(output, TF_TYPE_RESOURCE);
+            bool fits = input->kind == TYPE_TENSOR && (handles || tf_types_compatible(in->cx, input, output)) &&
                         (tf_dereferenced(in->cx, output) == output || tf_dereferenced(in->cx, input) != input);
             REQUIRE(in, fits, "cannot pass %s on as %s", type_text(in->cx, input), type_text(in->cx, output));
         }

@@ -100,6 +100,15 @@ PARSE(node_types)
     draft_set_signature(draft, type->kind == TYPE_FUNCTION
                                    ? type
                                    : implied_signature(parser->cx, parser->scratch, draft->kind, type, ways));
+    /* TensorFlow writes the one type even where an operand's is more precise. */
+    TypeList implied = draft->operand_types;
+    draft->operand_types = (TypeList){0};
+    for (int i = 0; i < implied.count; i++) {
+        bool inferred = type->kind != TYPE_FUNCTION && i < draft->operands.count;
+        const Type *defined = inferred ? defined_type(parser, draft->operands.at[i]) : NULL;
+        bool fits = defined && tf_types_compatible(parser->cx, defined, implied.at[i]);
+        PUSH(parser->scratch, draft->operand_types, fits ? defined : implied.at[i]);
+    }
     type_rest_as_controls(parser, draft);
 }
 

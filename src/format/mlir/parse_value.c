@@ -60,6 +60,12 @@ Value *use_value(Parser *parser, ValueName name, const Type *type)
     return value;
 }
 
+const Type *defined_type(Parser *parser, ValueName name)
+{
+    Values values = binding_of(parser, name.name)->values;
+    return name.number < values.count ? values.at[name.number]->type : NULL;
+}
+
 void define_values(Parser *parser, ValueName name, Values values)
 {
     Binding *binding = binding_of(parser, name.name);

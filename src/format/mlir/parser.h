@@ -136,6 +136,8 @@ void resolve_locations(Parser *parser);
 ValueName parse_value_name(Parser *parser);
 /* A stand-in if the value is defined later. */
 Value *use_value(Parser *parser, ValueName name, const Type *type);
+/* NULL if the value is not defined yet. */
+const Type *defined_type(Parser *parser, ValueName name);
 void define_values(Parser *parser, ValueName name, Values values);
 /* Takes out of scope all but the first `kept` definitions. */
 void forget_values(Parser *parser, int kept);
