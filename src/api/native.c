@@ -41,7 +41,8 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
     TRY(refuse_unknown_ops(cx, &program->generated));
     if (x86_compile(arena, &program->generated.module, &program->code) != STATUS_OK)
         return error_at(cx, NULL, "the system refuses memory for machine code: %s", strerror(errno));
-    prepare_weights(cx, program);
+    if (program->generated.preparation >= 0)
+        prepare_weights(cx, program);
     return STATUS_OK;
 }
 

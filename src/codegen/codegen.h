@@ -42,7 +42,8 @@ typedef struct {
 typedef struct {
     LoopModule module;
     int entry;
-    /* An EntryFunction without inputs or outputs, to be run once before any other: it packs and transforms weights. */
+    /* An EntryFunction without inputs or outputs, to be run once before any other: it packs and transforms weights.
+     * -1 if there is nothing to do. */
     int preparation;
     int64_t preparation_arena_bytes;
     int64_t arena_bytes;

@@ -99,6 +99,7 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
         {defer_transposes, is_transpose, "all=true"},
         {expand_complex}, /* folding and moving transposes make complex ops at the borders */
         {eliminate_common_subexpressions},
+        {split_convolution_phases},
         {make_padding_explicit},
         {widen_integer_products},
         {drop_optimization_barriers},

@@ -42,7 +42,7 @@ static Row row_of(const Word *captures, int64_t item)
 static void write_order(const Word *captures, Row row, const Entry *sorted)
 {
     int32_t *order = captures[SORT_ORDER].pointer;
-    for (int64_t i = 0; i < row.length; i++)
+    for (int64_t i = 0; i < captures[SORT_WANTED].integer; i++)
         order[row.first + i * row.stride] = (int32_t)(uint32_t)sorted[i];
 }
 
@@ -132,16 +132,35 @@ static Entry *sort_entries(Entry *entries, Entry *spare, int64_t count, uint32_t
     return merge_runs(entries, spare, count, LONGEST_INSERTION, NULL, NULL);
 }
 
+/* Leaves entries among which the `wanted` least are, and returns how many. Whenever they grow too many, all but those
+ * are dropped, and the bar is raised. */
+static int64_t collect_candidates(const uint32_t *keys, Row row, int64_t wanted, Workspace *space)
+{
+    int64_t count = 0, room = 8 * wanted <= row.length ? 2 * wanted + LONGEST_INSERTION : row.length + 1;
+    uint64_t bar = UINT64_MAX;
+    for (int64_t i = 0; i < row.length; i++) {
+        uint32_t key = keys[row.first + i * row.stride];
+        if (key >= bar)
+            continue;
+        space->entries[count++] = (Entry)key << KEY_SHIFT | (Entry)i;
+        if (count < room)
+            continue;
+        const Entry *sorted = sort_entries(space->entries, space->entries + row.length, count, space->counters);
+        memmove(space->entries, sorted, (size_t)wanted * sizeof *sorted);
+        count = wanted;
+        bar = sorted[wanted - 1] >> KEY_SHIFT;
+    }
+    return count;
+}
+
 void sort_by_key32(const Word *captures, int64_t begin, int64_t end, void *scratch)
 {
     const uint32_t *keys = captures[SORT_KEYS].pointer;
     Workspace *space = scratch;
     for (int64_t item = begin; item < end; item++) {
         Row row = row_of(captures, item);
-        for (int64_t i = 0; i < row.length; i++)
-            space->entries[i] = (Entry)keys[row.first + i * row.stride] << KEY_SHIFT | (Entry)i;
-        write_order(captures, row,
-                    sort_entries(space->entries, space->entries + row.length, row.length, space->counters));
+        int64_t count = collect_candidates(keys, row, captures[SORT_WANTED].integer, space);
+        write_order(captures, row, sort_entries(space->entries, space->entries + row.length, count, space->counters));
     }
 }
 

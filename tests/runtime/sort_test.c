@@ -23,7 +23,7 @@ static int64_t toss_a_coin(const Word *context, int64_t first, int64_t second)
 static void check_sort(Arena *arena, Task *task, int64_t length, Word keys, Word context, const uint64_t *expected)
 {
     int32_t *order = NEW_ARRAY(arena, int32_t, ROWS * length);
-    Word captures[] = {{order}, {.integer = length}, {.integer = INNER}, keys, {&context}};
+    Word captures[] = {{order}, {.integer = length}, {.integer = INNER}, {.integer = length}, keys, {&context}};
     task(captures, 0, ROWS, arena_allocate_blob(arena, (size_t)sort_scratch_bytes(length)));
     for (int row = 0; row < ROWS; row++) {
         int64_t first = row / INNER * length * INNER + row % INNER;
@@ -65,6 +65,26 @@ static void sorts_stably(void **state)
     }
 }
 
+static void finds_the_first_places_alone(void **state)
+{
+    enum { LENGTH = 5000 };
+    Arena *arena = ((Context *)*state)->arena;
+    Random random = {4};
+    uint32_t *keys = NEW_ARRAY(arena, uint32_t, LENGTH);
+    int32_t *whole = NEW_ARRAY(arena, int32_t, LENGTH), *first = NEW_ARRAY(arena, int32_t, LENGTH);
+    void *scratch = arena_allocate_blob(arena, (size_t)sort_scratch_bytes(LENGTH));
+    for (int64_t wanted = 1; wanted < LENGTH; wanted *= 5) {
+        /* Many ties, and falling keys, which keep raising the bar. */
+        for (int i = 0; i < LENGTH; i++)
+            keys[i] = (uint32_t)((LENGTH - i) / 50 + random_between(&random, 0, 20));
+        sort_by_key32((Word[]){{whole}, {.integer = LENGTH}, {.integer = 1}, {.integer = LENGTH}, {keys}}, 0, 1,
+                      scratch);
+        sort_by_key32((Word[]){{first}, {.integer = LENGTH}, {.integer = 1}, {.integer = wanted}, {keys}}, 0, 1,
+                      scratch);
+        assert_memory_equal(first, whole, (size_t)wanted * sizeof *first);
+    }
+}
+
 static void survives_an_inconsistent_comparator(void **state)
 {
     Random random = {3};
@@ -75,6 +95,7 @@ static void survives_an_inconsistent_comparator(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {CONTEXT_TEST(sorts_stably), CONTEXT_TEST(survives_an_inconsistent_comparator)};
+    const struct CMUnitTest tests[] = {CONTEXT_TEST(sorts_stably), CONTEXT_TEST(finds_the_first_places_alone),
+                                       CONTEXT_TEST(survives_an_inconsistent_comparator)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -118,7 +118,8 @@ static bool repeats_operand(Arena *arena, const Op *user, int index)
                    dims_pick(arena, value_shape(op_operand(user, 1 - index)), index ? dot.lhs_free : dot.rhs_free)) > 1;
     }
     case OP_CONVOLUTION:
-    case OP_SELECT_AND_SCATTER: return true;
+    case OP_SELECT_AND_SCATTER:
+    case OP_SORT: return true;
     default: return size_of(op_result(user)) > size_of(operand);
     }
 }
@@ -255,11 +256,6 @@ static void decide(const Fusion *fusion, Node *node, const Op *op)
     }
 }
 
-static bool has_blocks_to_plan(const Op *op, Role role)
-{
-    return role == ROLE_OPAQUE && op->kind != OP_SORT;
-}
-
 static void survey_block(Fusion *fusion, const Block *block)
 {
     int position = 0;
@@ -269,7 +265,7 @@ static void survey_block(Fusion *fusion, const Block *block)
         map_put(fusion->arena, &fusion->nodes, op, node);
         if (node->decision.role <= ROLE_ELEMENT)
             measure_sources(fusion, node, op);
-        for (int i = 0; i < op->region_count && has_blocks_to_plan(op, node->decision.role); i++)
+        for (int i = 0; i < op->region_count && node->decision.role == ROLE_OPAQUE; i++)
             survey_block(fusion, op_body(op, i));
     }
 }
@@ -279,7 +275,7 @@ static void decide_block(const Fusion *fusion, const Block *block)
     FOR_EACH_OP_REVERSED (op, block) {
         Node *node = node_of(fusion, op);
         decide(fusion, node, op);
-        for (int i = 0; i < op->region_count && has_blocks_to_plan(op, node->decision.role); i++)
+        for (int i = 0; i < op->region_count && node->decision.role == ROLE_OPAQUE; i++)
             decide_block(fusion, op_body(op, i));
     }
 }

@@ -84,7 +84,7 @@ Role op_role(const Op *op)
     case OP_DYNAMIC_UPDATE_SLICE:
     case OP_SCATTER: return moving(op, ROLE_ROOT);
     case OP_SELECT_AND_SCATTER: return computing(op, ROLE_ROOT);
-    case OP_SORT: return type_element_count(op_result(op)->type) > INT32_MAX ? ROLE_HOST : moving(op, ROLE_OPAQUE);
+    case OP_SORT: return type_element_count(op_result(op)->type) > INT32_MAX ? ROLE_HOST : moving(op, ROLE_ROOT);
     case OP_CALL: return compiled_callee(op) ? ROLE_OPAQUE : ROLE_HOST;
     case OP_CASE:
     case OP_FUNC_RETURN:

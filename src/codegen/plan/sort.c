@@ -2,6 +2,12 @@
 #include "runtime/sort.h"
 #include "codegen/plan/express.h"
 
+static Term *express_flat(Expresser *e, const Value *value, Term *position)
+{
+    Point point = point_at_position(e, position, value_shape(value), NULL);
+    return express(e, value, &point);
+}
+
 /* A kernel whose value compares the elements at its two axes. */
 static Kernel *comparator_kernel(Planner *planner, const Op *op, int64_t count)
 {
@@ -9,8 +15,7 @@ static Kernel *comparator_kernel(Planner *planner, const Op *op, int64_t count)
     Point point = point_of_new_axes(&e, DIMS(count, count));
     Term **arguments = NEW_ARRAY(planner->arena, Term *, 2 * op->operands.count), *before;
     for (int i = 0; i < 2 * op->operands.count; i++) {
-        Tensor *operand = stored_tensor(planner, op_operand(op, i / 2));
-        arguments[i] = term_load(e.terms, operand->element, operand, point.at[i % 2], NULL);
+        arguments[i] = express_flat(&e, op_operand(op, i / 2), point.at[i % 2]);
     }
     express_body(&e, op_body(op, 0), arguments, &before);
     PUSH(planner->arena, e.kernel->stores, {.value = before});
@@ -48,7 +53,7 @@ static Tensor *plan_keys(Planner *planner, const Kernel *comparator)
     return keys;
 }
 
-static Tensor *plan_order(Planner *planner, const Op *op, Dims shape)
+static Tensor *plan_order(Planner *planner, const Op *op, Dims shape, int64_t wanted)
 {
     int64_t count = dims_product(shape), length = shape.at[1];
     Kernel *comparator = comparator_kernel(planner, op, count);
@@ -57,7 +62,7 @@ static Tensor *plan_order(Planner *planner, const Op *op, Dims shape)
 
     Step *step = step_add(planner, STEP_ROUTINE, op);
     step->call =
-        (Call){"sort_by_comparator", sort_by_comparator,   dims_copy(planner->arena, DIMS(length, shape.at[2])),
+        (Call){"sort_by_comparator", sort_by_comparator,   dims_copy(planner->arena, DIMS(length, shape.at[2], wanted)),
                count / length,       40.0 * (double)count, comparator};
     step->operands = comparator->reads;
     if (keys) {
@@ -74,6 +79,19 @@ static Tensor *plan_order(Planner *planner, const Op *op, Dims shape)
     return order;
 }
 
+/* How many leading places of each row are read: a top-k takes only a slice. */
+static int64_t wanted_places(const Op *op, int dimension)
+{
+    int64_t wanted = 1;
+    for (int i = 0; i < op->results.count; i++)
+        FOR_EACH_USE (use, op->results.at[i]) {
+            Dims limits =
+                use->user->kind == OP_SLICE ? op_dims(use->user, "limit_indices") : value_shape(op_result(op));
+            wanted = max64(wanted, limits.at[dimension]);
+        }
+    return wanted;
+}
+
 void plan_sort(Planner *planner, const Op *op)
 {
     Dims full = value_shape(op_result(op));
@@ -81,21 +99,23 @@ void plan_sort(Planner *planner, const Op *op)
     dimension += dimension < 0 ? full.count : 0;
     Dims shape = DIMS(dims_product((Dims){full.at, dimension}), full.at[dimension],
                       dims_product((Dims){full.at + dimension + 1, full.count - dimension - 1}));
-    Tensor *order = dims_product(shape) > 0 && shape.at[1] > 1 ? plan_order(planner, op, shape) : NULL;
+    int64_t wanted = wanted_places(op, dimension);
+    Tensor *order = dims_product(shape) > 0 && shape.at[1] > 1 ? plan_order(planner, op, shape, wanted) : NULL;
 
     for (int i = 0; i < op->results.count; i++) {
-        Tensor *operand = stored_tensor(planner, op_operand(op, i)), *result = operand;
-        if (order && op->results.at[i]->uses) {
-            Expresser e = expresser_new(planner, "gather", op);
-            Point point = point_of_new_axes(&e, shape), source = point;
+        Tensor *result = tensor_for(planner, op->results.at[i]);
+        tensor_bind(planner, op->results.at[i], result);
+        if (!result->count || !op->results.at[i]->uses)
+            continue;
+        Expresser e = expresser_new(planner, "gather", op);
+        Point point = point_of_new_axes(&e, DIMS(shape.at[0], wanted, shape.at[2])), source = point;
+        point_finish(&e, &point, shape);
+        if (order)
             source.at[1] = index_clamped(e.terms, term_load(e.terms, order->element, order, point.position, NULL), 0,
                                          shape.at[1] - 1);
-            point_finish(&e, &source, shape);
-            result = tensor_for(planner, op->results.at[i]);
-            add_store(&e, result, point.position, term_load(e.terms, operand->element, operand, source.position, NULL),
-                      NULL);
-            schedule_kernel(planner, e.kernel, false);
-        }
-        tensor_bind(planner, op->results.at[i], result);
+        point_finish(&e, &source, shape);
+        add_store(&e, result, point.position, express_flat(&e, op_operand(op, i), source.position), NULL);
+        e.kernel->updates = wanted < shape.at[1];
+        schedule_kernel(planner, e.kernel, false);
     }
 }
