@@ -39,7 +39,7 @@ static Value *take_checked_steps(Generator *generator, Value *checksum)
             continue;
         if (type_is_complex(value->type))
             value = build_unary(builder, OP_REAL, value);
-        value = build_convert(builder, value, i32_element(generator));
+        value = build_convert(builder, value, plain_i32(generator));
         Value *zero = splat_like(generator, checksum, 0);
         checksum = build_binary(
             builder, OP_ADD, checksum,
@@ -67,7 +67,7 @@ static Value *next_carry(Generator *generator, Values carries, Value *const *nex
 void add_while(Generator *generator)
 {
     Builder *builder = generator->builder;
-    const Type *counter = tensor_of(generator, NO_DIMS, i32_element(generator));
+    const Type *counter = shaped(generator, NO_DIMS, plain_i32(generator));
     Value *initial[2 + MOST_CARRIES], *next[2 + MOST_CARRIES];
     initial[0] = initial[1] = build_splat(builder, counter, 0);
     int count = 2 + (int)between(generator, 1, MOST_CARRIES);
@@ -101,9 +101,9 @@ void add_branches(Generator *generator)
 {
     bool is_case = one_in(generator, 2);
     int branch_count = is_case ? (int)between(generator, 1, 4) : 2;
-    Value *choice = is_case ? any_indices(generator, NO_DIMS, i32_element(generator), branch_count - 1)
+    Value *choice = is_case ? any_indices(generator, NO_DIMS, plain_i32(generator), branch_count - 1)
                             : value_of(generator, NO_DIMS, type_bool(generator->cx));
-    Value *checksum = value_of(generator, NO_DIMS, i32_element(generator));
+    Value *checksum = value_of(generator, NO_DIMS, plain_i32(generator));
     Value *first = any_value(generator), *second = any_value(generator);
     Op *op = build_op(generator->builder, is_case ? OP_CASE : OP_IF, VALUES(choice),
                       TYPES(checksum->type, first->type, second->type), NULL, branch_count);

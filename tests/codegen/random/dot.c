@@ -5,7 +5,7 @@ const Type *any_accumulator(Generator *generator, const Type *element)
 {
     if (element->bits >= 32 || type_is_bool(element) || one_in(generator, 2))
         return element;
-    return type_is_float(element) ? type_float(generator->cx, FLOAT_F32) : i32_element(generator);
+    return type_is_float(element) ? type_float(generator->cx, FLOAT_F32) : plain_i32(generator);
 }
 
 static Dims part_of(Dims dims, int first, int count)
@@ -51,8 +51,8 @@ void add_dot(Generator *generator)
                {"rhs_batching_dimensions", attribute_dims(cx, part_of(rhs_order, 0, batched))},
                {"lhs_contracting_dimensions", attribute_dims(cx, lhs_contracted)},
                {"rhs_contracting_dimensions", attribute_dims(cx, part_of(rhs_order, batched, contracted))}));
-    const Type *type = tensor_of(generator, dims_join(arena, dims_join(arena, batch, rows), columns),
-                                 any_accumulator(generator, lhs->type->element));
+    const Type *type = shaped(generator, dims_join(arena, dims_join(arena, batch, rows), columns),
+                              any_accumulator(generator, lhs->type->element));
     offer(generator, build_value(generator->builder, OP_DOT_GENERAL, VALUES(lhs, rhs), type,
                                  attribute_dictionary(cx, FIELDS({"dot_dimension_numbers", numbers}))));
 }

@@ -109,8 +109,8 @@ void add_conversion(Generator *generator)
 static Value *any_precision_of(Generator *generator, Value *x)
 {
     Context *cx = generator->cx;
-    const Attribute *exponent = attribute_integer(cx, i32_element(generator), between(generator, 5, 9));
-    const Attribute *mantissa = attribute_integer(cx, i32_element(generator), between(generator, 1, 4));
+    const Attribute *exponent = attribute_integer(cx, plain_i32(generator), between(generator, 5, 9));
+    const Attribute *mantissa = attribute_integer(cx, plain_i32(generator), between(generator, 1, 4));
     return build_value(generator->builder, OP_REDUCE_PRECISION, VALUES(x), x->type,
                        attribute_dictionary(cx, FIELDS({"exponent_bits", exponent}, {"mantissa_bits", mantissa})));
 }
@@ -179,7 +179,7 @@ void add_edge_values(Generator *generator)
     static const OpKind BINARY[] = {OP_ADD, OP_MAXIMUM, OP_MINIMUM, OP_MULTIPLY, OP_SUBTRACT};
     Builder *builder = generator->builder;
     Dims shape = any_shape(generator, 1, min64(generator->budget, 300));
-    Value *x = edge_values(generator, tensor_of(generator, shape, any_float_element(generator)));
+    Value *x = edge_values(generator, shaped(generator, shape, any_float_element(generator)));
     if (one_in(generator, 4)) {
         x = build_convert(builder, x,
                           one_in(generator, 4) ? any_float_element(generator) : any_integer_element(generator));

@@ -62,15 +62,15 @@ Value *value_with_data(Generator *generator, const Type *type, const void *data)
 /* Of any integer type; mostly from 0 to `limit`, but also out of range. */
 Value *any_indices(Generator *generator, Dims shape, const Type *element, int64_t limit);
 
-const Type *tensor_of(const Generator *generator, Dims shape, const Type *element);
-const Type *i32_element(const Generator *generator);
+const Type *shaped(const Generator *generator, Dims shape, const Type *element);
+const Type *plain_i32(const Generator *generator);
 Value *splat_like(const Generator *generator, const Value *value, double number);
 
 /* reductions.c */
 
 /* One whose result over this many small elements does not depend on their order. */
 OpKind any_combiner(Generator *generator, const Type *element, int64_t count);
-Value *identity_of(Generator *generator, OpKind combiner, const Type *element);
+Value *neutral_value(Generator *generator, OpKind combiner, const Type *element);
 /* Gives a region of the op the body `combiner(a, b)`; OP_RETURN gives `b`. */
 void add_combining_body(Generator *generator, Op *op, int region, OpKind combiner, const Type *element);
 

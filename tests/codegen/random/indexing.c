@@ -4,7 +4,7 @@
 
 static const Type *any_index_element(Generator *generator)
 {
-    return one_in(generator, 3) ? any_integer_element(generator) : i32_element(generator);
+    return one_in(generator, 3) ? any_integer_element(generator) : plain_i32(generator);
 }
 
 static Dims any_window_in(Generator *generator, Dims shape)
@@ -33,7 +33,7 @@ static Value *any_dynamic_slice(Generator *generator, Value *x)
     Context *cx = generator->cx;
     Dims sizes = any_window_in(generator, value_shape(x));
     return build_value(generator->builder, OP_DYNAMIC_SLICE, with_start_indices(generator, VALUES(x)),
-                       tensor_of(generator, sizes, x->type->element),
+                       shaped(generator, sizes, x->type->element),
                        attribute_dictionary(cx, FIELDS({"slice_sizes", attribute_dims(cx, sizes)})));
 }
 
@@ -154,7 +154,7 @@ void add_gather(Generator *generator)
                                 {"index_vector_dim", attribute_i64(cx, axes.index_vector_dimension)}));
     offer(generator,
           build_value(generator->builder, OP_GATHER, VALUES(x, any_index_vectors(generator, &indexing, x)),
-                      tensor_of(generator, indexing.packed_shape, x->type->element),
+                      shaped(generator, indexing.packed_shape, x->type->element),
                       attribute_dictionary(cx, FIELDS({"dimension_numbers", numbers},
                                                       {"slice_sizes", attribute_dims(cx, indexing.window_sizes)}))));
 }
@@ -162,7 +162,7 @@ void add_gather(Generator *generator)
 /* Windows that do not overlap, so that it does not matter in which order they are written. */
 static Value *disjoint_index_vectors(Generator *generator, const RandomIndexing *indexing)
 {
-    const Type *type = tensor_of(generator, indexing->indices_shape, i32_element(generator));
+    const Type *type = shaped(generator, indexing->indices_shape, plain_i32(generator));
     const IndexingDimensions *axes = &indexing->axes;
     int64_t stride = 1;
     for (int64_t axis = axes->index_vector_dimension + 1; axis < type->shape.count; axis++)

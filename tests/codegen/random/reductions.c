@@ -16,9 +16,9 @@ OpKind any_combiner(Generator *generator, const Type *element, int64_t count)
     return one_in(generator, 2) ? OP_MAXIMUM : OP_MINIMUM;
 }
 
-Value *identity_of(Generator *generator, OpKind combiner, const Type *element)
+Value *neutral_value(Generator *generator, OpKind combiner, const Type *element)
 {
-    const Type *type = tensor_of(generator, NO_DIMS, element);
+    const Type *type = shaped(generator, NO_DIMS, element);
     if (combiner != OP_MAXIMUM && combiner != OP_MINIMUM)
         return build_splat_integer(generator->builder, type, combiner == OP_AND ? -1 : combiner == OP_MULTIPLY);
     if (type_is_float(element))
@@ -32,7 +32,7 @@ static Builder enter_scalar_body(Generator *generator, Op *op, int region, Types
 {
     Types scalars = {NEW_ARRAY(generator->arena, const Type *, elements.count), elements.count};
     for (int i = 0; i < elements.count; i++)
-        scalars.at[i] = tensor_of(generator, NO_DIMS, elements.at[i]);
+        scalars.at[i] = shaped(generator, NO_DIMS, elements.at[i]);
     return builder_at_end(generator->builder, build_block(generator->builder, op, region, scalars));
 }
 
@@ -56,7 +56,7 @@ void add_reduce(Generator *generator)
     OpKind combiner =
         any_combiner(generator, x->type->element, dims_product(dims_pick(generator->arena, value_shape(x), axes)));
     Value *reduced =
-        build_reduce(generator->builder, combiner, x, identity_of(generator, combiner, x->type->element), axes);
+        build_reduce(generator->builder, combiner, x, neutral_value(generator, combiner, x->type->element), axes);
     offer(generator, reduced);
     /* As in a softmax, the result often meets the input again. */
     if (!type_is_bool(x->type) && one_in(generator, 3)) {
@@ -73,16 +73,16 @@ void add_argmax(Generator *generator)
     Value *x = any_ordered_value(generator);
     if (value_rank(x) == 0)
         x = build_reshape(generator->builder, x, DIMS(1));
-    const Type *element = x->type->element, *index = i32_element(generator);
+    const Type *element = x->type->element, *index = plain_i32(generator);
     int64_t axis = between(generator, 0, value_rank(x) - 1);
     Dims shape =
         dims_pick(generator->arena, value_shape(x), dims_complement(generator->arena, value_rank(x), DIMS(axis)));
     bool greatest = one_in(generator, 2);
-    Value *indices = build_iota(generator->builder, tensor_of(generator, value_shape(x), index), axis);
-    Value *extreme = identity_of(generator, greatest ? OP_MAXIMUM : OP_MINIMUM, element);
+    Value *indices = build_iota(generator->builder, shaped(generator, value_shape(x), index), axis);
+    Value *extreme = neutral_value(generator, greatest ? OP_MAXIMUM : OP_MINIMUM, element);
     Op *reduce =
-        build_op(generator->builder, OP_REDUCE, VALUES(x, indices, extreme, identity_of(generator, OP_ADD, index)),
-                 TYPES(tensor_of(generator, shape, element), tensor_of(generator, shape, index)),
+        build_op(generator->builder, OP_REDUCE, VALUES(x, indices, extreme, neutral_value(generator, OP_ADD, index)),
+                 TYPES(shaped(generator, shape, element), shaped(generator, shape, index)),
                  attribute_dictionary(cx, FIELDS({"dimensions", attribute_dims(cx, DIMS(axis))})), 1);
 
     Builder body = enter_scalar_body(generator, reduce, 0, TYPES(element, index, element, index));

@@ -2,12 +2,12 @@
 #include "codegen/random/generator.h"
 #include "ir/element.h"
 
-const Type *tensor_of(const Generator *generator, Dims shape, const Type *element)
+const Type *shaped(const Generator *generator, Dims shape, const Type *element)
 {
     return type_tensor(generator->cx, shape, element);
 }
 
-const Type *i32_element(const Generator *generator)
+const Type *plain_i32(const Generator *generator)
 {
     return type_integer(generator->cx, 32, SIGNLESS);
 }
@@ -86,7 +86,7 @@ Value *made_small(Generator *generator, Value *value)
         return mark_small(generator, build_clamp(builder, low, value, splat_like(generator, value, SMALL)));
     }
     /* Unlike a clamp, a remainder lets every error through. */
-    Value *whole = build_convert(builder, value, i32_element(generator));
+    Value *whole = build_convert(builder, value, plain_i32(generator));
     Value *remainder = build_binary(builder, OP_REMAINDER, whole, splat_like(generator, whole, SMALL));
     return mark_small(generator, build_convert(builder, remainder, value->type->element));
 }
@@ -110,7 +110,7 @@ static int64_t any_integer(Generator *generator, int bits)
 
 Value *fresh_value(Generator *generator, Dims shape, const Type *element)
 {
-    const Type *type = tensor_of(generator, shape, element);
+    const Type *type = shaped(generator, shape, element);
     if (one_in(generator, 12))
         return mark_small(generator, build_splat(generator->builder, type, (double)between(generator, 0, SMALL)));
     if (shape.count && !type_is_bool(element) && one_in(generator, 12))
@@ -193,7 +193,7 @@ Value *any_indices(Generator *generator, Dims shape, const Type *element, int64_
 {
     if (one_in(generator, 3))
         return value_of(generator, shape, element);
-    const Type *type = tensor_of(generator, shape, element);
+    const Type *type = shaped(generator, shape, element);
     void *data = arena_allocate_blob(generator->arena, (size_t)type_bytes(type));
     for (int64_t i = 0, count = type_element_count(type); i < count; i++)
         element_set_integer(type, data, i,

@@ -43,7 +43,7 @@ static RandomWindow any_window(Generator *generator, Dims shape, bool dilates)
 
 static const Attribute *padding_attribute(Generator *generator, RandomWindow window)
 {
-    const Type *type = tensor_of(generator, DIMS(window.sizes.count, 2), type_integer(generator->cx, 64, SIGNLESS));
+    const Type *type = shaped(generator, DIMS(window.sizes.count, 2), type_integer(generator->cx, 64, SIGNLESS));
     return attribute_dense(generator->cx, type, window.padding.at);
 }
 
@@ -58,8 +58,8 @@ static void offer_reduce_window(Generator *generator, Value *x, RandomWindow win
                                         {"base_dilations", attribute_dims(cx, window.base_dilations)},
                                         {"window_dilations", attribute_dims(cx, window.window_dilations)},
                                         {"padding", padding_attribute(generator, window)}));
-    Op *op = build_op(generator->builder, OP_REDUCE_WINDOW, VALUES(x, identity_of(generator, combiner, element)),
-                      TYPES(tensor_of(generator, window.places, element)), attributes, 1);
+    Op *op = build_op(generator->builder, OP_REDUCE_WINDOW, VALUES(x, neutral_value(generator, combiner, element)),
+                      TYPES(shaped(generator, window.places, element)), attributes, 1);
     add_combining_body(generator, op, 0, combiner, element);
     offer(generator, op_result(op));
 }
@@ -86,7 +86,7 @@ void add_select_and_scatter(Generator *generator)
 {
     Context *cx = generator->cx;
     Value *x = any_ordered_value(generator);
-    const Type *element = x->type->element, *scalar = tensor_of(generator, NO_DIMS, element);
+    const Type *element = x->type->element, *scalar = shaped(generator, NO_DIMS, element);
     RandomWindow window = any_window(generator, value_shape(x), false);
     Value *source = made_small(generator, value_of(generator, window.places, element));
     OpKind combiner = any_combiner(generator, element, dims_product(window.sizes));
@@ -95,7 +95,7 @@ void add_select_and_scatter(Generator *generator)
                                         {"window_strides", attribute_dims(cx, window.strides)},
                                         {"padding", padding_attribute(generator, window)}));
     Op *op = build_op(generator->builder, OP_SELECT_AND_SCATTER,
-                      VALUES(x, source, identity_of(generator, combiner, element)), TYPES(x->type), attributes, 2);
+                      VALUES(x, source, neutral_value(generator, combiner, element)), TYPES(x->type), attributes, 2);
     Builder select = builder_at_end(generator->builder, build_block(generator->builder, op, 0, TYPES(scalar, scalar)));
     Value **pair = select.block->arguments.at;
     build_return(&select, VALUES(build_compare(&select, one_in(generator, 3) ? "LT" : "GE", pair[0], pair[1])));
@@ -181,7 +181,7 @@ void add_convolution(Generator *generator)
                    {"window_reversal", any_reversal(generator, spatial.count)},
                    {"feature_group_count", attribute_i64(cx, feature_groups)},
                    {"batch_group_count", attribute_i64(cx, batch_groups)}));
-    const Type *type = tensor_of(generator, laid_out(generator, output_layout, batch, window.places, outputs),
-                                 any_accumulator(generator, element));
+    const Type *type = shaped(generator, laid_out(generator, output_layout, batch, window.places, outputs),
+                              any_accumulator(generator, element));
     offer(generator, build_value(generator->builder, OP_CONVOLUTION, VALUES(input, kernel), type, attributes));
 }
