@@ -30,7 +30,7 @@ def tensel(build, tmp_path, monkeypatch):
     def call(*words, status=0, **options):
         command = [build / "tensel", *map(str, words)]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=120, **options)
-        assert done.returncode == status, done.stderr
+        assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
         assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
         return done
 

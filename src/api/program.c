@@ -6,6 +6,7 @@
 #include "pass/pass.h"
 #include "pass/pipeline.h"
 #include "pass/tensorflow/tensorflow.h"
+#include "pass/tflite/tflite.h"
 
 typedef struct {
     tensel_model *model;
@@ -85,7 +86,7 @@ static bool runs_as_read(const tensel_model *model, const tensel_program *progra
 {
     return program->options.engine == TENSEL_ENGINE_REFERENCE && hidden_argument_count(program->function) == 0 &&
            !first_without_size(model->inputs) && !first_without_size(model->outputs) &&
-           !op_holds(op_parent(program->function), accesses_global) &&
+           !op_holds(op_parent(program->function), accesses_global) && !uses_tflite(op_parent(program->function)) &&
            !is_tensorflow_module(op_parent(program->function));
 }
 

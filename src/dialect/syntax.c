@@ -19,6 +19,7 @@ static const OpSyntax SYNTAXES[OP_KIND_COUNT] = {
 #include "dialect/tf/syntax.def"
 #include "dialect/tf_device/syntax.def"
 #include "dialect/tf_executor/syntax.def"
+#include "dialect/tfl/syntax.def"
 #undef SYNTAX
 };
 

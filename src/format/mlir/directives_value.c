@@ -187,6 +187,18 @@ PRINT(same_type)
     return print_result_or_signature(printer, printing->op, type && operands_are(printing->op, 0, type));
 }
 
+/* The same for an op that has no custom form where the types differ. */
+PARSE(only_type)
+{
+    type_operands(parser, draft, parse_result_type(parser, draft));
+}
+
+PRINT(only_type)
+{
+    const Type *type = only_result_type(printing->op);
+    return type && operands_are(printing->op, 0, type) && print_result_or_signature(printer, printing->op, true);
+}
+
 /* The predicate's type, then that of the rest. */
 PARSE(select_types)
 {
@@ -384,6 +396,7 @@ const Directive VALUE_DIRECTIVES[] = {
     {DIRECTIVE(signature)},
     {DIRECTIVE(common_operand_type)},
     {DIRECTIVE(same_type)},
+    {DIRECTIVE(only_type)},
     {DIRECTIVE(select_types)},
     {DIRECTIVE(complex_type)},
     {DIRECTIVE(tuple_type)},

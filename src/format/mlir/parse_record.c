@@ -170,6 +170,13 @@ static const Attribute *parse_tf_function(Parser *parser)
     return tf_function_attribute(parser->cx, name, fields_to_dictionary(parser, where, &fields));
 }
 
+/* Of the attributes written #tfl<name ...>, the enumerations are known. */
+static bool sees_tfl_enumeration(Parser *parser, const char *name)
+{
+    return strcmp(name, "tfl") == 0 &&
+           (scan_sees(parser->in, "<mirror_pad_attr") || scan_sees(parser->in, "<lstm_kernel_type_attr"));
+}
+
 const Attribute *parse_known_attribute(Parser *parser, const char *name)
 {
     Scanner *in = parser->in;
@@ -179,7 +186,7 @@ const Attribute *parse_known_attribute(Parser *parser, const char *name)
     if (strcmp(name, "tf_type.func") == 0)
         return parse_tf_function(parser);
     name = stablehlo_name(parser, name);
-    if (is_kept_as_text(name) || !dialect_is_complete(name))
+    if (is_kept_as_text(name) || !(dialect_is_complete(name) || sees_tfl_enumeration(parser, name)))
         return NULL;
     /* #dialect<name ...> is another way to write #dialect.name... */
     bool enclosed = !strchr(name, '.');

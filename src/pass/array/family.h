@@ -116,6 +116,12 @@ Value *position_of_extreme(const Call *call, Value *x, int axis, const char *dir
 /* Fills the region of a reduction over values and their positions, to keep the first of the best. */
 void build_extreme_body(const Call *call, Op *reduction, const char *direction);
 
+/* pool.c */
+/* The window that the op's attributes describe, with an entry for every axis of an input of this shape. */
+Window pool_window(const Call *call, Dims shape);
+/* Divides by how many elements of an input of this shape each window holds. */
+Term per_element(const Call *call, Term sums, Dims shape, Window window);
+
 /* window.c */
 /* Where the features are: the last axis, or axis 1 if the attribute data_format says so. */
 int feature_axis(const Call *call, int rank);

@@ -24,7 +24,7 @@ static Window whole_window(const Call *call, Dims shape, Dims sizes)
     return window;
 }
 
-static Window pool_window(const Call *call, Dims shape)
+Window pool_window(const Call *call, Dims shape)
 {
     static const char *const sizes[] = {"filter_depth", "filter_height", "filter_width"};
     return whole_window(call, shape, spatial_attribute(call, shape.count, "ksize|ksizes", sizes));
@@ -45,8 +45,7 @@ static Value *lower_max_pool(Call *call)
     return reduce_windows(call, OP_MAXIMUM, x, pool_window(call, value_shape(x)));
 }
 
-/* Divides by how many elements of an input of this shape each window holds. */
-static Term per_element(const Call *call, Term sums, Dims shape, Window window)
+Term per_element(const Call *call, Term sums, Dims shape, Window window)
 {
     if (dims_all(window.low, 0) && dims_all(window.high, 0))
         return divide(sums, number((double)dims_product(window.sizes)));

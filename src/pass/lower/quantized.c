@@ -1,16 +1,16 @@
 /* Quantized types become their storage integers. Ops that compute are rewritten first, with bitcasts between quantized
  * and storage types; then every type is changed at once, which is all that the ops that only move elements need. */
+#include "pass/lower/quantized.h"
+
 #include "dialect/stablehlo/dimensions.h"
 #include "ir/element.h"
-#include "pass/lower/formula.h"
 
 static const Quantization *quantization_of(const Value *value)
 {
     return &value->type->element->quantization;
 }
 
-/* A tensor like `like` of one number, or of one for each entry along `axis`. */
-static Term along_axis(Term like, int axis, const double *numbers, int count)
+Term along_axis(Term like, int axis, const double *numbers, int count)
 {
     if (axis < 0)
         return term_filled(like, numbers[0]);
@@ -32,7 +32,7 @@ static Term scales_like(Term like, const Quantization *q)
     return along_axis(like, q->axis, q->scales, q->count);
 }
 
-static Term zero_points_like(Term like, const Quantization *q)
+Term zero_points_like(Term like, const Quantization *q)
 {
     double *numbers = NEW_ARRAY(like.builder->scratch, double, q->count);
     for (int i = 0; i < q->count; i++)
@@ -40,17 +40,31 @@ static Term zero_points_like(Term like, const Quantization *q)
     return along_axis(like, q->axis, numbers, q->count);
 }
 
-static bool is_symmetric(const Quantization *q)
+bool is_symmetric(const Quantization *q)
 {
     return dims_all((Dims){(int64_t *)q->zero_points, q->count}, 0);
 }
 
-/* The stored integers less their zero points, in an integer type that holds them. */
+Term less_zero_points(Term stored, const Quantization *q, const Type *element)
+{
+    Term wide = term_cast_to(stored, element);
+    return is_symmetric(q) ? wide : subtract(wide, zero_points_like(wide, q));
+}
+
+Term real_values(Term stored, const Quantization *q)
+{
+    /* An f32 holds narrow integers and their differences exactly. */
+    bool exact = q->storage->bits <= 16 && q->expressed->bits >= 32;
+    const Type *wide = type_integer(stored.builder->cx, q->storage->bits < 32 ? 32 : 64, SIGNLESS);
+    Term steps =
+        term_cast_to(less_zero_points(stored, q, exact || is_symmetric(q) ? q->expressed : wide), q->expressed);
+    return multiply(steps, scales_like(steps, q));
+}
+
 static Term centered(Builder *builder, Value *x, const Type *element)
 {
     const Quantization *q = quantization_of(x);
-    Term stored = term_cast_to(term_bitcast(term(builder, x), q->storage), element);
-    return is_symmetric(q) ? stored : subtract(stored, zero_points_like(stored, q));
+    return less_zero_points(term_bitcast(term(builder, x), q->storage), q, element);
 }
 
 static Value *dequantize(Builder *builder, Value *x)
@@ -58,9 +72,7 @@ static Value *dequantize(Builder *builder, Value *x)
     if (!type_is_quantized(x->type))
         return x;
     const Quantization *q = quantization_of(x);
-    const Type *wide = type_integer(builder->cx, q->storage->bits < 32 ? 32 : 64, SIGNLESS);
-    Term steps = term_cast_to(centered(builder, x, is_symmetric(q) ? q->storage : wide), q->expressed);
-    return multiply(steps, scales_like(steps, q)).value;
+    return real_values(term_bitcast(term(builder, x), q->storage), q).value;
 }
 
 /* Gives the real tensor `x` the element type `element`, which may be quantized or not. */

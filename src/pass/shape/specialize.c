@@ -8,6 +8,7 @@
 #include "pass/shape/refine.h"
 #include "pass/shape/signature.h"
 #include "pass/tensorflow/tensorflow.h"
+#include "pass/tflite/tflite.h"
 
 static Status bind_arguments(Context *cx, Arena *arena, Op *function, Types types)
 {
@@ -29,7 +30,9 @@ static Status specialize_in(Context *cx, Arena *arena, Op *module, Op *function,
     if (!op_body(function, 0))
         return op_error(cx, function, "has no body to run");
     TRY(keep_only_entry(cx, module, function));
-    if (is_tensorflow_module(module))
+    if (uses_tflite(module))
+        TRY(lower_tflite(cx, function, how->arguments));
+    else if (is_tensorflow_module(module))
         TRY(lower_tensorflow(cx, module, function, how->arguments));
     bool has_platform = hidden_argument_count(function) > 0;
     if (has_platform) {

@@ -1,0 +1,71 @@
+/* Plugs TensorFlow Lite's lowerings into the walk over array ops. */
+#include "pass/tflite/tflite.h"
+
+#include <string.h>
+
+#include "pass/general/match.h"
+#include "pass/tflite/lowerings.h"
+
+static bool is_tflite_op(const Op *op)
+{
+    return strncmp(op->name, "tfl.", strlen("tfl.")) == 0;
+}
+
+bool uses_tflite(const Op *module)
+{
+    return op_attribute(module, "tfl.schema_version") || op_holds(module, is_tflite_op);
+}
+
+bool tflite_lowers(const Op *op)
+{
+    if (is_tflite_op(op) && op->kind != OP_UNREGISTERED && op->kind != OP_TFL_CUSTOM)
+        return true;
+    for (const Lowering *row = CUSTOM_LOWERINGS; is_tflite_op(op) && row->names; row++) {
+        const Attribute *code = op_attribute(op, "custom_code");
+        if (code && code->kind == ATTRIBUTE_STRING && strcmp(row->names + strlen(CUSTOM_PREFIX), code->bytes.at) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void lower_call(Call *call)
+{
+    for (int i = 0; i < call->elements.count; i++)
+        call->elements.at[i] = stored_element(call->cx, call->elements.at[i]);
+    if (call->lowering->flags & TAKES_STORED || !is_quantized_call(call))
+        run_lowering(call);
+    else
+        lower_quantized(call);
+}
+
+/* The walk finds a lowering by the op's name, and lists by name the ops that have none. */
+static Status name_custom_op(void *cx, Op *op)
+{
+    if (op->kind == OP_TFL_CUSTOM) {
+        op->kind = OP_UNREGISTERED;
+        op->name = intern(cx, arena_format(((Context *)cx)->arena, CUSTOM_PREFIX "%s", op_string(op, "custom_code")));
+    }
+    return STATUS_OK;
+}
+
+Status lower_tflite(Context *cx, Op *function, Types arguments)
+{
+    static const Lowering *const tables[] = {CONVERSION_LOWERINGS, CUSTOM_LOWERINGS,   LAYER_LOWERINGS,
+                                             LOOKUP_LOWERINGS,     LSTM_LOWERINGS,     RANDOM_LOWERINGS,
+                                             RECURRENT_LOWERINGS,  VARIABLE_LOWERINGS, NULL};
+    Model model = {op_parent(function)};
+    for (int i = 0; i < arguments.count; i++)
+        if (arguments.at[i]->kind == TYPE_TENSOR)
+            arguments.at[i] = type_with_element(cx, arguments.at[i], stored_element(cx, arguments.at[i]->element));
+    TRY(op_walk(model.module, name_custom_op, cx));
+    return lower_arrays(cx, model.module, function, arguments, &(Frontend){tables, lower_call, .user = &model});
+}
+
+Status legalize_tflite(Context *cx, Op *module, const char *options)
+{
+    (void)options;
+    FOR_EACH_OP (op, op_body(module, 0))
+        if (op->kind == OP_FUNC && op_body(op, 0) && strcmp(op_string(op, "sym_visibility"), "private") != 0)
+            TRY(lower_tflite(cx, op, values_types(cx->arena, op_body(op, 0)->arguments)));
+    return eliminate_dead_symbols(cx, module, "");
+}
