@@ -121,6 +121,7 @@ def main() -> int:
         except (Failure, OSError, ValueError) as failure:
             print(f"error: {part}: {failure}", file=sys.stderr)
             succeeded = False
+    setting.lifetime.close()
     return 0 if succeeded else 1
 
 

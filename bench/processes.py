@@ -60,8 +60,12 @@ class Child:
         with self.process:
             self.stop()
 
+    @property
+    def alive(self) -> bool:
+        return self.process.returncode is None
+
     def stop(self) -> int:
-        if self.process.returncode is None:
+        if self.alive:
             os.killpg(self.process.pid, signal.SIGKILL)
         return self.process.wait()
 

@@ -46,7 +46,7 @@ class Race:
         loaded = worker.ask("load", peer, self.setting.threads, self.answer(peer))
 
         def one_round() -> Figures:
-            run_ms = worker.ask("time")
+            run_ms = worker.ask("one_round")
             time.sleep(0.1)  # the peer's workers spin for a while after a call
             return {**loaded, "run_ms": run_ms}
 

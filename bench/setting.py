@@ -4,7 +4,7 @@ import json
 import statistics
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ class Setting:
     pythons: dict[str, str] = field(default_factory=dict)
     peers: Sequence[str] = tuple(TITLES)
     name_filter: str = ""
+    builders: dict[str, Child] = field(default_factory=dict)
+    lifetime: ExitStack = field(default_factory=ExitStack)  # closing it ends the builders
 
     def python(self, peer: str) -> str:
         return self.pythons.get(peer, sys.executable)
@@ -58,13 +60,20 @@ class Setting:
             with self.worker(GROUPS[model.group].writer, model) as worker:
                 worker.ask("export", seconds=EXPORT_LIMIT_S)
 
+    def builder(self, peer: str, model: Model) -> Child:
+        """One process serves all models, because jax2onnx takes far longer to start than to convert."""
+        if peer not in self.builders or not self.builders[peer].alive:
+            self.builders[peer] = self.lifetime.enter_context(self.worker(peer))
+        self.builders[peer].ask("choose", model.cache, model.group, model.name)
+        return self.builders[peer]
+
     def build(self, model: Model, peer: str) -> Figures:
         """A failure is remembered too, since it may have taken minutes."""
         record = build_record(model, peer)
         if not record.exists():
             try:
-                with self.worker(peer, model) as worker:
-                    outcome = {"build_ms": worker.ask("build", peer, BUILD_LIMIT_S, seconds=EXPORT_LIMIT_S)}
+                build_ms = self.builder(peer, model).ask("build", peer, BUILD_LIMIT_S, seconds=EXPORT_LIMIT_S)
+                outcome = {"build_ms": build_ms}
             except NotInstalled as failure:
                 return {"error": str(failure)}
             except Failure as failure:

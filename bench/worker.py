@@ -5,9 +5,11 @@ Each line of input is a JSON list of a method of Worker and its arguments; each 
 
 import importlib
 import json
+import math
 import os
 import resource
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +38,14 @@ class Worker:
     def build(self, peer: str, seconds: int) -> float:
         """Limited and measured in processor time, which other work on the machine hardly changes."""
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
+        most = resource.getrlimit(resource.RLIMIT_CPU)[1]
+        resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(time.process_time()) + seconds, most))
         start = processor_ms()
         try:
             with writing(artifact(self.model, peer)) as path:
                 importlib.import_module(f"bench.peers.{peer}").build(self.model, path)
         except Exception:
-            if processor_ms() >= seconds * 1e3:
+            if processor_ms() - start >= seconds * 1e3:
                 raise TimeoutError(f"not built in {seconds} s of processor time") from None
             raise
         return processor_ms() - start
@@ -52,7 +55,7 @@ class Worker:
         np.savez(outputs, **by_position(self.engine.run()))
         return {"compile_ms": self.engine.compile_ms, "version": self.engine.version}
 
-    def time(self) -> float:
+    def one_round(self) -> float:
         return median_ms(self.engine.run)
 
 

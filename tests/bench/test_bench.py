@@ -40,7 +40,7 @@ def test_quantized_answers_may_differ_more(tmp_path):
 )
 def test_a_worker_that_hangs_or_dies_gives_a_reason(code, reason):
     with Child([sys.executable, "-c", code]) as child, pytest.raises(Failure, match=reason):
-        child.ask("time", seconds=0.2 if "answer" in reason else 60)
+        child.ask("one_round", seconds=0.2 if "answer" in reason else 60)
 
 
 def test_a_worker_tells_a_missing_package_from_a_failure(tmp_path):
@@ -48,7 +48,7 @@ def test_a_worker_tells_a_missing_package_from_a_failure(tmp_path):
         with pytest.raises(NotInstalled, match="unheard_of"):
             worker.ask("names", "unheard_of")
         with pytest.raises(Failure, match="engine") as caught:
-            worker.ask("time")
+            worker.ask("one_round")
         assert not isinstance(caught.value, NotInstalled)
 
 
