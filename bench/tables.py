@@ -21,11 +21,11 @@ LIMITS = {"operations": ("peak_gflops", "GFLOP"), "bytes": ("read_gb_per_s", "GB
 
 def number(value: float) -> str:
     """Three significant digits, but no exponent."""
-    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
+    return f"{value:,.0f}" if value >= 99.95 or value == 0 else f"{value:#.3g}"
 
 
 def ratio(over: float, under: float) -> str:
-    return f"{over / under:.2f}x" if under else "-"
+    return f"{number(over / under)}x" if under else "-"
 
 
 def plain(message: str) -> str:

@@ -25,6 +25,13 @@ def processor_ms() -> float:
     return sum(os.times()[:4]) * 1e3
 
 
+def limit_processor_time(seconds: int) -> None:
+    """From now on, and for the processes that this one starts."""
+    most = resource.getrlimit(resource.RLIMIT_CPU)[1]
+    resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(time.process_time()) + seconds, most))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
 class Worker:
     def names(self, group: str) -> list[str]:
         return list(workloads(group))
@@ -37,18 +44,18 @@ class Worker:
 
     def build(self, peer: str, seconds: int) -> float:
         """Limited and measured in processor time, which other work on the machine hardly changes."""
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        most = resource.getrlimit(resource.RLIMIT_CPU)[1]
-        resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(time.process_time()) + seconds, most))
-        start = processor_ms()
-        try:
-            with writing(artifact(self.model, peer)) as path:
-                importlib.import_module(f"bench.peers.{peer}").build(self.model, path)
-        except Exception:
-            if processor_ms() - start >= seconds * 1e3:
-                raise TimeoutError(f"not built in {seconds} s of processor time") from None
-            raise
-        return processor_ms() - start
+        limit_processor_time(seconds)
+        for build in importlib.import_module(f"bench.peers.{peer}").BUILDS:
+            start = processor_ms()
+            try:
+                with writing(artifact(self.model, peer)) as path:
+                    build(self.model, path)
+                return processor_ms() - start
+            except Exception as error:
+                if processor_ms() - start >= seconds * 1e3:
+                    raise TimeoutError(f"not built in {seconds} s of processor time") from None
+                failure = error
+        raise failure
 
     def load(self, peer: str, threads: int, outputs: str) -> dict[str, Any]:
         self.engine = importlib.import_module(f"bench.peers.{peer}").load(self.model, threads)

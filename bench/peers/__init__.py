@@ -1,6 +1,7 @@
 """The engines that tensel is compared with, one module each.
 
-A module has `load(model, threads) -> Engine`. One whose model has to be built first also has `build(model, path)`.
+A module has `load(model, threads) -> Engine`. One whose model has to be built first also has `BUILDS`:
+functions of the model and the file to write, which are tried in turn.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,6 +1,7 @@
 """IREE: the same StableHLO, compiled by LLVM for this processor."""
 
 import json
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,18 @@ FLAGS = [
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=host",
-    "--iree-opt-level=O3",
-    "--iree-opt-data-tiling",
     "--iree-input-demote-f64-to-f32=false",
 ]
 
 
-def build(model: Model, path: Path) -> None:
+def build(tuning: list[str], model: Model, path: Path) -> None:
     from iree import compiler
 
-    compiler.compile_file(str(model.path), input_type="stablehlo", extra_args=FLAGS, output_file=str(path))
+    compiler.compile_file(str(model.path), input_type="stablehlo", extra_args=FLAGS + tuning, output_file=str(path))
+
+
+# Some programs compile only without the tuning.
+BUILDS = [partial(build, ["--iree-opt-level=O3", "--iree-opt-data-tiling"]), partial(build, [])]
 
 
 def load(model: Model, threads: int) -> Engine:

@@ -19,6 +19,9 @@ def build(model: Model, path: Path) -> None:
     path.write_bytes(converted.SerializeToString())
 
 
+BUILDS = [build]
+
+
 def load(model: Model, threads: int) -> Engine:
     import onnxruntime
 

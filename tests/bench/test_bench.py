@@ -66,7 +66,7 @@ def test_results_accumulate_into_tables(tmp_path):
     record(path, "array", 2, "matmul_1024", entry(4.0))
     found = tables(read_results(path))
     assert "| 2 of 3 | 4.00x | 2.00x (`matmul_1024`) | 50.0x |" in found["summary"]
-    assert "| `sort` | 1.00 | 8.00 (8.00x) | - | 2.00 | 100 (50.00x) | - |" in found["array-2"]
+    assert "| `sort` | 1.00 | 8.00 (8.00x) | - | 2.00 | 100 (50.0x) | - |" in found["array-2"]
     assert "| `fft` | failed: `wrong` |" in found["array-2"]
     assert "| IREE | `sort` | `no ' sort in sort.mlir` |" in found["skipped"]
     assert "| 500 GFLOP/s | 50% |" in found["shares"]
