@@ -6,6 +6,7 @@
 typedef struct {
     Value *handle; /* outside the op */
     const Type *type;
+    const Op *first_access; /* whose location the lifted ones take */
     bool is_read, is_written, stays;
     int input;      /* its place among the op's inputs, or -1 */
     Value *initial; /* the read before the op */
@@ -67,6 +68,7 @@ static void survey_block(Lifting *lifting, int index)
         bool reads = op->kind == OP_TF_READ_VARIABLE_OP;
         if (!variable->type)
             variable->type = reads ? op_result(op)->type : op_operand(op, 1)->type;
+        variable->first_access = variable->first_access ? variable->first_access : op;
         variable->is_read |= reads && !map_get(&written, variable);
         variable->is_written |= !reads;
         variable->stays |= !reads && index < flow_first_yielding(&lifting->flow);
@@ -150,6 +152,7 @@ static void read_before(Lifting *lifting)
         Variable *variable = lifting->variables.at[i];
         if (variable->stays || !(variable->is_read || (variable->is_written && flow->count > 1)))
             continue;
+        builder.loc = variable->first_access->loc;
         variable->initial = tf_read_variable(&builder, variable->handle, variable->type);
         if (flow->loops && variable->is_written && variable->input < 0) {
             variable->input = lifting->of_input.count;
@@ -206,10 +209,12 @@ static void assign_after(Lifting *lifting)
     builder.before = flow->op->next;
     for (int i = 0; i < lifting->variables.count; i++) {
         const Variable *variable = lifting->variables.at[i];
-        if (variable->is_written && !variable->stays)
-            tf_assign_variable(&builder, variable->handle,
-                               flow->loops ? flow->op->results.at[variable->input]
-                                           : op_add_result(builder.cx, flow->op, variable->type));
+        if (!variable->is_written || variable->stays)
+            continue;
+        builder.loc = variable->first_access->loc;
+        tf_assign_variable(&builder, variable->handle,
+                           flow->loops ? flow->op->results.at[variable->input]
+                                       : op_add_result(builder.cx, flow->op, variable->type));
     }
 }
 

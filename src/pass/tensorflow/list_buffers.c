@@ -3,6 +3,7 @@
 
 typedef struct {
     Lists lists;
+    Map types; /* of the buffers, by list */
     Map sizes; /* by buffer */
 } Decomposition;
 
@@ -112,8 +113,9 @@ static void start_from_tensor(ListStep *step, Value *items)
 static Value *stack(const ListStep *step)
 {
     Builder *builder = step->builder;
+    /* The buffer itself stands for the list. */
     if (!step->list->length_varies && step->list->length == step->type->shape.at[0])
-        return step->buffer;
+        return tf_value(builder, OP_TF_IDENTITY, VALUES(step->buffer), step->type);
     int64_t count = op_integer(step->op, "num_elements", -1);
     Value *size = count < 0 ? reshaped(builder, step->size, NO_DIMS) : tf_integer(builder, count);
     Dims shape = dims_join(builder->scratch, DIMS(DYNAMIC), step->list->item->shape);
@@ -170,14 +172,18 @@ static bool take_step(ListStep *step, Value **result)
     }
 }
 
+/* Worked out at the list's first op, while the ops that grow it are still in place. */
 static Status buffer_type(Decomposition *decomposition, const List *list, const Op *op, const Type **type)
 {
+    const Editor *editor = decomposition->lists.editor;
     int64_t capacity;
+    if ((*type = map_get(&decomposition->types, list)))
+        return STATUS_OK;
     if (list->open_maker)
-        return op_error(decomposition->lists.editor->cx, list->open_maker,
-                        "makes a list whose length is not a constant");
+        return op_error(editor->cx, list->open_maker, "makes a list whose length is not a constant");
     TRY(list_capacity(&decomposition->lists, list, op, &capacity));
     *type = stacked_type(&decomposition->lists, list, capacity);
+    map_put(editor->scratch, &decomposition->types, list, (void *)*type);
     return STATUS_OK;
 }
 

@@ -1,0 +1,79 @@
+// RUN: tensel run %s --entry pushed | FileCheck %s --check-prefix PUSHED
+// RUN: tensel run %s --entry array | FileCheck %s --check-prefix ARRAY
+// RUN: tensel run %s --entry edited | FileCheck %s --check-prefix EDITED
+// RUN: tensel opt %s --tfl-lower-static-tensor-list=allow-tensorlist-pass-through | FileCheck %s --check-prefix LEFT
+
+// LEFT: tf.TensorListPushBack
+
+!i = tensor<i32>
+!b = tensor<i1>
+!l = tensor<!tf_type.variant>
+!h = tensor<2x!tf_type.resource>
+
+// The loop could make ten trips, but ends after four.
+// PUSHED: result0{{.*}} 9
+// PUSHED: result1{{.*}} 5
+// PUSHED: result2{{.*}} 3
+func.func @pushed() -> (!i, !i, !i) {
+  %known = stablehlo.constant dense<4> : !i
+  %stop = stablehlo.optimization_barrier %known : !i
+  %zero = "tf.Const"() {value = dense<0> : !i} : () -> !i
+  %one = "tf.Const"() {value = dense<1> : !i} : () -> !i
+  %ten = "tf.Const"() {value = dense<10> : !i} : () -> !i
+  %unknown = "tf.Const"() {value = dense<-1> : !i} : () -> !i
+  %empty = "tf.EmptyTensorList"(%unknown, %unknown) : (!i, !i) -> !l
+  %loop:2 = "tf.WhileRegion"(%zero, %empty) ({
+  ^bb0(%i: !i, %list: !l):
+    %allowed = "tf.Less"(%i, %ten) : (!i, !i) -> !b
+    %wanted = "tf.Less"(%i, %stop) : (!i, !i) -> !b
+    %more = "tf.LogicalAnd"(%wanted, %allowed) : (!b, !b) -> !b
+    "tf.Yield"(%more) : (!b) -> ()
+  }, {
+  ^bb0(%i: !i, %list: !l):
+    %square = "tf.Square"(%i) : (!i) -> !i
+    %longer = "tf.TensorListPushBack"(%list, %square) : (!l, !i) -> !l
+    %next = "tf.AddV2"(%i, %one) : (!i, !i) -> !i
+    "tf.Yield"(%next, %longer) : (!i, !l) -> ()
+  }) : (!i, !l) -> (!i, !l)
+  %shorter, %last = "tf.TensorListPopBack"(%loop#1, %unknown) : (!l, !i) -> (!l, !i)
+  %rest = "tf.TensorListStack"(%shorter, %unknown) : (!l, !i) -> tensor<?xi32>
+  %sum = "tf.Sum"(%rest, %zero) : (tensor<?xi32>, !i) -> !i
+  %length = "tf.TensorListLength"(%shorter) : (!l) -> !i
+  return %last, %sum, %length : !i, !i, !i
+}
+
+// ARRAY: result0{{.*}} [4, 0, 1]
+// ARRAY: result1{{.*}} 3
+func.func @array() -> (tensor<3xi32>, !i) {
+  %zero = "tf.Const"() {value = dense<0> : !i} : () -> !i
+  %one = "tf.Const"() {value = dense<1> : !i} : () -> !i
+  %three = "tf.Const"() {value = dense<3> : !i} : () -> !i
+  %array, %start = "tf.TensorArrayV3"(%zero) {dtype = i32, dynamic_size = true} : (!i) -> (!h, tensor<f32>)
+  %loop:3 = "tf.WhileRegion"(%zero, %array, %start) ({
+  ^bb0(%i: !i, %handle: !h, %flow: tensor<f32>):
+    %more = "tf.Less"(%i, %three) : (!i, !i) -> !b
+    "tf.Yield"(%more) : (!b) -> ()
+  }, {
+  ^bb0(%i: !i, %handle: !h, %flow: tensor<f32>):
+    %square = "tf.Square"(%i) : (!i) -> !i
+    %written = "tf.TensorArrayWriteV3"(%handle, %i, %square, %flow) : (!h, !i, !i, tensor<f32>) -> tensor<f32>
+    %next = "tf.AddV2"(%i, %one) : (!i, !i) -> !i
+    "tf.Yield"(%next, %handle, %written) : (!i, !h, tensor<f32>) -> ()
+  }) : (!i, !h, tensor<f32>) -> (!i, !h, tensor<f32>)
+  %order = "tf.Const"() {value = dense<[2, 0, 1]> : tensor<3xi32>} : () -> tensor<3xi32>
+  %items = "tf.TensorArrayGatherV3"(%array, %order, %loop#2) : (!h, tensor<3xi32>, tensor<f32>) -> tensor<3xi32>
+  %size = "tf.TensorArraySizeV3"(%array, %loop#2) : (!h, tensor<f32>) -> !i
+  return %items, %size : tensor<3xi32>, !i
+}
+
+// EDITED: result0{{.*}} [8, 0, 7]
+func.func @edited() -> tensor<3xi32> {
+  %unknown = "tf.Const"() {value = dense<-1> : !i} : () -> !i
+  %items = "tf.Const"() {value = dense<[7, 8]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %places = "tf.Const"() {value = dense<[2, 0]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %list = "tf.TensorListScatterV2"(%items, %places, %unknown, %unknown) : (tensor<2xi32>, tensor<2xi32>, !i, !i) -> !l
+  %zeros = "tf.ZerosLike"(%list) : (!l) -> !l
+  %sum = "tf.AddN"(%zeros, %list) : (!l, !l) -> !l
+  %stacked = "tf.TensorListStack"(%sum, %unknown) : (!l, !i) -> tensor<3xi32>
+  return %stacked : tensor<3xi32>
+}
