@@ -29,10 +29,11 @@ static Status specialize_in(Context *cx, Arena *arena, Op *module, Op *function,
 {
     if (!op_body(function, 0))
         return op_error(cx, function, "has no body to run");
-    TRY(keep_only_entry(cx, module, function));
+    /* tfl.call_once names its function by a string, which would not keep it alive. */
     if (uses_tflite(module))
         TRY(lower_tflite(cx, function, how->arguments));
-    else if (is_tensorflow_module(module))
+    TRY(keep_only_entry(cx, module, function));
+    if (is_tensorflow_module(module))
         TRY(lower_tensorflow(cx, module, function, how->arguments));
     bool has_platform = hidden_argument_count(function) > 0;
     if (has_platform) {

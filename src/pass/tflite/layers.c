@@ -28,6 +28,12 @@ static int output_axis(const Call *call, const Layer *layer)
 
 static Term contract(Call *call, const Layer *layer, Value *x, Value *weights, const Type *element)
 {
+    /* A convolution's operands must be of one width. */
+    bool is_convolution = layer->kind != DENSE && layer->kind != BATCHED;
+    if (is_convolution && x->type->element->bits > weights->type->element->bits)
+        weights = build_convert(call->builder, weights, x->type->element);
+    else if (is_convolution && x->type->element->bits < weights->type->element->bits)
+        x = build_convert(call->builder, x, weights->type->element);
     Values operands = layer->kind == TRANSPOSED ? VALUES(operand(call, 0), weights, x) : VALUES(x, weights);
     return term(call->builder,
                 lower_as(call, SHARED_NAMES[layer->kind], operands, layer->attributes, TYPES(element)).at[0]);
