@@ -55,7 +55,7 @@ static Value *lower_elu(Call *call)
 
 static Value *lower_selu(Call *call)
 {
-    return multiply(exponential_unit(float_term(call, 0), 1.6732632423543772), number(1.0507009873554805)).value;
+    return multiply(exponential_unit(float_term(call, 0), SELU_SLOPE), number(SELU_SCALE)).value;
 }
 
 static Value *lower_softplus(Call *call)

@@ -120,36 +120,6 @@ static Term clamped_shift_right(Term x, Term y)
     return term_binary(logical ? OP_SHIFT_RIGHT_LOGICAL : OP_SHIFT_RIGHT_ARITHMETIC, x, shift_amount(y));
 }
 
-static Term tanh_gradient(Term y, Term slope)
-{
-    return multiply(slope, subtract(number(1), square(y)));
-}
-
-static Term sigmoid_gradient(Term y, Term slope)
-{
-    return multiply(multiply(slope, y), subtract(number(1), y));
-}
-
-static Term sqrt_gradient(Term y, Term slope)
-{
-    return divide(half(slope), y);
-}
-
-static Term rsqrt_gradient(Term y, Term slope)
-{
-    return multiply(multiply(multiply(slope, y), square(y)), number(-0.5));
-}
-
-static Term relu_gradient(Term slope, Term x)
-{
-    return choose(greater(x, number(0)), slope, number(0));
-}
-
-static Term relu6_gradient(Term slope, Term x)
-{
-    return choose(less(x, number(6)), relu_gradient(slope, x), number(0));
-}
-
 static Term parametric_relu(Term x, Term slope)
 {
     return choose(greater_equal(x, number(0)), x, multiply(x, slope));
@@ -194,13 +164,7 @@ BINARY_FORMULA(floor_divide)
 BINARY_FORMULA(floor_modulo)
 BINARY_FORMULA(multiply_no_nan)
 BINARY_FORMULA(parametric_relu)
-BINARY_FORMULA(relu6_gradient)
-BINARY_FORMULA(relu_gradient)
-BINARY_FORMULA(rsqrt_gradient)
-BINARY_FORMULA(sigmoid_gradient)
-BINARY_FORMULA(sqrt_gradient)
 BINARY_FORMULA(squared_difference)
-BINARY_FORMULA(tanh_gradient)
 BINARY_FORMULA(truncate_divide)
 BINARY_FORMULA(x_divide_y)
 BINARY_FORMULA(x_log_plus_one_y)
@@ -376,17 +340,11 @@ const Lowering ARITHMETIC_LOWERINGS[] = {
     {"tf.MulNoNan", lower_multiply_no_nan, BY_ELEMENT},
     {"tf.Ndtri", lower_normal_quantile, BY_ELEMENT},
     {"tf.PopulationCount", lower_population_count, BY_ELEMENT},
-    {"tf.Relu6Grad", lower_relu6_gradient, BY_ELEMENT},
-    {"tf.ReluGrad", lower_relu_gradient, BY_ELEMENT},
     {"tf.RightShift tfl.right_shift", lower_clamped_shift_right, BY_ELEMENT},
-    {"tf.RsqrtGrad", lower_rsqrt_gradient, BY_ELEMENT},
     {"tf.Select tfl.select", lower_select_rows, BY_ELEMENT | MOVES},
     {"tf.SelectV2 tfl.select_v2", lower_select, BY_ELEMENT | MOVES},
-    {"tf.SigmoidGrad", lower_sigmoid_gradient, BY_ELEMENT},
-    {"tf.SqrtGrad", lower_sqrt_gradient, BY_ELEMENT},
     {"tf.Square tfl.square", lower_square, BY_ELEMENT},
     {"tf.SquaredDifference tfl.squared_difference", lower_squared_difference, BY_ELEMENT},
-    {"tf.TanhGrad", lower_tanh_gradient, BY_ELEMENT},
     {"tf.TruncateDiv", lower_truncate_divide, BY_ELEMENT},
     {"tf.Xdivy", lower_x_divide_y, BY_ELEMENT},
     {"tf.Xlog1py", lower_x_log_plus_one_y, BY_ELEMENT},

@@ -8,20 +8,75 @@
 /* A trace visits at most two to this power ops. */
 enum { DEEPEST_TRACE = 12 };
 
+static Value *wrap(const Call *call, Value *buffer, Bound bound)
+{
+    int64_t limit = value_shape(buffer).at[bound.axis];
+    Dims extents = dims_with(call, value_shape(buffer), bound.axis, extent_at_most(limit));
+    return build_value(call->builder, OP_SET_DIMENSION_SIZE, VALUES(buffer, bound.size),
+                       type_of_extents(call->cx, call->scratch, extents, buffer->type->element),
+                       attribute_dictionary(call->cx, FIELDS({"dimension", attribute_i64(call->cx, bound.axis)})));
+}
+
+static Value *unwrap(const Call *call, Value *value, Bound *bound)
+{
+    const Op *wrapper = defined_by(value, OP_SET_DIMENSION_SIZE);
+    *bound = (Bound){0};
+    if (!wrapper)
+        return value;
+    Value *buffer = op_operand(wrapper, 0), *size = settled(call, op_operand(wrapper, 1));
+    int axis = (int)op_integer(wrapper, "dimension", 0);
+    int64_t known, limit = value_shape(buffer).at[axis];
+    if (!type_is_static(buffer->type))
+        return value;
+    if (known_integer(size, &known))
+        return slice_along(call, buffer, axis, 0, known);
+    if (!map_get(&call->walk->limits, size))
+        map_put(call->scratch, &call->walk->limits, size, arena_copy(call->scratch, &limit, sizeof limit));
+    *bound = (Bound){size, axis};
+    return buffer;
+}
+
 Value *build_bounded(const Call *call, Value *buffer, Bound bound)
 {
     if (!bound.size)
         return buffer;
-    Value *size = settled(call, bound.size);
-    int64_t known, limit = value_shape(buffer).at[bound.axis];
-    if (known_integer(size, &known))
+    int64_t known;
+    if (known_integer(settled(call, bound.size), &known))
         return slice_along(call, buffer, bound.axis, 0, known);
-    if (!map_get(&call->walk->limits, size))
-        map_put(call->scratch, &call->walk->limits, size, arena_copy(call->scratch, &limit, sizeof limit));
-    Dims extents = dims_with(call, value_shape(buffer), bound.axis, extent_at_most(limit));
-    return build_value(call->builder, OP_SET_DIMENSION_SIZE, VALUES(buffer, size),
-                       type_of_extents(call->cx, call->scratch, extents, buffer->type->element),
-                       attribute_dictionary(call->cx, FIELDS({"dimension", attribute_i64(call->cx, bound.axis)})));
+    return wrap(call, buffer, bound);
+}
+
+const Type *bounding_type(const Call *call, const Type *first, const Type *second)
+{
+    if (first->kind != TYPE_TENSOR || second->kind != TYPE_TENSOR || first->element != second->element ||
+        first->shape.count != second->shape.count)
+        return NULL;
+    Dims extents = dims_copy(call->scratch, type_extents(call->scratch, first)),
+         others = type_extents(call->scratch, second);
+    int open = 0;
+    for (int i = 0; i < extents.count; i++) {
+        if (extents.at[i] == DYNAMIC || others.at[i] == DYNAMIC)
+            return NULL;
+        if (extents.at[i] != others.at[i])
+            extents.at[i] = extent_at_most(max64(extent_limit(extents.at[i]), extent_limit(others.at[i])));
+        open += !extent_is_static(extents.at[i]);
+    }
+    return open == 1 ? type_of_extents(call->cx, call->scratch, extents, first->element) : NULL;
+}
+
+Value *widen_bound(const Call *call, Value *value, const Type *type)
+{
+    if (bounding_type(call, value->type, type) != type)
+        return NULL;
+    Bound bound;
+    Value *buffer = unwrap(call, value, &bound);
+    if (!type_is_static(buffer->type))
+        return NULL;
+    int axis = dims_find(type->shape, DYNAMIC);
+    int64_t held = value_shape(buffer).at[axis];
+    Value *size = bound.size ? bound.size : build_scalar(call->builder, i32_element(call), (double)held);
+    Value *zero = build_zero(call->builder, type->element);
+    return wrap(call, pad_along(call, buffer, zero, axis, 0, type_bounds(type).at[axis] - held), (Bound){size, axis});
 }
 
 void expect_unbounded(const Call *call, int index, int axis)
@@ -54,11 +109,7 @@ void unwrap_bounds(Call *call)
     unsigned flags = call->lowering->flags;
     call->bounds = NEW_ARRAY(call->scratch, Bound, call->operands.count);
     for (int i = 0; !(flags & WHOLE) && i < call->operands.count; i++) {
-        const Op *wrapper = defined_by(call->operands.at[i], OP_SET_DIMENSION_SIZE);
-        if (!wrapper)
-            continue;
-        call->operands.at[i] = op_operand(wrapper, 0);
-        call->bounds[i] = (Bound){op_operand(wrapper, 1), (int)op_integer(wrapper, "dimension", 0)};
+        call->operands.at[i] = unwrap(call, call->operands.at[i], &call->bounds[i]);
         if (!(flags & (BY_ELEMENT | OWN_BOUNDS)) && !(flags & BY_ROW && i == 0 && call->bounds[i].axis == 0))
             expect_unbounded(call, i, -1);
     }

@@ -115,7 +115,10 @@ static Value *truth_of(const Call *call, Builder *builder, Value *x)
 static Value *adapted(const Call *call, Builder *builder, Value *value, const Type *type)
 {
     Value *(*adapt)(Builder *, Value *, const Type *) = call->walk->frontend.adapt;
-    return value->type == type ? value : adapt ? adapt(builder, value, type) : NULL;
+    Value *result = value->type == type ? value : adapt ? adapt(builder, value, type) : NULL;
+    Call inside = *call;
+    inside.builder = builder;
+    return result ? result : widen_bound(&inside, value, type);
 }
 
 typedef struct {
@@ -128,7 +131,11 @@ static void unify_results(const Call *call, Arm *arms, int count, int index)
     const Type *type = arms[0].results.at[index]->type;
     for (int i = 1; i < count; i++) {
         Value *result = arms[i].results.at[index];
-        type = adapted(call, &arms[i].builder, result, type) ? type : result->type;
+        if (adapted(call, &arms[i].builder, result, type))
+            continue;
+        const Type *joined = bounding_type(call, type, result->type);
+        bool takes_over = !joined || adapted(call, &arms[0].builder, arms[0].results.at[index], result->type);
+        type = takes_over ? result->type : joined;
     }
     for (int i = 0; i < count; i++) {
         Value *result = arms[i].results.at[index];

@@ -15,6 +15,7 @@
     FAMILY(DIAGONAL)                                                                                                   \
     FAMILY(FOURIER)                                                                                                    \
     FAMILY(GATHER)                                                                                                     \
+    FAMILY(GRADIENT)                                                                                                   \
     FAMILY(LINEAR_ALGEBRA)                                                                                             \
     FAMILY(POOL)                                                                                                       \
     FAMILY(PRODUCT)                                                                                                    \
@@ -26,6 +27,7 @@
     FAMILY(SHAPE)                                                                                                      \
     FAMILY(SLICE)                                                                                                      \
     FAMILY(STATELESS)                                                                                                  \
+    FAMILY(SUPPRESSION)                                                                                                \
     FAMILY(WARP)
 
 #define DECLARE_FAMILY(name) extern const Lowering name##_LOWERINGS[];
@@ -34,6 +36,9 @@ LOWERING_FAMILIES(DECLARE_FAMILY)
 
 /* The most that a stride, a window or a padding may be, which keeps arithmetic on sizes from overflowing. */
 enum { LARGEST_STEP = 1 << 20 };
+
+#define SELU_SCALE 1.0507009873554805
+#define SELU_SLOPE 1.6732632423543772
 
 /* walk.c */
 /* Verifies and folds what has been built so far, and returns `value` or the constant that it became. */

@@ -155,6 +155,28 @@ static Value *lower_sparse_segments(Call *call)
     return combine_sorted_segments(call, take_along(call, data, 0, rows, 0), 2);
 }
 
+/* The operands are the sparse matrix's indices, values and shape, and the dense matrix. */
+static Value *lower_sparse_product(Call *call)
+{
+    Builder *builder = call->builder;
+    Value *dense = operand_of_rank(call, 3, 2, 2);
+    if (integer_attribute(call, "adjoint_b", 0))
+        dense = build_transpose(builder, dense, DIMS(1, 0));
+    int turned = integer_attribute(call, "adjoint_a", 0) != 0;
+    Dims shape = constant_shape(call, 2), listed = value_shape(operand_of_rank(call, 1, 1, 1));
+    EXPECT(call, shape.count == 2 && shape.at[!turned] == value_shape(dense).at[0], "cannot multiply %s by %s",
+           dims_text(call->scratch, shape), dims_text(call->scratch, value_shape(dense)));
+    expect_same_shape(call, value_shape(operand(call, 0)), DIMS(listed.at[0], 2));
+    checked_indices(call, 0, shape);
+    Value *indices = indices_in_use(call, 0), *columns[2];
+    for (int i = 0; i < 2; i++)
+        columns[i] = build_reshape(builder, slice_along(call, indices, 1, i, i + 1), listed);
+    Value *rows = take_along(call, dense, 0, columns[!turned], 0);
+    rows =
+        build_binary(builder, OP_MULTIPLY, rows, broadcast_along(call, float_operand(call, 1), value_shape(rows), 0));
+    return combine_segments(call, OP_ADD, rows, columns[turned], shape.at[turned], NULL);
+}
+
 /* The variant says that each row of a matrix is counted by itself. */
 static Value *lower_bin_count(Call *call)
 {
@@ -233,6 +255,7 @@ const Lowering SCATTER_LOWERINGS[] = {
     {"tf.SparseSegmentSqrtN tf.SparseSegmentSqrtNWithNumSegments", lower_sparse_segments, OWN_BOUNDS,
      SEGMENT_ROOT_MEAN},
     {"tf.SparseSegmentSum tf.SparseSegmentSumWithNumSegments", lower_sparse_segments, OWN_BOUNDS, OP_ADD},
+    {"tf.SparseTensorDenseMatMul", lower_sparse_product, OWN_BOUNDS},
     {"tf.SparseToDense tfl.sparse_to_dense", lower_sparse_to_dense, OWN_BOUNDS | MOVES},
     {"tf.TensorScatterAdd", lower_tensor_scatter, OWN_BOUNDS, OP_ADD},
     {"tf.TensorScatterMax", lower_tensor_scatter, OWN_BOUNDS, OP_MAXIMUM},

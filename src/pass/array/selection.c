@@ -1,6 +1,4 @@
 /* Choosing entries by their values. Most of these results have a size that depends on the data. */
-#include <math.h>
-
 #include "pass/array/family.h"
 
 static Term count_of(const Call *call, Term flags)
@@ -119,6 +117,11 @@ static Value *lower_largest(Call *call)
         }
     }
     EXPECT(call, count >= 0 && count <= size, "asks for %" PRId64 " of %" PRId64 " entries", count, size);
+    if (call->bounds[0].size && call->bounds[0].axis == last) {
+        Term taken = bound.size ? term(call->builder, bound.size) : number((double)count);
+        assert_at_run(call, less_equal(taken, term(call->builder, call->bounds[0].size)),
+                      "asks for more entries than there are");
+    }
     Dims shape = dims_with(call, value_shape(x), last, count);
     x = masked_operand(call, 0, identity_of(call, OP_MAXIMUM, x->type->element));
     Op *op = build_op(call->builder, OP_CHLO_TOP_K, VALUES(x),
@@ -167,117 +170,26 @@ static Value *lower_search_sorted(Call *call)
     return term_cast_to(found, result_element(call, 0)).value;
 }
 
-/* Of box `chosen` with each box. The corners of a box may come in either order. */
-static Term overlaps(const Call *call, Value *boxes, Value *chosen)
+/* The elements of the first operand that the second lacks, and their positions. */
+static Value *lower_list_difference(Call *call)
 {
     Builder *builder = call->builder;
-    Dims shape = DIMS(value_shape(boxes).at[0]);
-    Term shared = number(1), areas[2] = {number(1), number(1)};
-    Value *sides[] = {boxes, broadcast_to_shape(call, build_read_entry(builder, boxes, 0, chosen), value_shape(boxes))};
-    for (int axis = 0; axis < 2; axis++) {
-        Term low[2], high[2];
-        for (int side = 0; side < 2; side++) {
-            Term from = term(builder, build_reshape(builder, slice_along(call, sides[side], 1, axis, axis + 1), shape));
-            Term to =
-                term(builder, build_reshape(builder, slice_along(call, sides[side], 1, axis + 2, axis + 3), shape));
-            low[side] = minimum(from, to);
-            high[side] = maximum(from, to);
-            areas[side] = multiply(areas[side], subtract(high[side], low[side]));
-        }
-        Term end = minimum(high[0], high[1]);
-        shared = multiply(shared, maximum(subtract(end, maximum(low[0], low[1])), number(0)));
-    }
-    Term ratio = divide(shared, subtract(add(areas[0], areas[1]), shared));
-    return choose(greater(minimum(areas[0], areas[1]), number(0)), ratio, number(0));
-}
-
-static Term setting(const Call *call, int index, double otherwise, Term like)
-{
-    if (index >= call->operands.count)
-        return term_filled(like, otherwise);
-    return spread_like(call, build_convert(call->builder, scalar_operand(call, index), term_element(like)), like);
-}
-
-/* The scores that remain once box `best` is taken; -infinity for the boxes that are out. */
-static Term suppress(const Call *call, Term scores, Value *best)
-{
-    Term overlap = overlaps(call, operand(call, 0), best);
-    Term limit = setting(call, 3, float_attribute(call, "iou_threshold", 0.5), scores);
-    Term out = is_tfl(call) ? greater_equal(overlap, limit) : greater(overlap, limit);
-    if (call->operands.count > 5) {
-        Term width = setting(call, 5, 0, scores), soft = greater(width, number(0));
-        Term decayed = multiply(scores, exponential(multiply(divide(number(-0.5), width), square(overlap))));
-        scores = choose(soft, decayed, scores);
-        out = is_tfl(call) ? out : both(out, term_unary(OP_NOT, soft));
-    }
-    Term places = positions_along(call, value_shape(scores.value), 0);
-    out = either(out, equal(places, spread_like(call, best, places)));
-    Term stays = greater(scores, setting(call, 4, -INFINITY, scores));
-    return choose(both(stays, term_unary(OP_NOT, out)), scores, number(-INFINITY));
-}
-
-/* Gives the chosen boxes, their scores and their number. Each trip takes the best that is left. */
-static Values choose_boxes(Call *call, Term scores, int64_t trips, Value *most)
-{
-    Builder *builder = call->builder;
-    scores = choose(greater(scores, setting(call, 4, -INFINITY, scores)), scores, number(-INFINITY));
-    Value *none = zeros_of(call, DIMS(trips), i32_element(call));
-    Value *no_scores = zeros_of(call, DIMS(trips), term_element(scores));
-    Values start =
-        values_join(builder, VALUES(none, no_scores), VALUES(build_zero(builder, i32_element(call)), scores.value));
-    if (!trips)
-        return start;
-    CountedLoop loop = counted_loop_begin(builder, trips, start);
-    Call inner = *call;
-    Builder *body = inner.builder = &loop.body;
-    Value **carried = loop.carried.at, *best = position_of_extreme(&inner, carried[3], 0, "GT");
-    Term score = term(body, build_read_entry(body, carried[3], 0, best)), count = term(body, carried[2]);
-    Term found = greater(score, number(-INFINITY));
-    found = both(found, less(count, term(body, most)));
-    Value *boxes =
-        build_write_entry(body, carried[0], 0, loop.counter, choose(found, term(body, best), number(0)).value);
-    Value *kept = build_write_entry(body, carried[1], 0, loop.counter, choose(found, score, number(0)).value);
-    count = add(count, term_cast_to(found, i32_element(call)));
-    return counted_loop_end(&loop,
-                            VALUES(boxes, kept, count.value, suppress(&inner, term(body, carried[3]), best).value));
-}
-
-/* The results are the boxes, their scores if there are three, and their number if there are two or more. */
-static Value *lower_non_max_suppression(Call *call)
-{
-    int64_t count = value_shape(operand_of_rank(call, 1, 1, 1)).at[0];
-    expect_same_shape(call, value_shape(float_operand(call, 0)), DIMS(count, 4));
-    Value *scores = masked_operand(call, 1, identity_of(call, OP_MAXIMUM, float_operand(call, 1)->type->element));
-    index_operand(call, 2);
-    Entry most = trace_entry(call, scalar_operand(call, 2), 0);
-    int64_t room = entry_limit(call, most), trips = min64(room, count);
-    EXPECT(call, room >= 0, "asks for %" PRId64 " boxes", room);
-    Values chosen = choose_boxes(call, term(call->builder, scores), trips, entry_value(call, most));
-    bool padded = is_tfl(call) || integer_attribute(call, "pad_to_max_output_size", 0);
-    Bound bound = {!padded ? chosen.at[2] : most.base ? entry_value(call, most) : NULL, 0};
-    if (padded && room == INT32_MAX) {
-        room = count;
-        assert_at_run(call, less_equal(term(call->builder, bound.size), number((double)room)),
-                      "asks for more boxes than there are");
-        bound.size = minimum(maximum(term(call->builder, bound.size), number(0)), number((double)room)).value;
-    }
-    for (int i = 0; i < (call->results.count == 3 ? 2 : 1); i++) {
-        Value *zero = build_zero(call->builder, chosen.at[i]->type->element);
-        give_result(call, i,
-                    build_bounded(call, pad_along(call, chosen.at[i], zero, 0, 0, padded ? room - trips : 0), bound));
-    }
-    if (call->results.count > 1)
-        give_result(call, call->results.count - 1, chosen.at[2]);
-    return NULL;
+    Value *x = operand_of_rank(call, 0, 1, 1), *y = operand_of_rank(call, 1, 1, 1);
+    Dims pairs = checked_shape(call, DIMS(value_shape(x).at[0], value_shape(y).at[0]));
+    Term left = term(builder, broadcast_along(call, x, pairs, 0));
+    Term differs = not_equal(left, term(builder, broadcast_along(call, y, pairs, 1)));
+    Term kept = term(builder, reduce_over(call, OP_AND, differs.value, DIMS(1)));
+    Bound bound = {count_of(call, kept).value, 0};
+    Term places = term_cast_to(positions_along(call, value_shape(x), 0), result_element(call, 1));
+    give_result(call, 1, build_bounded(call, compacted(call, places.value, kept), bound));
+    return build_bounded(call, compacted(call, x, kept), bound);
 }
 
 const Lowering SELECTION_LOWERINGS[] = {
     {"tf.DynamicPartition", lower_partition},
     {"tf.InTopK tf.InTopKV2", lower_in_top_k},
+    {"tf.ListDiff", lower_list_difference},
     {"tf.LowerBound", lower_search_sorted, 0, false},
-    {"tf.NonMaxSuppression tf.NonMaxSuppressionV2 tf.NonMaxSuppressionV3 tf.NonMaxSuppressionV4 tf.NonMaxSuppressionV5 "
-     "tfl.non_max_suppression_v4 tfl.non_max_suppression_v5",
-     lower_non_max_suppression, OWN_BOUNDS},
     {"tf.TopK tf.TopKV2 tfl.topk_v2", lower_largest, OWN_BOUNDS},
     {"tf.Unique tf.UniqueWithCounts tfl.unique", lower_unique, OWN_BOUNDS},
     {"tf.UpperBound", lower_search_sorted, 0, true},

@@ -59,8 +59,22 @@ static Value *lower_broadcast_axes(Call *call)
     return NULL;
 }
 
+/* Where each of the shapes starts once they are joined. */
+static Value *lower_join_offsets(Call *call)
+{
+    Dims start = dims_new(call->scratch, constant_shape(call, 1).count);
+    int axis = axis_operand(call, 0, start.count);
+    for (int i = 0; i < call->results.count; i++) {
+        give_result(call, i, constant_of(call, DIMS(start.count), start, result_element(call, i)));
+        expect_same_shape(call, value_shape(operand(call, i + 1)), DIMS(start.count));
+        start.at[axis] += constant_shape(call, i + 1).at[axis];
+    }
+    return NULL;
+}
+
 static Value *lower_ensure_shape(Call *call)
 {
+    result_element(call, 0);
     const Type *declared = op_result(call->op)->type;
     Dims shape = value_shape(operand(call, 0));
     bool fits = declared->unranked || declared->shape.count == shape.count;
@@ -286,6 +300,7 @@ const Lowering SHAPE_LOWERINGS[] = {
     {"tf.BroadcastGradientArgs", lower_broadcast_axes},
     {"tf.BroadcastTo tfl.broadcast_to", lower_broadcast_to, OWN_BOUNDS | MOVES},
     {"tf.Concat", lower_concatenate, OWN_BOUNDS | MOVES, AXIS_FIRST},
+    {"tf.ConcatOffset", lower_join_offsets},
     {"tf.ConcatV2", lower_concatenate, OWN_BOUNDS | MOVES, AXIS_LAST},
     {"tf.ConjugateTranspose", lower_transpose, OWN_BOUNDS, true},
     {"tf.EnsureShape", lower_ensure_shape, BY_ELEMENT},

@@ -37,5 +37,10 @@ void unwrap_bounds(Call *call);
 /* The bound that the row's flags give each result, once `results` is filled. */
 void wrap_results(Call *call);
 
+/* The bounded type that holds both, if they differ along one axis alone; else NULL. */
+const Type *bounding_type(const Call *call, const Type *first, const Type *second);
+/* `value` as a bounded type that holds it, or NULL. */
+Value *widen_bound(const Call *call, Value *value, const Type *type);
+
 /* Copies an op of a dialect that needs no lowering. */
 extern const Lowering COPY_LOWERING;

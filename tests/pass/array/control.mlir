@@ -44,7 +44,7 @@ func.func @main() {
       : (tensor<i32>, tensor<2xf32>, tensor<?xi32>) -> (tensor<i32>, tensor<2xf32>, tensor<?xi32>)
   check.expect_eq_const %loop#1, dense<[8.0, -4.0]> : tensor<2xf32>
 
-  // A branch may give a size that depends on the data, which the sum then respects.
+  // Branches may differ in one size, which the mean then respects.
   // CHECK: stablehlo.if
   %nought = "tf.Const"() {value = dense<0.0> : tensor<f32>} : () -> tensor<f32>
   %flag = "tf.Cast"(%loop#0) : (tensor<i32>) -> tensor<i1>
@@ -53,8 +53,8 @@ func.func @main() {
     %1 = "tf.Where"(%0) : (tensor<2xi1>) -> tensor<?x1xi64>
     "tf.Yield"(%1) : (tensor<?x1xi64>) -> ()
   }, {
-    %0 = "tf.Where"(%loop#1) : (tensor<2xf32>) -> tensor<?x1xi64>
-    "tf.Yield"(%0) : (tensor<?x1xi64>) -> ()
+    %0 = "tf.Const"() {value = dense<0> : tensor<3x1xi64>} : () -> tensor<3x1xi64>
+    "tf.Yield"(%0) : (tensor<3x1xi64>) -> ()
   }) {is_stateless = true} : (tensor<i1>) -> tensor<?x1xi64>
   %chosen = "tf.GatherNd"(%loop#1, %places) : (tensor<2xf32>, tensor<?x1xi64>) -> tensor<?xf32>
   %mean = "tf.Mean"(%chosen, %zero) : (tensor<?xf32>, tensor<i32>) -> tensor<f32>

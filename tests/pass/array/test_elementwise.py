@@ -65,3 +65,14 @@ def test_reductions(expect, normal):
     expect(np.uint8(200), "tf.Mean", np.uint8([199, 202]), 0)
     expect(np.int64([1, 2]), "tf.ArgMax", np.float32([[0, 3, 3], [np.nan, 1, 2]]), 1)
     expect(np.cumsum(x[:, ::-1], 1)[:, ::-1] - x, "tfl.cumsum", x, 1, exclusive=True, reverse=True)
+
+
+def test_gradients(expect, normal):
+    x, slope = normal(4, 1, 1, 2) * 4, normal(4, 1, 1, 2)
+    expect(slope / np.cosh(x) ** 2, "tf.TanhGrad", np.tanh(x), slope)
+    expect(slope * (x > 0) * (x < 6), "tf.Relu6Grad", slope, x)
+    expect(slope / (1 + np.exp(-x)), "tf.SoftplusGrad", slope, x)
+    # Scaling or shifting a batch does not change its normal form, so a slope along either has no effect.
+    mean, variance, nothing = x.mean((0, 1, 2)), x.var((0, 1, 2)), np.zeros(0)
+    results = np.zeros_like(x), 4 * variance**0.5, 4 * mean, nothing, nothing
+    expect(results, "tf.FusedBatchNormGrad", x, x, np.ones(2, "f4"), mean, variance, epsilon=0.0)

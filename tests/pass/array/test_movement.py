@@ -92,3 +92,12 @@ def test_non_max_suppression(expect):
     expect((np.int32([1, 2, 0]), np.int32(2)), "tfl.non_max_suppression_v4", boxes, scores, 3, 0.5, 0.2)
     softened = np.int32([1, 2, 0]), np.float32([0.9, 0.5, 0.8 * np.exp(-(0.75**2))]), np.int32(3)
     expect(softened, "tf.NonMaxSuppressionV5", boxes, scores, 4, 0.5, 0.2, 0.5)
+    images = boxes.reshape(1, 4, 1, 4), np.stack([scores, scores[::-1] / 2], 1)[None]
+    best = boxes[None, [1, 2, 2]], np.float32([[0.9, 0.5, 0.45]]), np.float32([[0, 0, 1]])
+    expect((*best, np.int32([3])), "tf.CombinedNonMaxSuppression", *images, 2, 3, 0.5, 0.2, clip_boxes=False)
+
+
+def test_sparse_operands(expect, normal):
+    expect((np.int32([4, 4]), np.int32([0, 2])), "tf.ListDiff", np.int32([4, 1, 4, 7]), np.int32([7, 1]))
+    dense, places = normal(3, 2), np.int64([[0, 2], [1, 0]])
+    expect(dense[[2, 0]] * [[2], [3]], "tf.SparseTensorDenseMatMul", places, np.float32([2, 3]), [2, 3], dense)
