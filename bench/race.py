@@ -12,9 +12,11 @@ import numpy as np
 
 from bench.models import GROUPS, Model, load_arrays
 from bench.peers import ARTIFACT_SUFFIXES, TITLES
-from bench.processes import Failure, output_of
+from bench.processes import TIME_LIMIT_S, Failure, output_of
 from bench.setting import Figures, Setting, medians
 from bench.timing import ROUNDS
+
+FIRST_ANSWER_LIMIT_S = 30  # for the peers that may be left out, whose models are built already
 
 
 def expect_same_answer(got_file: Path, want_file: Path, peer: str, quantized: bool = False) -> None:
@@ -43,7 +45,8 @@ class Race:
         if peer in ARTIFACT_SUFFIXES and (error := self.setting.build(self.model, peer).get("error")):
             raise Failure(error)
         worker = self.stack.enter_context(self.setting.worker(peer, self.model))
-        loaded = worker.ask("load", peer, self.setting.threads, self.answer(peer))
+        seconds = TIME_LIMIT_S if peer == self.reference else FIRST_ANSWER_LIMIT_S
+        loaded = worker.ask("load", peer, self.setting.threads, self.answer(peer), seconds=seconds)
 
         def one_round() -> Figures:
             run_ms = worker.ask("one_round")

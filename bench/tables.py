@@ -29,9 +29,9 @@ def ratio(over: float, under: float) -> str:
 
 
 def plain(message: str) -> str:
-    """A message without this machine's folders, short, and safe in a cell."""
+    """A message without this machine's folders, and safe in a cell."""
     message = re.sub(r"(?<![\w.])/(?:[\w.+-]+/)+", "", message)
-    return "`" + re.sub(r"[`|]", "'", message if len(message) <= 120 else message[:117] + "...") + "`"
+    return "`" + re.sub(r"[`|]", "'", message) + "`"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

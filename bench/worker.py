@@ -20,6 +20,8 @@ from bench.models import Model, by_position, workloads, writing
 from bench.peers import artifact
 from bench.timing import median_ms
 
+LONGEST_REASON = 120
+
 
 def processor_ms() -> float:
     return sum(os.times()[:4]) * 1e3
@@ -69,7 +71,7 @@ class Worker:
 def reason(error: Exception) -> str:
     """A compiler's own complaint if the message quotes one, else the first line."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [type(error).__name__]
-    return next((line.partition("error: ")[2] for line in lines if "error: " in line), lines[0])
+    return next((line.partition("error: ")[2] for line in lines if "error: " in line), lines[0])[:LONGEST_REASON]
 
 
 def main() -> None:
