@@ -30,8 +30,13 @@ const char *quantization_fault(const Quantization *quantization)
         return "needs a range of two or more values that its storage can hold";
     if (quantization->expressed->kind != TYPE_FLOAT)
         return "expresses floats";
-    for (int i = 0; i < quantization->count; i++)
-        if (!(quantization->scales[i] > 0) || isinf(quantization->scales[i]))
+    FloatKind expressed = quantization->expressed->float_kind;
+    for (int i = 0; i < quantization->count; i++) {
+        double scale = quantization->scales[i];
+        if (!(scale > 0) || isinf(scale))
             return "needs scales that are positive and finite";
+        if (scale < float_decode(expressed, 1) || !isfinite(float_decode(expressed, float_encode(expressed, scale))))
+            return "needs scales within the range of the type that it expresses";
+    }
     return quantization->count ? NULL : "needs a scale";
 }

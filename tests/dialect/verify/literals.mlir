@@ -1,11 +1,11 @@
 // RUN: tensel opt %s --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{the scale 70000 is outside the range of f16}}
+// expected-error @+1 {{needs scales within the range of the type that it expresses}}
 func.func private @large(tensor<!quant.uniform<i8:f16, 70000.0>>)
 
 // -----
 
-// expected-error @+1 {{is outside the range of f16}}
+// expected-error @+1 {{needs scales within the range of the type that it expresses}}
 func.func private @small(tensor<!quant.uniform<i8:f16, 1.0e-9>>)
 
 // -----
