@@ -192,5 +192,7 @@ Ref element_reduce_precision(LoopBuilder *b, const Type *type, Ref x, int expone
         magnitude = loop_select(b, overflows, loop_number(b, lanes, INFINITY), magnitude);
         rounded = math_copy_sign(b, loop_select(b, underflows, loop_number(b, lanes, 0), magnitude), x);
     }
-    return loop_select(b, loop_binary(b, LOOP_EQUAL, x, x), rounded, x);
+    /* A format without a mantissa has no way to write NaN. */
+    return loop_select(b, loop_binary(b, LOOP_EQUAL, x, x), rounded,
+                       mantissa_bits ? x : loop_number(b, lanes, INFINITY));
 }
