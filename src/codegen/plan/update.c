@@ -42,6 +42,8 @@ static void plan_working_copies(Planner *planner, const Op *op)
             Expresser e = expresser_new(planner, "elements", op);
             Term *position = point_of_new_axes(&e, DIMS(copy->count)).position;
             add_store(&e, copy, position, term_load(e.terms, original->element, original, position, NULL), NULL);
+            /* Even the copy of a constant is made on every run, since it is about to be changed. */
+            e.kernel->updates = true;
             schedule_kernel(planner, e.kernel, false);
         }
         tensor_bind(planner, op->results.at[i], copy);
