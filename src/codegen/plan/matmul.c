@@ -119,8 +119,10 @@ void plan_matmul(Planner *planner, Kernel *kernel)
     Substitution substitution = {.axes = columns->axes};
     substitution.indices[columns->number] =
         index_add(terms, index_of(terms, kernel->tile.vector_axis), width, index_of(terms, matmul.panel_axis));
+    /* A factor that repeats itself across a panel stops using the columns' axis, so it is known by its side. */
+    int side = kernel->accumulators.at[0].next->operands[1] == factor;
     kernel_substitute(terms, kernel, &substitution);
-    plan_panels(planner, kernel, &matmul, column_factor(kernel));
+    plan_panels(planner, kernel, &matmul, kernel->accumulators.at[0].next->operands[side]);
     choose_blocks(&matmul, kernel, matmul.packing != NULL);
     if (halved)
         halve_products(planner, kernel);
