@@ -4,7 +4,7 @@
 #include "codegen/term/term.h"
 #include "ir/element.h"
 
-enum { MOST_DEPTH = 10, MOST_SCANNED = 1 << 14 };
+enum { MOST_VISITS = 48, MOST_SCANNED = 1 << 14 };
 
 /* Both are NaN if the element may be. */
 typedef struct {
@@ -51,18 +51,18 @@ static bool is_whole(Bounds bounds)
     return bounds.low == floor(bounds.low) && bounds.high == floor(bounds.high) && magnitude_of(bounds) < 0x1p23;
 }
 
-static Bounds bounds_of(const Term *term, int depth)
+static Bounds bounds_of(const Term *term, int *visits)
 {
     if (!type_is_float(term->type))
         return integer_bounds(term->type);
     if (term->kind == TERM_CONSTANT)
         return widened((Bounds){INFINITY, -INFINITY}, float_decode(term->type->float_kind, (uint64_t)term->number));
-    if (term->kind != TERM_APPLY || depth == MOST_DEPTH || term->type->bits < 32)
+    if (term->kind != TERM_APPLY || ++*visits > MOST_VISITS || term->type->bits < 32)
         return term->kind == TERM_LOAD ? load_bounds(term) : UNKNOWN;
 
     Bounds of[3] = {0};
     for (int i = 0; i < term->count; i++) {
-        of[i] = bounds_of(term->operands[i], depth + 1);
+        of[i] = bounds_of(term->operands[i], visits);
         if (isnan(of[i].low))
             return UNKNOWN;
     }
@@ -91,6 +91,6 @@ bool term_fits(const Term *term, const Type *type)
         return false;
     while (term->operation == OP_CONVERT && term->number == CONVERT_FITS)
         term = term->operands[0];
-    Bounds has = bounds_of(term, 0), room = integer_bounds(type);
+    Bounds has = bounds_of(term, &(int){0}), room = integer_bounds(type);
     return has.low >= fmax(room.low, -0x1p30) && has.high <= fmin(room.high, 0x1p30);
 }
