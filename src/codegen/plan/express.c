@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "codegen/plan/fusion.h"
 #include "dialect/stablehlo/dimensions.h"
 #include "ir/element.h"
 
@@ -281,7 +282,7 @@ static Term *express_op(Expresser *e, const Op *op, const Point *point)
         return result;
     }
     default:
-        if (op->kind == OP_BITCAST_CONVERT && value_rank(op_result(op)) != value_rank(op_operand(op, 0)))
+        if (reinterprets_memory(op))
             return term_load(e->terms, type, stored_tensor(e->planner, op_operand(op, 0)), point->position,
                              point->guard);
         return express_elementwise(e, op, point);

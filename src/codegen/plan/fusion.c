@@ -7,6 +7,8 @@
 enum {
     /* Bounds the depth of terms, and so of the recursions over them. */
     DEEPEST_CHAIN = 300,
+    /* Under another view, a reshape nests divisions, and the work of bounding those multiplies with each level. */
+    DIVIDING_DEPTH = 45,
     /* An op that spreads small operands over a large result is computed again wherever it is needed. */
     MOST_RECOMPUTED_OPS = 4,
     LEAST_EXPANSION = 8,
@@ -132,9 +134,7 @@ static bool is_updated_in_place(const Use *use)
 
 static bool needs_memory(const Node *user, const Use *use)
 {
-    const Op *op = use->user;
-    bool reinterprets = op->kind == OP_BITCAST_CONVERT && value_rank(op_result(op)) != value_rank(op_operand(op, 0));
-    return user->decision.role >= ROLE_OPAQUE || is_updated_in_place(use) || reinterprets;
+    return user->decision.role >= ROLE_OPAQUE || is_updated_in_place(use) || reinterprets_memory(use->user);
 }
 
 static bool is_inside_host_op(const Fusion *fusion, const Op *op)
@@ -172,8 +172,10 @@ static const Access *combined_access(const Fusion *fusion, Node *node, const Op 
         if (user ? needs_memory(user, use) : is_inside_host_op(fusion, use->user))
             return NULL;
         const Access *access = user ? access_by(fusion, user, use) : NULL;
-        if (user && !user->decision.stored)
-            node->depth = (int)max64(node->depth, user->depth + 1);
+        if (user && !user->decision.stored) {
+            bool divides = op->kind == OP_RESHAPE && (access->transposed || access->repeated);
+            node->depth = (int)max64(node->depth, user->depth + (divides ? DIVIDING_DEPTH : 1));
+        }
         if (!access || use->user->block != op->block || (combined && combined != access)) {
             bool multiplied = (access && access->multiplied) || (combined && combined->multiplied);
             access = keep(fusion, (Access){.repeated = true, .multiplied = multiplied});

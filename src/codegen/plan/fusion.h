@@ -19,6 +19,8 @@ enum { MOST_FUSED_PARTS = 8 };
 Role op_role(const Op *op);
 /* Of a call that was kept on purpose; NULL for any other op. A call that could not be inlined is recursive. */
 const Op *compiled_callee(const Op *op);
+/* Whether it is a bitcast between widths, which reads its operand as bytes. */
+bool reinterprets_memory(const Op *op);
 /* Whether generated code can compute with the element type. It can move any. */
 bool type_is_native(const Type *type);
 

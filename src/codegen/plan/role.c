@@ -25,12 +25,19 @@ static bool is_movable(const Type *type)
     return !type_is_complex(type);
 }
 
-/* Reducers and comparators become terms, which have no control flow. */
+bool reinterprets_memory(const Op *op)
+{
+    return op->kind == OP_BITCAST_CONVERT && value_rank(op_result(op)) != value_rank(op_operand(op, 0));
+}
+
+/* Reducers and comparators become terms, which have no control flow and no memory, and are walked by recursion. */
 static bool has_plain_bodies(const Op *op)
 {
-    for (int i = 0; i < op->region_count; i++)
+    enum { MOST_OPS = 2000 };
+    for (int i = 0, count = 0; i < op->region_count; i++)
         FOR_EACH_OP (inner, op_body(op, i))
-            if (inner->kind != OP_RETURN && op_role(inner) > ROLE_ELEMENT)
+            if (inner->kind != OP_RETURN &&
+                (++count > MOST_OPS || op_role(inner) > ROLE_ELEMENT || reinterprets_memory(inner)))
                 return false;
     return true;
 }
