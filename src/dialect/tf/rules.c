@@ -36,7 +36,7 @@ Status rule_tf_constant(Inference *in)
     bool both_single = type && type_is_static(type) && type_is_static(declared_type(in, 0)) &&
                        type_element_count(type) == 1 && type_element_count(declared_type(in, 0)) == 1;
     REQUIRE(in,
-            !type || (both_single ? type->element == declared_element(in, 0)
+            !type || (both_single ? tf_types_compatible(in->cx, type->element, declared_element(in, 0))
                                   : tf_types_compatible(in->cx, type, declared_type(in, 0))),
             "has a value of type %s, but a result of type %s", type_text(in->cx, type),
             type_text(in->cx, declared_type(in, 0)));
