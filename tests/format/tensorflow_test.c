@@ -121,9 +121,11 @@ static void damage_to_graphs_is_survived(void **state)
     for (int form = 0; form < COUNT_OF(forms); form++) {
         Bytes whole = forms[form];
         assert_true(graph_def_recognize(whole) && is_graph(whole));
-        /* All but the last field, the versions, is needed. */
-        for (size_t size = 1; size + strlen("\nversions { producer: 1000 }\n") < whole.size; size += 7)
-            assert_false(is_graph((Bytes){whole.at, size}));
+        /* A cut just before the library or the versions leaves a whole message, with or without its last newline. */
+        int whole_messages = 0;
+        for (size_t size = 1; size + 1 < whole.size; size++)
+            whole_messages += is_graph((Bytes){whole.at, size});
+        assert_int_equal(whole_messages, form == 0 ? 4 : 2);
         Random random = {3};
         char *damaged = arena_copy(cx->arena, whole.at, whole.size);
         int refused = 0;
