@@ -64,22 +64,20 @@ static Status fetch(Selection *selection, Endpoint endpoint, const char *name)
     return STATUS_OK;
 }
 
-static Status add_placeholders(Selection *selection, const Map *consumed)
+static Status add_placeholders(Selection *selection)
 {
     Importer *importer = selection->importer;
     for (int i = 0; i < importer->main.nodes.count; i++) {
         const Node *node = &importer->main.nodes.at[i];
         const Type *type;
-        bool needed = map_get(&selection->needed, node);
-        if (!node_is(node, "Placeholder") || (!needed && map_get(consumed, node->name)))
+        if (!node_is(node, "Placeholder") || !map_get(&selection->needed, node))
             continue;
         importer->node = node;
         TRY(import_declared_type(importer, node, &type));
         importer->node = NULL;
-        if (needed || type->element->kind != TYPE_OPAQUE)
-            TRY(subgraph_feed(
-                selection->subgraph, (Endpoint){node->name},
-                subgraph_add_argument(selection->subgraph, node->name, type, index_path(importer->cx, node->name))));
+        Value *argument =
+            subgraph_add_argument(selection->subgraph, node->name, type, index_path(importer->cx, node->name));
+        TRY(subgraph_feed(selection->subgraph, (Endpoint){node->name}, argument));
     }
     return STATUS_OK;
 }
@@ -101,7 +99,7 @@ static Status import_graph(Importer *importer, Bytes contents, const char *const
     }
     if (!fetch_count && !selection.result_count)
         return import_error(importer, "the graph has no output that nothing consumes; name the nodes to fetch");
-    TRY(add_placeholders(&selection, &consumed));
+    TRY(add_placeholders(&selection));
     Op *function;
     TRY(subgraph_build(selection.subgraph, "main", NULL, &function));
     return importer_finish(importer);

@@ -7,8 +7,8 @@
 
 #include "ir/op.h"
 
-/* A GraphDef, binary or text, becomes @main. Its arguments are placeholders, in the graph's order: those that the
- * outputs need and those that no node uses. A fetch is "node" or "node:1"; with none, the outputs are the nodes that
+/* A GraphDef, binary or text, becomes @main. Its arguments are the placeholders that the outputs need, in the
+ * graph's order. A fetch is "node" or "node:1"; with none, the outputs are the nodes that
  * nothing consumes. `contents` outlives the module. */
 bool graph_def_recognize(Bytes contents);
 Status graph_def_read(Context *cx, Bytes contents, const char *file, const char *const *fetches, int fetch_count,

@@ -112,6 +112,7 @@ static bool must_stay(const Op *op)
     case OP_TF_DISABLE_COPY_ON_READ:
     case OP_TF_HASH_TABLE_V2:
     case OP_TF_IF_REGION:
+    case OP_TF_MUTABLE_HASH_TABLE_V2:
     case OP_TF_NO_OP:
     case OP_TF_READ_VARIABLE_OP:
     case OP_TF_VAR_HANDLE_OP:

@@ -37,7 +37,7 @@ static bool is_variable_handle(const Op *op)
 
 static bool starts_handle(const Op *op)
 {
-    return is_variable_handle(op) || op->kind == OP_TF_HASH_TABLE_V2;
+    return is_variable_handle(op) || op->kind == OP_TF_HASH_TABLE_V2 || op->kind == OP_TF_MUTABLE_HASH_TABLE_V2;
 }
 
 Op *global_of(const Editor *editor, const Value *handle)
@@ -80,7 +80,9 @@ void merge_handles(const Editor *editor, Op *function)
         const char *name = resource_name(handle);
         if (!name || !is_resource(handle->type))
             continue;
-        Map *firsts = defined_by(handle, OP_TF_HASH_TABLE_V2) ? &tables : &variables;
+        Map *firsts = defined_by(handle, OP_TF_HASH_TABLE_V2) || defined_by(handle, OP_TF_MUTABLE_HASH_TABLE_V2)
+                          ? &tables
+                          : &variables;
         Value *first = map_get(firsts, name = intern(editor->cx, name));
         Block *body = op_body(function, 0);
         if (!first)
