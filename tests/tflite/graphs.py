@@ -68,6 +68,7 @@ class Graph:
                 3: name or f"tensor{len(self.tensors)}",
                 4: scale and scale.table(),
                 7: integers(shape) if -1 in shape else None,
+                8: True,
                 **(fields or {}),
             }
         )

@@ -53,7 +53,7 @@ def test_open_dimensions_follow_the_input(graph, run):
 
 
 def test_old_reshape_has_its_shape_as_an_option(graph, run):
-    graph.op("RESHAPE", [graph.input(X.shape)], [graph.output([])], integers([3, -1]))
+    graph.op("RESHAPE", [graph.input(X.shape)], [graph.output([], fields={8: None})], integers([3, -1]))
     assert_array_equal(run(graph, X)[0], X.reshape(3, 2))
 
 
@@ -126,7 +126,7 @@ def test_composite_runs_its_decomposition(graph, run):
 
 
 def test_text_of_a_model_reads_back(graph, tensel):
-    tensel("convert", save(with_composite(graph)), "-o", "model.mlir")
+    tensel("opt", save(with_composite(graph)), "-o", "model.mlir")
     assert "{gain = 2.500000e+00 : f32, steps = 3 : i64}" in Path("model.mlir").read_text()
     np.save("x.npy", X)
     tensel("run", "model.mlir", "--input", "x.npy", "--output", "y.npy")

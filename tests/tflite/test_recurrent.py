@@ -153,6 +153,20 @@ def test_integer_lstm(graph, run, random):
     assert_allclose(result.real(run(graph, x)[0]), over_time(cell, given.real(x)), atol=result.scale)
 
 
+@pytest.mark.parametrize(("zero", "expected"), [(100, 27), (0, 100), (-100, 27)])
+def test_integer_lstm_saturates_before_its_projection_as_litert_does(graph, run, zero, expected):
+    """The biases make a hidden value of -100 or 100 steps, on the side where the zero point should leave it room."""
+    sign, step = (-1 if zero > 0 else 1), Scale(np.tanh(0.5) / 100)
+    matrices = [graph.constant(np.int8([[weight]]), Scale(1)) for weight in [0] * 8 + [1]]
+    biases = [graph.constant(np.int32([size * 7000]), Scale(0.001)) for size in (1, 1, sign, 1)]
+    operands = [graph.input([1, 1], "int8", Scale(0.001)), *matrices[:8], -1, -1, -1, *biases, matrices[8], -1]
+    operands += [graph.variable([1, 1], "int8", step), graph.variable([1, 1], "int16", Scale(2**-12)), *[-1] * 4]
+    between = [graph.tensor([0], "int16", Scale(2**-12)) for _ in range(4)]
+    between.append(graph.tensor([0], "int8", Scale(step.scale, zero)))
+    graph.op("LSTM", operands, [graph.output([1, 1], "int8", step)], TANH, 0.5, intermediates=between)
+    assert abs(run(graph, np.int8([[0]]))[0].item() - sign * expected) <= 1
+
+
 def svdf_steps(x, features, times, bias):
     memory = np.zeros((BATCH, *times.shape))
     while True:

@@ -41,8 +41,7 @@ static Status read_result_types(Reader *reader, Dims outputs, OpState *state)
     for (int i = outputs.count - 1; i >= 0; i--) {
         Tensor *tensor;
         TRY(find_tensor(reader, outputs.at[i], &tensor));
-        bool needs_rank = state->kind != OP_UNREGISTERED && strncmp(reader->cx->ops[state->kind].name, "tfl.", 4) != 0;
-        state->results.at[i] = needs_rank ? input_type(reader, tensor) : tensor->type;
+        state->results.at[i] = tensor->type;
         state->loc = tensor->loc;
     }
     return STATUS_OK;
@@ -134,14 +133,7 @@ static Status fill_region(Reader *reader, Op *op, int region, const Subgraph *ca
     Op *call = build_op(&inside, OP_CALL, arguments, callee->type->results,
                         attribute_dictionary(cx, FIELDS({"callee", attribute_symbol(cx, callee->name)})), 0);
     bool yields = op->kind == OP_TFL_IF || op->kind == OP_TFL_WHILE;
-    Values results = {NEW_ARRAY(reader->scratch, Value *, call->results.count), call->results.count};
-    for (int i = 0; i < results.count; i++) {
-        Value *result = call->results.at[i];
-        bool needs_rank = !yields && result->type->unranked;
-        results.at[i] =
-            needs_rank ? with_declared_type(&inside, result, type_tensor(cx, NO_DIMS, result->type->element)) : result;
-    }
-    build_op(&inside, yields ? OP_TFL_YIELD : OP_RETURN, results, NO_TYPES, NULL, 0);
+    build_op(&inside, yields ? OP_TFL_YIELD : OP_RETURN, call->results, NO_TYPES, NULL, 0);
     return STATUS_OK;
 }
 

@@ -89,6 +89,12 @@ static Value *project(const Step *step, Term hidden)
     int first = step->cell->weights;
     Stored weights = optional_stored(call, first + PROJECTION);
     const Quantization *quantization = step->is_integer ? intermediate(call, GATE_COUNT) : NULL;
+    if (quantization && weights.value) {
+        /* Before a projection LiteRT negates the zero point, which changes where the values saturate. */
+        Quantization *mirrored = arena_copy(call->scratch, quantization, sizeof *mirrored);
+        mirrored->zero_points = dims_filled(call->scratch, 1, -quantization->zero_points[0]).at;
+        quantization = mirrored;
+    }
     Stored stored = {store_real(call, hidden, quantization), quantization};
     if (!weights.value)
         return stored.value;
