@@ -299,7 +299,7 @@ const Lowering ARITHMETIC_LOWERINGS[] = {
     UNARY("tf.Tan", OP_TAN),
     UNARY("tf.Tanh tfl.tanh", OP_TANH),
 
-    BINARY("tf.Add tf.AddV2 tfl.add", OP_ADD),
+    BINARY("tf.Add tf.AddV2 tfl.add arith.addf", OP_ADD),
     BINARY("tf.Atan2 tfl.atan2", OP_ATAN2),
     BINARY("tf.BitwiseAnd tf.LogicalAnd tfl.logical_and", OP_AND),
     BINARY("tf.BitwiseOr tf.LogicalOr tfl.logical_or", OP_OR),

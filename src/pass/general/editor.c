@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "pass/shape/signature.h"
+
 static Editor editor_new(Context *cx, Op *module, const char *options)
 {
     Arena *scratch = arena_new(cx->heap);
@@ -100,45 +102,32 @@ bool symbol_is_private(const Op *op)
            visibility->kind == ATTRIBUTE_STRING && strcmp(visibility->bytes.at, "private") == 0;
 }
 
-/* Leaves `count` dictionaries in the list: without number `dropped`, and with empty ones added. */
-static void fit_dictionaries(const Editor *editor, Op *function, const char *name, int count, int dropped)
-{
-    const Attribute *list = op_attribute(function, name);
-    if (!list)
-        return;
-    const Attribute **items = NEW_ARRAY(editor->scratch, const Attribute *, count);
-    for (int i = 0; i < count; i++) {
-        int source = i + (i >= dropped);
-        items[i] = source < list->count ? list->items[source] : attribute_dictionary(editor->cx, NULL, 0);
-    }
-    op_set_attribute(editor->cx, function, name, count ? attribute_list(editor->cx, items, count) : NULL);
-}
-
-static void refresh_signature(const Editor *editor, Op *function, int dropped_argument, int dropped_result)
-{
-    const Block *body = op_body(function, 0);
-    const Type *type = type_function(editor->cx, values_types(editor->scratch, body->arguments),
-                                     values_types(editor->scratch, body->last->operands));
-    op_set_attribute(editor->cx, function, "function_type", attribute_type(editor->cx, type));
-    fit_dictionaries(editor, function, "arg_attrs", type->members.count, dropped_argument);
-    fit_dictionaries(editor, function, "res_attrs", type->results.count, dropped_result);
-}
-
 void function_update_type(const Editor *editor, Op *function)
 {
-    refresh_signature(editor, function, INT32_MAX, INT32_MAX);
+    update_signature(editor->cx, editor->scratch, function);
+}
+
+static void drop_port(const Editor *editor, Op *function, const char *name, int dropped)
+{
+    const Attribute *list = op_attribute(function, name);
+    VECTOR(const Attribute *) kept = {0};
+    for (int i = 0; list && i < list->count; i++)
+        if (i != dropped)
+            PUSH(editor->scratch, kept, list->items[i]);
+    op_set_attribute(editor->cx, function, name, kept.count ? attribute_list(editor->cx, kept.at, kept.count) : NULL);
+    function_update_type(editor, function);
 }
 
 void function_erase_argument(const Editor *editor, Op *function, int index)
 {
     block_erase_argument(op_body(function, 0), index);
-    refresh_signature(editor, function, index, INT32_MAX);
+    drop_port(editor, function, "arg_attrs", index);
 }
 
 void function_erase_result(const Editor *editor, Op *function, int index)
 {
     op_erase_operand(op_body(function, 0)->last, index);
-    refresh_signature(editor, function, INT32_MAX, index);
+    drop_port(editor, function, "res_attrs", index);
 }
 
 const Attribute *argument_attribute(const Op *function, int index, const char *name)

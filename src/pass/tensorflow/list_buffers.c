@@ -276,7 +276,7 @@ static bool passes_lists(Lists *lists, const Op *op)
     for (int i = 0; i < op->operands.count; i++)
         if (list_of(lists, op_operand(op, i)))
             return true;
-    return op_has_type(op, is_tensor_list);
+    return touches_lists(op);
 }
 
 static Status decompose_block(Decomposition *decomposition, Block *block)

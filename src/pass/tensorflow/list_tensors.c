@@ -168,11 +168,6 @@ static Status retype_op(void *user, Op *op)
     return STATUS_OK;
 }
 
-static bool touches_lists(const Op *op)
-{
-    return op_has_type(op, is_tensor_list);
-}
-
 static Status lower_lists(Editor *editor)
 {
     Lists lists;

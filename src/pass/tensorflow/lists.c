@@ -216,7 +216,7 @@ static Status learn_operands(void *user, Op *op)
     return STATUS_OK;
 }
 
-static bool passes_lists(const Op *op)
+bool touches_lists(const Op *op)
 {
     return op_has_type(op, is_tensor_list);
 }
@@ -224,7 +224,7 @@ static bool passes_lists(const Op *op)
 Status find_lists(Editor *editor, Lists *lists)
 {
     *lists = (Lists){editor};
-    TRY(separate_callees(editor, passes_lists));
+    TRY(separate_callees(editor, touches_lists));
     TRY(op_walk(editor->module, unite_op, lists));
     op_walk(editor->module, learn_types, lists);
     return op_walk(editor->module, learn_operands, lists);

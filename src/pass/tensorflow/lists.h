@@ -21,6 +21,7 @@ typedef struct {
     Map by_value;
 } Lists;
 
+bool touches_lists(const Op *op);
 /* Gives every op that passes lists to a function a function of its own first. */
 Status find_lists(Editor *editor, Lists *lists);
 /* NULL for a value that is no list. */

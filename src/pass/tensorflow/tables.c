@@ -8,6 +8,7 @@
 
 typedef struct {
     Value *keys, *values; /* in the keys' order */
+    const Op *filler;
 } Table;
 
 typedef struct {
@@ -68,9 +69,12 @@ static Value *lower_fill(Call *call)
                type_element_count(keys->type) < INT32_MAX / 2,
            "needs signed integer keys and real values");
     expect_same_shape(call, value_shape(values), value_shape(keys));
+    const Table *earlier = map_get(&((Handles *)call->user)->tables, call->operands.at[0]);
+    EXPECT(call, op_parent(call->op)->kind == OP_FUNC && (!earlier || earlier->filler == call->op),
+           "changes a table while the model runs, which is not supported");
     Table *table = NEW(call->scratch, Table);
     *table = sorted_table(call, keys, values);
-    *table = (Table){settled(call, table->keys), settled(call, table->values)};
+    *table = (Table){settled(call, table->keys), settled(call, table->values), call->op};
     map_put(call->scratch, &((Handles *)call->user)->tables, call->operands.at[0], table);
     return NULL;
 }
