@@ -40,6 +40,17 @@ bool is_function_call(const Op *op)
     return op->kind == OP_CALL || op->kind == OP_TF_PARTITIONED_CALL || op->kind == OP_TF_STATEFUL_PARTITIONED_CALL;
 }
 
+Status drop_forwarded_arguments(Context *cx, Op *op)
+{
+    Op *yield = op->kind == OP_TF_WHILE_REGION ? op_body(op, 0)->last : NULL;
+    for (int i = yield ? yield->operands.count - 1 : 0; i > 0; i--) {
+        if (op_operand(yield, i) != yield->block->arguments.at[i - 1])
+            return op_error(cx, op, "changes value %d in its condition, which is not supported", i - 1);
+        op_erase_operand(yield, i);
+    }
+    return STATUS_OK;
+}
+
 static bool block_fits(const Flow *flow, int index)
 {
     const Block *block = flow->blocks[index];

@@ -15,6 +15,8 @@ typedef struct {
 
 /* False for any other op, and where the blocks do not fit the op. */
 bool flow_of(const Editor *editor, Op *op, Flow *flow);
+/* A WhileRegion's condition may yield the body's arguments too. Drops them, and fails unless they are its own. */
+Status drop_forwarded_arguments(Context *cx, Op *op);
 bool is_function_call(const Op *op);
 
 static inline Values flow_inputs(const Flow *flow)

@@ -50,6 +50,16 @@ static Value *unknown_length(const Call *call, const List *list)
     return unknown_value(call, tensor_of(call, NO_DIMS, i32_element(call)));
 }
 
+static Value *infer_concatenation(Call *call, const List *list)
+{
+    Dims item = list->item->shape;
+    EXPECT(call, list_is_full(list) && item.count, "needs a list of constant length whose items are not scalars");
+    checked_shape(call, dims_inserted(call, item, 0, list->length));
+    give_result(call, 1, unknown_value(call, tensor_of(call, DIMS(list->length), result_element(call, 1))));
+    return unknown_value(call,
+                         tensor_of(call, dims_with(call, item, 0, item.at[0] * list->length), list->item->element));
+}
+
 /* Only the list's shapes are followed: one handle stands for all its states. */
 static Value *infer_list_op(Call *call)
 {
@@ -72,6 +82,8 @@ static Value *infer_list_op(Call *call)
     }
     if (op->kind == OP_TF_TENSOR_LIST_ELEMENT_SHAPE)
         return build_integers(call->builder, list->item->shape, result_element(call, 0));
+    if (op->kind == OP_TF_TENSOR_LIST_CONCAT_V2)
+        return infer_concatenation(call, list);
     if (op->kind == OP_TF_TENSOR_LIST_GATHER) {
         Value *items = unknown_value(call, stacked_type(lists, list, type_element_count(index_operand(call, 1)->type)));
         return build_bounded(call, items, call->bounds[1]);
@@ -87,7 +99,7 @@ static Value *infer_list_op(Call *call)
 static const Lowering LIST_INFERENCE[] = {
     {"tf.EmptyTensorList tf.TensorListElementShape tf.TensorListFromTensor tf.TensorListGetItem tf.TensorListLength "
      "tf.TensorListPopBack tf.TensorListPushBack tf.TensorListReserve tf.TensorListScatterIntoExistingList "
-     "tf.TensorListScatterV2 tf.TensorListSetItem tf.TensorListStack",
+     "tf.TensorListConcatV2 tf.TensorListScatterV2 tf.TensorListSetItem tf.TensorListStack",
      infer_list_op},
     {"tf.TensorListGather", infer_list_op, OWN_BOUNDS},
     {NULL},

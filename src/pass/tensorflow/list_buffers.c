@@ -114,7 +114,7 @@ static Value *stack(const ListStep *step)
 {
     Builder *builder = step->builder;
     /* The buffer itself stands for the list. */
-    if (!step->list->length_varies && step->list->length == step->type->shape.at[0])
+    if (list_is_full(step->list))
         return tf_value(builder, OP_TF_IDENTITY, VALUES(step->buffer), step->type);
     int64_t count = op_integer(step->op, "num_elements", -1);
     Value *size = count < 0 ? reshaped(builder, step->size, NO_DIMS) : tf_integer(builder, count);
@@ -124,7 +124,19 @@ static Value *stack(const ListStep *step)
                                  TYPES(type_tensor(builder->cx, shape, step->type->element)), NULL));
 }
 
-/* Gives the op's result that is no list, if it has one. False for an op that is not supported. */
+/* All items are alike, so joining them only merges two axes. */
+static void concatenate(const ListStep *step, Value **results)
+{
+    Builder *builder = step->builder;
+    Dims shape = dims_copy(builder->scratch, step->list->item->shape);
+    Value *lengths = tf_integers(builder, dims_filled(builder->scratch, (int)step->list->length, shape.at[0]));
+    results[1] = tf_cast(builder, lengths,
+                         type_with_element(builder->cx, lengths->type, type_element(step->op->results.at[1]->type)));
+    shape.at[0] *= step->list->length;
+    results[0] = reshaped(builder, step->buffer, shape);
+}
+
+/* Gives the op's results that are no list. False for an op that is not supported. */
 static bool take_step(ListStep *step, Value **result)
 {
     Builder *builder = step->builder;
@@ -154,7 +166,7 @@ static bool take_step(ListStep *step, Value **result)
         /* A buffer has one size, so the shorter list needs a value of its own. */
         step->buffer = tf_value(builder, OP_TF_IDENTITY, VALUES(step->buffer), step->type);
         step->size = size_with(step, OP_TF_SUB, step->size, NULL);
-        *result = read_item(step, step->size);
+        result[1] = read_item(step, step->size);
         return true;
     case OP_TF_TENSOR_LIST_GET_ITEM:
         *result = read_item(step, reshaped(builder, op_operand(op, 1), DIMS(1)));
@@ -164,6 +176,11 @@ static bool take_step(ListStep *step, Value **result)
                            op_result(op)->type);
         return true;
     case OP_TF_TENSOR_LIST_STACK: *result = stack(step); return true;
+    case OP_TF_TENSOR_LIST_CONCAT_V2:
+        if (!list_is_full(step->list) || !step->list->item->shape.count)
+            return false;
+        concatenate(step, result);
+        return true;
     case OP_TF_TENSOR_LIST_LENGTH: *result = reshaped(builder, step->size, NO_DIMS); return true;
     case OP_TF_TENSOR_LIST_ELEMENT_SHAPE: *result = tf_integers(builder, step->list->item->shape); return true;
     case OP_TF_ADD_N:
@@ -208,14 +225,14 @@ static Status decompose_op(Decomposition *decomposition, Op *op, List *list)
     TRY(buffer_type(decomposition, list, op, &step.type));
     if (op->operands.count && list_of(&decomposition->lists, op_operand(op, 0)))
         TRY(size_of(decomposition, op, step.buffer = op_operand(op, 0), &step.size));
-    Value *result = NULL;
-    if (!take_step(&step, &result))
+    Value *results[2] = {NULL, NULL};
+    if (!take_step(&step, results))
         return op_error(editor->cx, op, "is not supported on this tensor list");
     if (is_tensor_list(op_result(op)->type)) {
         note_buffer(decomposition, list, step.buffer, step.size);
         value_replace_uses(op_result(op), step.buffer);
     }
-    replace_with_casts(editor, op, VALUES(result, result));
+    replace_with_casts(editor, op, (Values){results, 2});
     return STATUS_OK;
 }
 
@@ -300,6 +317,11 @@ static Status decompose_block(Decomposition *decomposition, Block *block)
     return STATUS_OK;
 }
 
+static bool holds_list(Values values)
+{
+    return op_has_type(&(Op){.operands = values}, is_tensor_list);
+}
+
 /* A function that lists go into or come out of is reached through its caller. */
 static Status decompose_lists(Editor *editor)
 {
@@ -308,8 +330,7 @@ static Status decompose_lists(Editor *editor)
     OpList roots = {0};
     FOR_EACH_OP (function, op_body(editor->module, 0)) {
         const Block *body = has_plain_body(function) ? op_body(function, 0) : NULL;
-        if (body && (!symbol_is_private(function) ||
-                     !op_has_type(&(Op){.operands = body->arguments, .results = body->last->operands}, is_tensor_list)))
+        if (body && !holds_list(body->arguments) && !(symbol_is_private(function) && holds_list(body->last->operands)))
             PUSH(editor->scratch, roots, function);
     }
     for (int i = 0; i < roots.count; i++)

@@ -10,17 +10,13 @@ typedef struct {
 } ListForm;
 
 static const ListForm LIST_FORMS[] = {
-    {OP_TF_EMPTY_TENSOR_LIST, "sm", "L"},
-    {OP_TF_TENSOR_LIST_FROM_TENSOR, "Ss", "L"},
-    {OP_TF_TENSOR_LIST_GATHER, "L.s", "S"},
-    {OP_TF_TENSOR_LIST_GET_ITEM, "L.s", "I"},
-    {OP_TF_TENSOR_LIST_POP_BACK, "Ls", "LI"},
-    {OP_TF_TENSOR_LIST_PUSH_BACK, "LI", "L"},
-    {OP_TF_TENSOR_LIST_RESERVE, "sn", "L"},
-    {OP_TF_TENSOR_LIST_RESIZE, "Ln", "L"},
-    {OP_TF_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST, "LS.", "L"},
-    {OP_TF_TENSOR_LIST_SCATTER_V2, "S.sn", "L"},
-    {OP_TF_TENSOR_LIST_SET_ITEM, "L.I", "L"},
+    {OP_TF_EMPTY_TENSOR_LIST, "sm", "L"},        {OP_TF_TENSOR_LIST_CONCAT_V2, "L..", ".."},
+    {OP_TF_TENSOR_LIST_ELEMENT_SHAPE, "L", "."}, {OP_TF_TENSOR_LIST_FROM_TENSOR, "Ss", "L"},
+    {OP_TF_TENSOR_LIST_GATHER, "L.s", "S"},      {OP_TF_TENSOR_LIST_GET_ITEM, "L.s", "I"},
+    {OP_TF_TENSOR_LIST_LENGTH, "L", "."},        {OP_TF_TENSOR_LIST_POP_BACK, "Ls", "LI"},
+    {OP_TF_TENSOR_LIST_PUSH_BACK, "LI", "L"},    {OP_TF_TENSOR_LIST_RESERVE, "sn", "L"},
+    {OP_TF_TENSOR_LIST_RESIZE, "Ln", "L"},       {OP_TF_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST, "LS.", "L"},
+    {OP_TF_TENSOR_LIST_SCATTER_V2, "S.sn", "L"}, {OP_TF_TENSOR_LIST_SET_ITEM, "L.I", "L"},
     {OP_TF_TENSOR_LIST_STACK, "Ls", "S"},
 };
 

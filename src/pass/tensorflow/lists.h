@@ -37,6 +37,12 @@ void list_learn(const Lists *lists, List *list, const Op *op, Values operands);
 bool gives_item(const Op *op, int index);
 bool gives_stacked_items(const Op *op, int index);
 
+/* Whether it always has as many items as it has room for. */
+static inline bool list_is_full(const List *list)
+{
+    return !list->length_varies && list->length >= 0 && list->limit <= list->length;
+}
+
 /* `count` items stacked. It may be DYNAMIC. */
 const Type *stacked_type(const Lists *lists, const List *list, int64_t count);
 /* How many items the list must have room for. Fails unless that and their shape are known. */

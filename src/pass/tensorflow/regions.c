@@ -150,9 +150,9 @@ static Status take_all_regions(Editor *editor)
     OpList ops = ops_matching(editor->scratch, editor->module, has_tensorflow_regions);
     for (int i = 0; i < ops.count; i++) {
         Flow flow;
-        if (!flow_of(editor, ops.at[i], &flow))
-            return op_error(editor->cx, ops.at[i], "has a condition that yields more than a predicate");
-        take_regions(editor, &flow);
+        TRY(drop_forwarded_arguments(editor->cx, ops.at[i]));
+        if (flow_of(editor, ops.at[i], &flow))
+            take_regions(editor, &flow);
     }
     return STATUS_OK;
 }

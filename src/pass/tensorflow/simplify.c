@@ -56,6 +56,7 @@ static Status simplify_op(void *user, Op *op)
     const Editor *editor = user;
     for (int i = 0; only_forwards(op) && i < op->results.count; i++)
         bypass(op->results.at[i], op_operand(op, i));
+    TRY(drop_forwarded_arguments(editor->cx, op));
     Flow flow;
     if (!op->region_count || !flow_of(editor, op, &flow))
         return STATUS_OK;

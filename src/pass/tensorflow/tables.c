@@ -59,10 +59,6 @@ static Value *lower_fill(Call *call)
     for (int i = 1; i < 3; i++)
         EXPECT(call, !tf_type_is(call->operands.at[i]->type, TF_TYPE_STRING),
                "fills a table with strings, which are not supported");
-    EXPECT(call,
-           !defined_by(call->operands.at[0], OP_TF_MUTABLE_HASH_TABLE_V2) ||
-               !map_get(&((Handles *)call->user)->tables, call->operands.at[0]),
-           "changes a table while the model runs, which is not supported");
     Value *keys = operand_of_rank(call, 1, 1, 1), *values = operand(call, 2);
     EXPECT(call,
            type_is_integer(keys->type) && !type_is_unsigned(keys->type) && !type_is_complex(values->type) &&

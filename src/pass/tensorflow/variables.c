@@ -80,9 +80,7 @@ void merge_handles(const Editor *editor, Op *function)
         const char *name = resource_name(handle);
         if (!name || !is_resource(handle->type))
             continue;
-        Map *firsts = defined_by(handle, OP_TF_HASH_TABLE_V2) || defined_by(handle, OP_TF_MUTABLE_HASH_TABLE_V2)
-                          ? &tables
-                          : &variables;
+        Map *firsts = handle->op && !is_variable_handle(handle->op) ? &tables : &variables;
         Value *first = map_get(firsts, name = intern(editor->cx, name));
         Block *body = op_body(function, 0);
         if (!first)

@@ -50,7 +50,7 @@ func.func @main() -> (!i, !i, !i) {
   %loop:2 = "tf.WhileRegion"(%one, %one) ({
   ^bb0(%i: !i, %x: !i):
     %more = "tf.LessEqual"(%i, %five) : (!i, !i) -> !b
-    "tf.Yield"(%more) : (!b) -> ()
+    "tf.Yield"(%more, %i, %x) : (!b, !i, !i) -> ()
   }, {
   ^bb0(%i: !i, %x: !i):
     %early = "tf.Less"(%i, %three) : (!i, !i) -> !b

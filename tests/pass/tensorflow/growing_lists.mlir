@@ -1,6 +1,7 @@
 // RUN: tensel run %s --entry pushed | FileCheck %s --check-prefix PUSHED
 // RUN: tensel run %s --entry array | FileCheck %s --check-prefix ARRAY
 // RUN: tensel run %s --entry edited | FileCheck %s --check-prefix EDITED
+// RUN: tensel run %s --entry joined | FileCheck %s --check-prefix JOINED
 // RUN: tensel opt %s --tfl-lower-static-tensor-list=allow-tensorlist-pass-through | FileCheck %s --check-prefix LEFT
 
 // LEFT: tf.TensorListPushBack
@@ -76,4 +77,15 @@ func.func @edited() -> tensor<3xi32> {
   %sum = "tf.AddN"(%zeros, %list) : (!l, !l) -> !l
   %stacked = "tf.TensorListStack"(%sum, %unknown) : (!l, !i) -> tensor<3xi32>
   return %stacked : tensor<3xi32>
+}
+
+// JOINED: result0{{.*}} [1, 2, 3, 4, 5, 6]
+// JOINED: result1: tensor<3xi64> = [2, 2, 2]
+func.func @joined() -> (tensor<?xi32>, tensor<?xi64>) {
+  %unknown = "tf.Const"() {value = dense<-1> : !i} : () -> !i
+  %none = "tf.Const"() {value = dense<> : tensor<0xi64>} : () -> tensor<0xi64>
+  %items = "tf.Const"() {value = dense<[[1, 2], [3, 4], [5, 6]]> : tensor<3x2xi32>} : () -> tensor<3x2xi32>
+  %list = "tf.TensorListFromTensor"(%items, %unknown) : (tensor<3x2xi32>, !i) -> !l
+  %all, %lengths = "tf.TensorListConcatV2"(%list, %unknown, %none) : (!l, !i, tensor<0xi64>) -> (tensor<?xi32>, tensor<?xi64>)
+  return %all, %lengths : tensor<?xi32>, tensor<?xi64>
 }
