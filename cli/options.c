@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, SECONDS, ENGINE } Kind;
+typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, SECONDS, ENGINE, DIALECT } Kind;
 
 typedef struct {
     const char *name, *value; /* as the help shows them */
@@ -17,21 +17,21 @@ typedef struct {
 } Option;
 
 #define FIELD(name) offsetof(Options, name)
-enum { MODEL = RUN | BENCH | INSPECT, ALL = MODEL | OPT };
+enum { MODEL = RUN | BENCH | INSPECT | CONVERT, ALL = MODEL | OPT };
 
 /* clang-format off */
 static const Option OPTIONS[] = {
     {"inputs", "FILE", MODEL, LIST, FIELD(archives), "take inputs by name from a .npz or .safetensors file; repeatable"},
     {"input", "[NAME=]FILE", MODEL, LIST, FIELD(inputs), "take one input from a .npy file; repeatable"},
-    {"shape", "NAME=2x3", BENCH | INSPECT, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
+    {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
     {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
-    {"output", "FILE", OPT, TEXT, FIELD(output), "write to a file instead of standard output"},
-    {"o", "FILE", RUN | OPT, TEXT, FIELD(output)},
+    {"output", "FILE", OPT | CONVERT, TEXT, FIELD(output), "write to a file instead of standard output"},
+    {"o", "FILE", RUN | OPT | CONVERT, TEXT, FIELD(output)},
     {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function or signature to run (default: main, serving_default, or the only one)"},
     {"fetch", "NODE", MODEL, LIST, FIELD(fetches), "an output of a GraphDef (default: the nodes that nothing consumes); repeatable"},
     {"platform-index", "N", MODEL, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
     {"engine", "native|reference", RUN | BENCH, ENGINE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
-    {"no-fold", NULL, MODEL, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
+    {"no-fold", NULL, RUN | BENCH | INSPECT, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
     {"threads", "N", RUN | BENCH, THREADS, FIELD(threads), "how many threads (default: one for each core)"},
     {"calls", "N", RUN, COUNT, FIELD(calls), "run N times, keeping the model's variables, and give the last outputs"},
     {"check-nan", NULL, RUN, FLAG, FIELD(check_nan), "stop at the first op that makes a NaN, and show its stack"},
@@ -42,6 +42,9 @@ static const Option OPTIONS[] = {
     {"perf-map", NULL, BENCH, FLAG, FIELD(perf_map), "name the kernels for perf, in /tmp/perf-PID.map"},
     {"graphviz", NULL, INSPECT, FLAG, FIELD(graphviz), "print the graph for Graphviz's dot"},
     {"json", NULL, BENCH | INSPECT, FLAG, FIELD(json), "print one JSON object"},
+    {"to", "stablehlo", CONVERT, DIALECT, FIELD(convert.format), "write the entry as @main, in func and stablehlo ops alone"},
+    {"explicit-state", NULL, CONVERT, FLAG, FIELD(convert.explicit_state), "make the variables that the model writes arguments and results"},
+    {"mlir-print-debuginfo", NULL, CONVERT, FLAG, FIELD(convert.print_locations), "print locations"},
     {"pass-pipeline", "PIPELINE", OPT, LIST, FIELD(passes), "run passes, as in builtin.module(inline,func.func(cse))"},
     {"list-passes", NULL, OPT, FLAG, FIELD(list_passes), "list the passes; --PASS[=OPTIONS] runs one"},
     {"split-input-file", NULL, OPT, FLAG, FIELD(optimize.split_input_file), "treat the parts between lines '// -----' separately"},
@@ -132,6 +135,7 @@ static bool store(const Option *option, const char *value, void *field)
     case THREADS: return is_number && store_integer(number, 1, TENSEL_MOST_THREADS, field);
     case COUNT: return is_number && store_integer(number, 1, INT_MAX, field);
     case INDEX: return is_number && store_integer(number, 0, INT_MAX, field);
+    case DIALECT: *(tensel_convert_format *)field = TENSEL_CONVERT_STABLEHLO; return strcmp(value, "stablehlo") == 0;
     case ENGINE:
         *(tensel_engine *)field = strcmp(value, "native") == 0 ? TENSEL_ENGINE_NATIVE : TENSEL_ENGINE_REFERENCE;
         return strcmp(value, "native") == 0 || strcmp(value, "reference") == 0;

@@ -8,7 +8,7 @@
 enum { EXIT_USAGE = 2 };
 
 /* Bits, so that an option can belong to several. */
-enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8 };
+enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8, CONVERT = 16 };
 
 typedef struct {
     const char **at;
@@ -19,6 +19,7 @@ typedef struct {
     const char *file, *entry, *output, *trace;
     Words fetches, archives, inputs, shapes, passes;
     tensel_compile_options compile;
+    tensel_convert_options convert;
     tensel_optimize_options optimize;
     int threads, calls, platform_index; /* the last is -1 unless given */
     double seconds;
@@ -35,6 +36,7 @@ typedef struct {
 int run_command(const Options *options);
 int bench_command(const Options *options);
 int inspect_command(const Options *options);
+int convert_command(const Options *options);
 int opt_command(const Options *options);
 
 /* `words` follow the command's name. Reports wrong usage and returns false. Free the options either way. */

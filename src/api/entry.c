@@ -126,6 +126,9 @@ static const char *argument_name(const Value *argument)
 static const char *signature_name(const Op *function, const char *list, int index)
 {
     const Attribute *entries = op_attribute(function, list);
+    const Attribute *own = entries ? attribute_field(entries->items[index], "tensel.name") : NULL;
+    if (own && own->kind == ATTRIBUTE_STRING)
+        return own->bytes.at;
     const Attribute *path = entries ? attribute_field(entries->items[index], "tf_saved_model.index_path") : NULL;
     bool is_name = path && path->kind == ATTRIBUTE_LIST && path->count == 1 && path->items[0]->kind == ATTRIBUTE_STRING;
     return is_name ? path->items[0]->bytes.at : NULL;
@@ -162,4 +165,25 @@ Status entry_outputs(Context *cx, const Op *function, TensorList *outputs)
         TRY(flatten(cx, function, results.at[i], signature_name(function, "res_attrs", i), outputs));
     settle_names(cx, cx->arena, outputs, "result");
     return STATUS_OK;
+}
+
+static const Attribute *names_as_attributes(Context *cx, TensorList named, int count, const char *prefix)
+{
+    const Attribute **items = NEW_ARRAY(cx->arena, const Attribute *, count);
+    bool any = false;
+    for (int i = 0; i < count; i++) {
+        bool is_own = i < named.count && strcmp(named.at[i].name, arena_format(cx->arena, "%s%d", prefix, i)) != 0;
+        items[i] =
+            attribute_dictionary(cx, FIELDS({"tensel.name", is_own ? attribute_string(cx, named.at[i].name) : NULL}));
+        any |= is_own;
+    }
+    return any ? attribute_list(cx, items, count) : NULL;
+}
+
+void name_entry(Context *cx, Op *function, TensorList inputs, TensorList outputs)
+{
+    const Type *type = signature_of(function);
+    op_set_attribute(cx, function, "sym_name", attribute_string(cx, "main"));
+    op_set_attribute(cx, function, "arg_attrs", names_as_attributes(cx, inputs, type->members.count, "arg"));
+    op_set_attribute(cx, function, "res_attrs", names_as_attributes(cx, outputs, type->results.count, "result"));
 }

@@ -14,3 +14,6 @@ Types entry_result_types(const Op *function);
 /* With tuples flattened. */
 Status entry_inputs(Context *cx, Arena *scratch, const Op *function, TensorList *inputs);
 Status entry_outputs(Context *cx, const Op *function, TensorList *outputs);
+
+/* Calls the function @main, and records in its attributes the names of its first arguments and results. */
+void name_entry(Context *cx, Op *function, TensorList inputs, TensorList outputs);

@@ -109,6 +109,26 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
     return run_steps(cx, module, steps, COUNT_OF(steps), fold ? "" : "fold=false");
 }
 
+Status prepare_for_export(Context *cx, Op *module)
+{
+    static const Step steps[] = {
+        {legalize_custom_calls},
+        {legalize_composites},
+        {inline_calls, is_call},
+        {legalize_chlo},
+        {legalize_deprecated_ops},
+        {flatten_tuples},
+        {expand_quantized},
+
+        {eliminate_common_subexpressions},
+        {canonicalize_module},
+        {eliminate_dead_symbols},
+        {strip_for_export},
+        {eliminate_dead_code},
+    };
+    return run_steps(cx, module, steps, COUNT_OF(steps), "");
+}
+
 Status run_codegen_pipeline(Context *cx, Op *module, const char *options)
 {
     return prepare_for_codegen(cx, module, pass_flag(options, "fold", true));

@@ -23,3 +23,6 @@ Status prepare_for_evaluator(Context *cx, Op *module);
 /* Leaves a specialized module as one function in the subset that docs/architecture.md lists for the code generator.
  * Its arguments and results keep their positions; tuples are flattened and quantized types become their storage. */
 Status prepare_for_codegen(Context *cx, Op *module, bool fold);
+
+/* Leaves a specialized module in func and stablehlo ops alone, without tuples or quantized types. */
+Status prepare_for_export(Context *cx, Op *module);

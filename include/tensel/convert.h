@@ -1,0 +1,21 @@
+/* Writing a model in another form. */
+#pragma once
+
+#include "tensel/model.h"
+
+typedef enum {
+    TENSEL_CONVERT_MLIR,     /* MLIR text in the model's own dialect, with all its functions */
+    TENSEL_CONVERT_STABLEHLO /* the entry as @main, for one set of input shapes, in func and stablehlo ops alone */
+} tensel_convert_format;
+
+typedef struct {
+    tensel_convert_format format;
+    /* For StableHLO: the variables that the model writes follow its inputs and its outputs. Otherwise every call starts
+     * from their initial values, and there is a warning. */
+    bool explicit_state;
+    bool print_locations;
+} tensel_convert_options;
+
+/* `inputs` is as for tensel_compile. Inputs and outputs keep their names and positions. */
+TENSEL_API tensel_error *tensel_convert(tensel_model *model, const tensel_tensor *inputs,
+                                        const tensel_convert_options *options, tensel_sink output);

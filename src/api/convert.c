@@ -1,0 +1,69 @@
+/* Writing a model as MLIR text. */
+#include "tensel/convert.h"
+
+#include "api/entry.h"
+#include "api/model.h"
+#include "format/mlir/text.h"
+#include "ir/verify.h"
+#include "pass/pipeline.h"
+
+typedef struct {
+    tensel_model *model;
+    const tensel_tensor *inputs;
+    tensel_convert_options options;
+    tensel_sink output;
+} ConvertRequest;
+
+static void warn_of_frozen_state(Context *cx, const Op *function, State state)
+{
+    const char *others = state.count > 1 ? arena_format(cx->arena, " and %d more", state.count - 1) : "";
+    diagnose(cx, SEVERITY_WARNING, op_source(cx, function),
+             "the model writes the variable '%s'%s, but each call will start from the initial values; "
+             "--explicit-state makes variables arguments and results",
+             state.at[0].name, others);
+}
+
+static Status make_stablehlo(Context *cx, Arena *scratch, const ConvertRequest *request, Op **module)
+{
+    tensel_model *model = request->model;
+    const tensel_tensor *inputs = request->inputs ? request->inputs : model->inputs.at;
+    Op *function;
+    State state;
+    TRY(model_check_inputs(model, inputs));
+    TRY(model_copy(model, scratch, false, module, &function));
+    TRY(model_specialize(model, scratch, function, inputs, &state));
+    if (state.count && !request->options.explicit_state) {
+        warn_of_frozen_state(cx, function, state);
+        freeze_state(cx, function, state);
+        state.count = 0;
+    }
+    TRY(prepare_for_export(cx, *module));
+    name_entry(cx, function, model->inputs, model->outputs);
+    label_state(cx, function, state);
+    return verify(cx, *module);
+}
+
+static Status convert(Context *cx, Arena *scratch, void *argument)
+{
+    const ConvertRequest *request = argument;
+    TRY(model_check_whole(request->model));
+    Op *module = request->model->module;
+    if (request->options.format == TENSEL_CONVERT_STABLEHLO)
+        TRY(make_stablehlo(cx, scratch, request, &module));
+    else if (request->options.explicit_state)
+        return error_at(cx, NULL, "state can only be made explicit in StableHLO; give --to stablehlo");
+    else if (request->inputs && first_without_size(request->model->inputs))
+        diagnose(cx, SEVERITY_WARNING, NULL, "the model's shapes stay open; --to stablehlo fixes them");
+
+    Text text = {.arena = scratch};
+    mlir_print(cx, module, &(PrintOptions){.locations = request->options.print_locations}, &text);
+    sink_write(request->output, &text);
+    return STATUS_OK;
+}
+
+tensel_error *tensel_convert(tensel_model *model, const tensel_tensor *inputs, const tensel_convert_options *options,
+                             tensel_sink output)
+{
+    ConvertRequest request = {model, inputs, options ? *options : (tensel_convert_options){0}, output};
+    return owner_call(&model->owner, convert, &request);
+}
