@@ -57,7 +57,7 @@ static Status run_steps(Context *cx, Op *module, const Step *steps, int count, c
 {
     for (int i = 0; i < count; i++) {
         const Step *step = &steps[i];
-        if (!step->needed_for || module_has_op(module, step->needed_for))
+        if (!step->needed_for || op_holds(module, step->needed_for))
             TRY(step->run(cx, module,
                           arena_format(cx->arena, "%s %s", step->options ? step->options : "", shared_options)));
     }

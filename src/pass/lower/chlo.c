@@ -253,5 +253,5 @@ Status legalize_chlo(Context *cx, Op *module, const char *options)
         {ANY_OP, .rewrite = refuse},
     };
     (void)options;
-    return module_has_op(module, is_chlo) ? apply_patterns(cx, module, patterns, COUNT_OF(patterns), NULL) : STATUS_OK;
+    return op_holds(module, is_chlo) ? apply_patterns(cx, module, patterns, COUNT_OF(patterns), NULL) : STATUS_OK;
 }

@@ -23,7 +23,7 @@ static bool is_composite(const Op *op)
 Status legalize_composites(Context *cx, Op *module, const char *options)
 {
     static const Pattern pattern = {OP_COMPOSITE, .rewrite = call_decomposition};
-    if (!module_has_op(module, is_composite))
+    if (!op_holds(module, is_composite))
         return STATUS_OK;
     const char *kept = arena_format(cx->arena, ",%s,", pass_option(cx->arena, options, "except", ""));
     return apply_patterns(cx, module, &pattern, 1, (void *)kept);

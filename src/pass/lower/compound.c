@@ -215,7 +215,7 @@ static bool is_loop(const Op *op)
 /* Running a branch that was not chosen is harmless where it has no effect and must end. */
 static bool select_between_branches(Rewriter *rewriter, Op *op)
 {
-    if (!is_in_scalar_body(op) || !op_is_pure(op) || module_has_op(op, is_loop) || !values_are_static(op->results))
+    if (!is_in_scalar_body(op) || !op_is_pure(op) || op_holds(op, is_loop) || !values_are_static(op->results))
         return false;
     Builder *builder = &rewriter->builder;
     Term selector = term(builder, op_operand(op, 0));
@@ -248,7 +248,7 @@ static Value *lower_process_id(Rewriter *rewriter, Op *op)
     Op *module = op;
     while (op_parent(module))
         module = op_parent(module);
-    if (module_has_op(module, starts_processes))
+    if (op_holds(module, starts_processes))
         return NULL;
     return build_splat_integer(&rewriter->builder, op_result(op)->type, 0);
 }

@@ -176,5 +176,5 @@ Status legalize_custom_calls(Context *cx, Op *module, const char *options)
 {
     static const Pattern pattern = {ANY_OP, .rewrite = lower_known};
     (void)options;
-    return module_has_op(module, is_known) ? apply_patterns(cx, module, &pattern, 1, NULL) : STATUS_OK;
+    return op_holds(module, is_known) ? apply_patterns(cx, module, &pattern, 1, NULL) : STATUS_OK;
 }

@@ -4,7 +4,6 @@
 
 /* A search stops its walk by failing. */
 typedef struct {
-    bool (*op_matches)(const Op *op);
     bool (*type_matches)(const Type *type);
     bool kinds[OP_KIND_COUNT];
 } Search;
@@ -25,7 +24,7 @@ bool op_has_type(const Op *op, bool (*matches)(const Type *type))
 static Status stop_at_match(void *user, Op *op)
 {
     const Search *search = user;
-    bool found = search->kinds[op->kind] || (search->op_matches && search->op_matches(op));
+    bool found = search->kinds[op->kind];
     if (search->type_matches) {
         found |= any_type_matches(op->results, search->type_matches);
         for (int i = 0; i < op->region_count; i++)
@@ -33,11 +32,6 @@ static Status stop_at_match(void *user, Op *op)
                 found |= any_type_matches(block->arguments, search->type_matches);
     }
     return found ? STATUS_ERROR : STATUS_OK;
-}
-
-bool module_has_op(Op *module, bool (*matches)(const Op *op))
-{
-    return op_walk(module, stop_at_match, &(Search){.op_matches = matches}) != STATUS_OK;
 }
 
 bool module_has_type(Op *module, bool (*matches)(const Type *type))

@@ -3,10 +3,9 @@
 
 #include "dialect/stablehlo/build.h"
 #include "ir/rewriter.h"
+#include "pass/general/match.h"
 #include "pass/pass.h"
 
-/* Whether any op inside `module`, which may be any op, matches. */
-bool module_has_op(Op *module, bool (*matches)(const Op *op));
 /* Whether any result or block argument has such a type. */
 bool module_has_type(Op *module, bool (*matches)(const Type *type));
 /* Whether any operand or result has. */

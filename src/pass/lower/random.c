@@ -267,7 +267,7 @@ static Value *thread_through_block(Builder *builder, Block *block, Value *positi
         builder_move_before(builder, op);
         if (is_rng(op))
             position = lower_rng(builder, op, position);
-        else if ((op->kind == OP_WHILE || op->kind == OP_IF || op->kind == OP_CASE) && module_has_op(op, is_rng))
+        else if ((op->kind == OP_WHILE || op->kind == OP_IF || op->kind == OP_CASE) && op_holds(op, is_rng))
             position = thread_through_regions(builder, op, position);
     }
     return position;
@@ -278,7 +278,7 @@ static void lower_streams(Context *cx, Op *module)
 {
     FOR_EACH_OP (function, op_body(module, 0)) {
         if (function->kind != OP_FUNC || strcmp(op_string(function, "sym_visibility"), "private") == 0 ||
-            !module_has_op(function, is_rng))
+            !op_holds(function, is_rng))
             continue;
         Builder builder = {cx, arena_new(cx->heap)};
         builder_move_before(&builder, op_body(function, 0)->first);
