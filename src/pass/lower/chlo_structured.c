@@ -2,7 +2,7 @@
 #include "pass/lower/chlo.h"
 #include "pass/lower/formula.h"
 
-bool lower_top_k(Rewriter *rewriter, Op *op)
+void replace_by_top_k(Rewriter *rewriter, Op *op, int64_t k, bool largest)
 {
     Builder *builder = &rewriter->builder;
     Context *cx = builder->cx;
@@ -13,15 +13,19 @@ bool lower_top_k(Rewriter *rewriter, Op *op)
 
     Builder comparator = builder_at_end(builder, op_body(sort, 0));
     Values pair = comparator.block->arguments;
-    Value *comes_first = build_compare(&comparator, "GT", pair.at[0], pair.at[1]);
+    Value *comes_first = build_compare(&comparator, largest ? "GT" : "LT", pair.at[0], pair.at[1]);
     if (type_is_float(x->type))
         op_set_attribute(cx, comes_first->op, "compare_type",
                          attribute_enum(cx, "stablehlo.comparison_type", "TOTALORDER"));
     build_return(&comparator, VALUES(comes_first));
 
-    int64_t k = op_integer(op, "k", 0);
     Value *values = build_prefix(builder, sort->results.at[0], axis, k);
     rewriter_replace(rewriter, op, VALUES(values, build_prefix(builder, sort->results.at[1], axis, k)));
+}
+
+bool lower_top_k(Rewriter *rewriter, Op *op)
+{
+    replace_by_top_k(rewriter, op, op_integer(op, "k", 0), true);
     return true;
 }
 

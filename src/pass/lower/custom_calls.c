@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ir/symbol.h"
-#include "pass/lower/lowering.h"
+#include "pass/lower/chlo.h"
 
 static const char *target_of(const Op *op)
 {
@@ -55,20 +55,20 @@ static bool is_prefix_shape(const Type *part, const Type *whole, int64_t axis, i
     return count >= 0 && (whole->shape.at[axis] == DYNAMIC || count <= whole->shape.at[axis]);
 }
 
-static bool restore_top_k(Rewriter *rewriter, Op *op, OpKind kind)
+static bool sort_for_top_k(Rewriter *rewriter, Op *op, OpKind unused)
 {
+    (void)unused;
     Builder *builder = &rewriter->builder;
     const Attribute *options = op_attribute(op, "mhlo.attributes");
-    if (op->operands.count != 1 || op->results.count != 2 || !attribute_field_integer(options, "largest", true))
+    if (op->operands.count != 1 || op->results.count != 2)
         return false;
     const Type *input = op_operand(op, 0)->type;
     Types results = values_types(builder->scratch, op->results);
     int64_t k = attribute_field_integer(options, "k", -1), axis = input->shape.count - 1;
     if (!is_prefix_shape(results.at[0], input, axis, k) || !is_prefix_shape(results.at[1], input, axis, k) ||
-        results.at[0]->element != input->element || !type_is_integer(results.at[1]))
+        results.at[0]->element != input->element || !type_is_integer(results.at[1]) || type_is_complex(input))
         return false;
-    const Attribute *attributes = attribute_dictionary(builder->cx, FIELDS({"k", attribute_i64(builder->cx, k)}));
-    rewriter_replace(rewriter, op, build_op(builder, kind, op->operands, results, attributes, 0)->results);
+    replace_by_top_k(rewriter, op, k, attribute_field_integer(options, "largest", true));
     return true;
 }
 
@@ -143,7 +143,7 @@ static const KnownTarget known_targets[] = {
     {"mhlo.erf", restore_unary, OP_CHLO_ERF},
     {"mhlo.sinh", restore_unary, OP_CHLO_SINH},
     {"mhlo.tan", restore_unary, OP_TAN},
-    {"mhlo.topk", restore_top_k, OP_CHLO_TOP_K},
+    {"mhlo.topk", sort_for_top_k},
     {"sdy.reshard", drop_annotation},
     {"sdy.sharding_constraint", drop_annotation},
     {"xla.sdy.FuncResultSharding", drop_annotation},

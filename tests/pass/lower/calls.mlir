@@ -15,7 +15,7 @@ func.func private @twice(%x: tensor<2xf32>) -> tensor<2xf32> {
 }
 
 // CHECK-LABEL: @main
-// CHECK: chlo.top_k
+// CHECK: stablehlo.sort
 // CHECK: stablehlo.sort
 // CHECK: chlo.erf
 // CHECK: call @twice
@@ -25,6 +25,9 @@ func.func @main() {
   %x = stablehlo.custom_call @Sharding(%c) {mhlo.sharding = "{replicated}"} : (tensor<4xf32>) -> tensor<4xf32>
   %0:2 = stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 2 : i64}} : (tensor<4xf32>) -> (tensor<2xf32>, tensor<2xi32>)
   check.expect_eq_const %0#1, dense<[2, 0]> : tensor<2xi32>
+  %least:2 = stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 2 : i64, largest = false}} : (tensor<4xf32>) -> (tensor<2xf32>, tensor<2xi32>)
+  check.expect_eq_const %least#0, dense<[0.0, 1.0]> : tensor<2xf32>
+  check.expect_eq_const %least#1, dense<[1, 3]> : tensor<2xi32>
 
   %iota = stablehlo.iota dim = 0 : tensor<4xi32>
   %worst = stablehlo.constant dense<0x7F800000> : tensor<f32>
