@@ -3,7 +3,11 @@
 
 #include <math.h>
 
+#include <string.h>
+
+#include "format/mlir/text.h"
 #include "ir/element.h"
+#include "ir/spelling.h"
 #include "pass/lower/complex_math.h"
 
 static Term unchanged(Term x)
@@ -206,18 +210,38 @@ static Value *lower_constant(Rewriter *rewriter, Op *op)
     return build_constant(&rewriter->builder, op_attribute(op, "value"));
 }
 
+/* "#complex.number<:f32 1.0, 2.0>" is kept as text. Its parts are written as those of a dense element are. */
+static const Attribute *complex_scalar(Builder *builder, const Attribute *number, const Type *scalar)
+{
+    static const char START[] = "#complex.number<:";
+    Context *cx = builder->cx;
+    const char *parts = strncmp(number->bytes.at, START, sizeof START - 1) == 0 ? strchr(number->bytes.at, ' ') : NULL;
+    if (!parts)
+        return NULL;
+    const char *text =
+        arena_format(builder->scratch, "dense<(%.*s)> : %s", (int)strcspn(parts, ">"), parts, type_text(cx, scalar));
+    const Attribute *dense;
+    int earlier = cx->diagnostics.count;
+    Status status = mlir_parse_attribute(cx, (Bytes){text, strlen(text)}, "", &dense);
+    cx->diagnostics.count = earlier; /* the op is refused instead, where it stands */
+    return status == STATUS_OK ? dense : NULL;
+}
+
 static Value *lower_constant_like(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
-    const Attribute *value = op_attribute(op, "value");
-    const Type *element = op_result(op)->type->element;
-    if (value->kind != ATTRIBUTE_INTEGER && value->kind != ATTRIBUTE_FLOAT)
+    const Attribute *value = op_attribute(op, "value"), *dense = NULL;
+    const Type *scalar = type_tensor(builder->cx, NO_DIMS, op_result(op)->type->element);
+    if (value->kind == ATTRIBUTE_INTEGER || value->kind == ATTRIBUTE_FLOAT) {
+        uint64_t bits = 0;
+        element_set_bits(scalar, &bits, 0, (uint64_t)value->integer);
+        dense = attribute_splat(builder->cx, scalar, &bits);
+    } else if (value->kind == ATTRIBUTE_OPAQUE) {
+        dense = complex_scalar(builder, value, scalar);
+    }
+    if (!dense)
         return NULL;
-    uint64_t bits = 0;
-    element_set_bits(element, &bits, 0, (uint64_t)value->integer);
-    Value *scalar =
-        build_constant(builder, attribute_splat(builder->cx, type_tensor(builder->cx, NO_DIMS, element), &bits));
-    return build_broadcast_to(builder, scalar, shape_of(builder, op_operand(op, 0)), NO_DIMS);
+    return build_broadcast_to(builder, build_constant(builder, dense), shape_of(builder, op_operand(op, 0)), NO_DIMS);
 }
 
 static bool is_chlo(const Op *op)
