@@ -39,6 +39,8 @@ const Form FORM_TYPE = {"a type", ATTRIBUTE_TYPE};
 const Form FORM_SYMBOL = {"a symbol", ATTRIBUTE_SYMBOL};
 const Form FORM_DICTIONARY = {"a dictionary", ATTRIBUTE_DICTIONARY};
 const Form FORM_DENSE = {"a dense tensor", ATTRIBUTE_DENSE};
+/* A dense_resource whose blob is not in the file is kept as text. */
+const Form FORM_ELEMENTS = {"a dense tensor", ATTRIBUTE_DENSE, .otherwise = &FORM_OPAQUE};
 const Form FORM_BOOLS = {"an array<i1>", ATTRIBUTE_ARRAY, .bits = 1};
 const Form FORM_I32S = {"an array<i32>", ATTRIBUTE_ARRAY, .bits = 32};
 const Form FORM_I64S = {"an array<i64>", ATTRIBUTE_ARRAY, .bits = 64};
@@ -89,7 +91,6 @@ const Form FORM_LSTM_KERNEL = ENUM("tfl.lstm_kernel_type_attr");
 const Form FORM_LIST = {"a list", ATTRIBUTE_LIST};
 const Form FORM_CONSTANT = {"a dense tensor or a number", ATTRIBUTE_DENSE, .otherwise = &FORM_NUMBER};
 const Form FORM_TF_SHAPE = RECORD("tf_type.shape");
-const Form FORM_TF_TENSOR = {"a tensor", ATTRIBUTE_DENSE, .otherwise = &FORM_OPAQUE};
 
 static bool holds_integers(const Attribute *attribute, int bits)
 {

@@ -41,6 +41,8 @@ static bool is_long_and_light(const Op *function)
 
 static Status refuse_unknown_op(void *cx, Op *op)
 {
+    if (op->kind == OP_CONSTANT && !value_constant(op_result(op)))
+        return op_error(cx, op, "cannot be run: its elements are not in the file");
     if (op->kind == OP_CUSTOM_CALL && !eval_supports(op))
         return op_error(cx, op, "calls \"%s\", which is not a known target, or does not fit it",
                         op_string(op, "call_target_name"));

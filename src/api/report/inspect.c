@@ -66,7 +66,7 @@ static Status count_op(void *user, Op *op)
     Inspection *inspection = user;
     if (!(op->traits & (TRAIT_TERMINATOR | TRAIT_SYMBOL)))
         count_named(inspection->scratch, &inspection->ops, intern(inspection->cx, op->name), op);
-    const Attribute *constant = op->traits & TRAIT_CONSTANT ? op_attribute(op, "value") : NULL;
+    const Attribute *constant = op->results.count ? value_constant(op_result(op)) : NULL;
     if (constant && !constant->splat && constant->bytes.size && !map_get(&inspection->weights, constant->bytes.at)) {
         map_put(inspection->scratch, &inspection->weights, constant->bytes.at, op);
         inspection->weight_bytes += (int64_t)constant->bytes.size;

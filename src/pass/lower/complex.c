@@ -90,7 +90,9 @@ static Value *expand_product(Builder *builder, const Op *op)
 static Value *expand_constant(Builder *builder, const Op *op)
 {
     Context *cx = builder->cx;
-    const Attribute *dense = op_attribute(op, "value");
+    const Attribute *dense = value_constant(op_result(op));
+    if (!dense)
+        return NULL;
     const Type *type = part_types(builder, dense->type).at[0];
     size_t size = (size_t)type_element_bytes(type), count = dense->bytes.size / (2 * size);
     Value *parts[2];

@@ -4,6 +4,7 @@
 Status rule_constant(Inference *in)
 {
     const Type *type = op_attribute(in->op, "value")->type, *element = declared_element(in, 0);
+    REQUIRE(in, type && type->kind == TYPE_TENSOR, "has a value that is not a tensor");
     /* A quantized constant holds its stored integers. */
     bool is_stored = type->element == element->quantization.storage;
     in->results.at[0] = is_stored ? type_with_element(in->cx, type, element) : type;
