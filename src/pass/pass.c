@@ -7,10 +7,12 @@
 #include "ir/verify.h"
 
 static const Pass PASSES[] = {
-#define PASS(function, name, summary) {name, summary, function},
+#define PASS(...) {__VA_ARGS__},
 #include "pass/all.def"
 #undef PASS
 };
+
+static const char SPACES[] = " \t\n\v\f\r";
 
 int pass_count(void)
 {
@@ -108,7 +110,7 @@ static Bytes find_option(const char *options, const char *key)
     Bytes value = {0};
     size_t length = strlen(key);
     for (const char *at = skip_spaces(options), *end; *at; at = skip_spaces(end)) {
-        end = find_unnested(at, " \t\n\v\f\r");
+        end = find_unnested(at, SPACES);
         if (strncmp(at, key, length) != 0)
             continue;
         if (at + length == end)
@@ -133,6 +135,30 @@ bool pass_flag(const char *options, const char *key, bool otherwise)
     return value.size ? strchr("tT1", value.at[0]) != NULL : otherwise;
 }
 
+static Status check_option(Context *cx, const Pass *pass, const char *word)
+{
+    const char *key = copy_span(cx->arena, word, word + strcspn(word, "="));
+    const char *listed = arena_format(cx->arena, " %s ", pass->options ? pass->options : "");
+    if (*key && strstr(listed, arena_format(cx->arena, " %s= ", key)))
+        return STATUS_OK;
+    if (!*key || !strstr(listed, arena_format(cx->arena, " %s ", key)))
+        return error_at(cx, NULL, "the pass '%s' has no option '%s'; it takes %s", pass->name, key,
+                        pass->options ? pass->options : "none");
+    const char *value = pass_option(cx->arena, word, key, "");
+    if (!strstr(" true True TRUE 1 false False FALSE 0 ", arena_format(cx->arena, " %s ", value)))
+        return error_at(cx, NULL, "the option '%s' of '%s' is '%s'; expected true or false", key, pass->name, value);
+    return STATUS_OK;
+}
+
+static Status check_options(Context *cx, const PassStep *step)
+{
+    for (const char *at = skip_spaces(step->options), *end; *at; at = skip_spaces(end)) {
+        end = find_unnested(at, SPACES);
+        TRY(check_option(cx, step->pass, copy_span(cx->arena, at, end)));
+    }
+    return STATUS_OK;
+}
+
 static double seconds_now(void)
 {
     struct timespec now;
@@ -142,6 +168,8 @@ static double seconds_now(void)
 
 Status run_passes(Context *cx, Op *module, PassList list, const PassHooks *hooks)
 {
+    for (int i = 0; i < list.count; i++)
+        TRY(check_options(cx, &list.at[i]));
     for (int i = 0; i < list.count; i++) {
         PassStep *step = &list.at[i];
         double start = seconds_now();

@@ -6,13 +6,14 @@
 /* `options` is the text after "=" in "--name=options"; "" for none. */
 typedef Status PassFunction(Context *cx, Op *module, const char *options);
 
-#define PASS(function, name, summary) PassFunction function;
+#define PASS(function, ...) PassFunction function;
 #include "pass/all.def"
 #undef PASS
 typedef struct {
+    PassFunction *run;
     const char *name; /* as a flag, without its dashes */
     const char *summary;
-    PassFunction *run;
+    const char *options; /* those it takes, as "flag key=", where a flag is true or false; may be NULL */
 } Pass;
 
 int pass_count(void);
@@ -38,7 +39,7 @@ typedef struct {
     void *user;
 } PassHooks;
 
-/* Stops at the first pass that fails. `hooks` may be NULL. */
+/* Refuses options that a pass does not list, and stops at the first pass that fails. `hooks` may be NULL. */
 Status run_passes(Context *cx, Op *module, PassList list, const PassHooks *hooks);
 
 /* Options are words "key=value" or "key", which means "key=true", with spaces between them. */
