@@ -1,4 +1,5 @@
 /* Activations and normalizations. */
+#include <float.h>
 #include <math.h>
 
 #include "pass/array/family.h"
@@ -237,6 +238,38 @@ static Value *lower_fake_quantization(Call *call)
     return choose(spread_like(call, is_zero(width).value, x), number(0), result).value;
 }
 
+/* Rounds under the largest scale that keeps both ends of the range, or of the data, among the levels. */
+static Value *lower_quantize_and_back(Call *call)
+{
+    Term x = float_term(call, 0), ends[2], scale = {0};
+    Dims shape = value_shape(x.value), pooled = dims_range(call->scratch, 0, shape.count);
+    int64_t axis = integer_attribute(call, "axis", -1);
+    int64_t bits = call->operands.count > 3 ? constant_integer(call, 3) : integer_attribute(call, "num_bits", 8);
+    EXPECT(call, bits > 0 && bits < 62, "has num_bits = %" PRId64, bits);
+    if (axis != -1)
+        pooled = dims_without(call, pooled, checked_axis(call, axis, shape.count));
+    bool given = integer_attribute(call, "range_given", call->operands.count > 3);
+    double levels[2] = {0, ldexp(1, (int)bits) - 1};
+    if (integer_attribute(call, "signed_input", 1)) {
+        levels[1] = ldexp(1, (int)bits - 1) - 1;
+        levels[0] = -levels[1] - !integer_attribute(call, "narrow_range", 0);
+    }
+    for (int i = 0; i < 2; i++) {
+        ends[i] = !given ? reduce_in_place(call, i ? OP_MAXIMUM : OP_MINIMUM, x, pooled)
+                  : axis == -1
+                      ? spread_like(call, scalar_operand(call, i + 1), x)
+                      : along_features(call, float_term(call, i + 1), x, checked_axis(call, axis, shape.count));
+        Term fits = divide(number(levels[i]), ends[i]);
+        fits = choose(greater(fits, number(0)), fits, number(INFINITY));
+        scale = i ? minimum(scale, fits) : fits;
+    }
+    scale = minimum(scale, by_precision(x, FLT_MAX, DBL_MAX));
+    Term level = clipped(multiply(x, scale), levels[0], levels[1]);
+    level = word_attribute(call, "round_mode", "HALF_TO_EVEN|HALF_UP") ? round_down(add(level, number(0.5)))
+                                                                       : nearest_integer(level);
+    return divide(level, scale).value;
+}
+
 const Lowering ACTIVATION_LOWERINGS[] = {
     {"tf.Elu tfl.elu", lower_elu, BY_ELEMENT},
     {"tf.FakeQuantWithMinMaxArgs tfl.fake_quant", lower_fake_quantization, BY_ELEMENT, false},
@@ -245,6 +278,7 @@ const Lowering ACTIVATION_LOWERINGS[] = {
     {"tf.LRN tfl.local_response_normalization", lower_local_response, BY_ROW},
     {"tf.LeakyRelu tfl.leaky_relu", lower_leaky_relu, BY_ELEMENT},
     {"tf.LogSoftmax tfl.log_softmax", lower_softmax, BY_ELEMENT, true},
+    {"tf.QuantizeAndDequantizeV2 tf.QuantizeAndDequantizeV3 tf.QuantizeAndDequantizeV4", lower_quantize_and_back},
     {"tf.Relu tfl.relu", lower_relu, BY_ELEMENT, RELU},
     {"tf.Relu6 tfl.relu6", lower_relu, BY_ELEMENT, RELU6},
     {"tf.Selu", lower_selu, BY_ELEMENT},

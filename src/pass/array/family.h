@@ -19,6 +19,7 @@
     FAMILY(LINEAR_ALGEBRA)                                                                                             \
     FAMILY(POOL)                                                                                                       \
     FAMILY(PRODUCT)                                                                                                    \
+    FAMILY(RANDOM)                                                                                                     \
     FAMILY(REARRANGEMENT)                                                                                              \
     FAMILY(REDUCTION)                                                                                                  \
     FAMILY(RESIZE)                                                                                                     \
@@ -26,7 +27,6 @@
     FAMILY(SELECTION)                                                                                                  \
     FAMILY(SHAPE)                                                                                                      \
     FAMILY(SLICE)                                                                                                      \
-    FAMILY(STATELESS)                                                                                                  \
     FAMILY(SUPPRESSION)                                                                                                \
     FAMILY(WARP)
 

@@ -229,10 +229,7 @@ Value *composite_end(Call *call, const Composite *composite, const char *name, c
     build_op(call->builder, OP_FUNC_RETURN, VALUES(settled(call, result)), NO_TYPES, NULL, 0);
     *call->builder = composite->outer;
 
-    const char *symbol;
-    do
-        symbol = arena_format(call->scratch, "%s_%d", name, walk->composites++);
-    while (symbol_table_find(&walk->symbols, symbol));
+    const char *symbol = fresh_symbol(call, name);
     const Type *type = type_function(cx, TYPES(composite->operand->type), TYPES(result->type));
     Builder outside = {cx, call->scratch, op_body(walk->module, 0), .loc = call->builder->loc};
     Op *function = build_op(&outside, OP_FUNC, NO_VALUES, NO_TYPES,

@@ -97,6 +97,15 @@ static Status refuse_missing_lowerings(Walk *walk, Op *function)
                     "the model uses ops that are not supported: %s", text_string(&survey.missing));
 }
 
+const char *fresh_symbol(const Call *call, const char *stem)
+{
+    const char *name;
+    do
+        name = arena_format(call->scratch, "%s_%d", stem, call->walk->symbols_made++);
+    while (symbol_table_find(&call->walk->symbols, name));
+    return name;
+}
+
 static void note_fresh(void *listener, Op *op)
 {
     Walk *walk = listener;

@@ -23,7 +23,8 @@ struct Walk {
     VECTOR(Op *) fresh; /* built, but not yet verified and folded */
     Map folded;         /* from a value to the constant that took its place */
     Map limits;         /* from a bound's size to the most that it can be, an int64_t */
-    int depth, composites;
+    Map generators;     /* from a source op that draws random numbers to the name of its global */
+    int depth, symbols_made;
     int64_t ops_left;
     jmp_buf escape;
 };
@@ -31,6 +32,9 @@ struct Walk {
 /* Lowers a region of the call's op, or a function, to `builder`. Both return what the terminator passes on. */
 Values lower_region(const Call *call, Builder *builder, const Block *block, Values arguments);
 Values lower_function(const Call *call, Builder *builder, const char *name, Values arguments);
+
+/* A name that the module does not have yet. */
+const char *fresh_symbol(const Call *call, const char *stem);
 
 /* Replaces bounded operands by their buffers and bounds. */
 void unwrap_bounds(Call *call);

@@ -50,9 +50,9 @@ static Status name_custom_op(void *cx, Op *op)
 
 Status lower_tflite(Context *cx, Op *function, Types arguments)
 {
-    static const Lowering *const tables[] = {CONVERSION_LOWERINGS, CUSTOM_LOWERINGS,   LAYER_LOWERINGS,
-                                             LOOKUP_LOWERINGS,     LSTM_LOWERINGS,     RANDOM_LOWERINGS,
-                                             RECURRENT_LOWERINGS,  VARIABLE_LOWERINGS, NULL};
+    static const Lowering *const tables[] = {
+        CONVERSION_LOWERINGS, CUSTOM_LOWERINGS,    LAYER_LOWERINGS,    LOOKUP_LOWERINGS,
+        LSTM_LOWERINGS,       RECURRENT_LOWERINGS, VARIABLE_LOWERINGS, NULL};
     Model model = {op_parent(function)};
     for (int i = 0; i < arguments.count; i++)
         if (arguments.at[i]->kind == TYPE_TENSOR)

@@ -1,9 +1,12 @@
-/* Random numbers that follow from a seed, the same as TensorFlow draws on a CPU. The variant says that the op takes a
- * key and a counter in place of the seed. */
+/* Random numbers, the same as TensorFlow draws on a CPU. The variant says where the generator's state comes from. */
 #include <math.h>
 
+#include "dialect/ml_program/build.h"
 #include "pass/array/family.h"
+#include "pass/array/walk.h"
 
+/* A global that lasts from call to call, an operand with a seed, or operands with a key and a counter. */
+enum { FROM_GLOBAL, FROM_SEED, FROM_KEY };
 enum { ALGORITHM_PHILOX = 1, ALGORITHM_AUTOMATIC = 3 };
 
 static const Type *unsigned_element(const Call *call, int bits)
@@ -11,14 +14,17 @@ static const Type *unsigned_element(const Call *call, int bits)
     return type_integer(call->cx, bits, UNSIGNED);
 }
 
-/* `state` is a key and a counter of two words. */
+/* `state` is a key and a counter of two words. One that was loaded from a global is stored back, advanced. */
 static Value *philox(const Call *call, Value *state, int64_t count, int bits)
 {
     const Attribute *algorithm = attribute_enum(call->cx, "stablehlo.rng_algorithm", "PHILOX");
-    return build_op(call->builder, OP_RNG_BIT_GENERATOR, VALUES(state),
-                    TYPES(state->type, tensor_of(call, DIMS(count), unsigned_element(call, bits))),
-                    attribute_dictionary(call->cx, FIELDS({"rng_algorithm", algorithm})), 0)
-        ->results.at[1];
+    Op *draw = build_op(call->builder, OP_RNG_BIT_GENERATOR, VALUES(state),
+                        TYPES(state->type, tensor_of(call, DIMS(count), unsigned_element(call, bits))),
+                        attribute_dictionary(call->cx, FIELDS({"rng_algorithm", algorithm})), 0);
+    const Op *load = defined_by(state, OP_GLOBAL_LOAD);
+    if (load)
+        build_global_store(call->builder, op_string(load, "global"), draw->results.at[0]);
+    return draw->results.at[1];
 }
 
 static Value *words_operand(const Call *call, int index, int count)
@@ -40,10 +46,26 @@ static Value *seeded_state(const Call *call, int index)
     return build_pad(builder, mixed, build_zero(builder, word), DIMS(0), DIMS(0), DIMS(1));
 }
 
-static Value *state_operands(const Call *call)
+static Value *global_state(const Call *call)
 {
-    if (!call->lowering->variant)
-        return seeded_state(call, 1);
+    Walk *walk = call->walk;
+    const Type *type = tensor_of(call, DIMS(3), unsigned_element(call, 64));
+    const char *name = map_get(&walk->generators, call->op);
+    if (!name) {
+        int64_t words[] = {integer_attribute(call, "seed", 0), 0, integer_attribute(call, "seed2", 0)};
+        Builder outside = {call->cx, call->scratch, op_body(walk->module, 0), .loc = call->builder->loc};
+        name = fresh_symbol(call, "tensel.generator");
+        build_global(&outside, name, attribute_dense(call->cx, type, words));
+        map_put(call->scratch, &walk->generators, call->op, (void *)name);
+    }
+    return build_global_load(call->builder, name, type);
+}
+
+/* `seed` is the position of that operand. */
+static Value *generator_state(const Call *call, int seed)
+{
+    if (call->lowering->variant != FROM_KEY)
+        return call->lowering->variant == FROM_SEED ? seeded_state(call, seed) : global_state(call);
     int64_t algorithm = constant_integer(call, 3);
     EXPECT(call, algorithm == ALGORITHM_PHILOX || algorithm == ALGORITHM_AUTOMATIC,
            "asks for an algorithm other than Philox");
@@ -83,7 +105,7 @@ static Term unit_floats(const Call *call, Value *state, int64_t count, const Typ
 static Value *lower_uniform(Call *call)
 {
     Dims shape = constant_shape(call, 0);
-    Term numbers = unit_floats(call, state_operands(call), dims_product(shape), result_element(call, 0));
+    Term numbers = unit_floats(call, generator_state(call, 1), dims_product(shape), result_element(call, 0));
     return build_reshape(call->builder, numbers.value, shape);
 }
 
@@ -94,7 +116,7 @@ static Value *lower_normal(Call *call)
     Dims shape = constant_shape(call, 0);
     const Type *element = result_element(call, 0);
     int64_t count = dims_product(shape), pairs = divide_up(count, 2);
-    Term units = unit_floats(call, state_operands(call), 2 * pairs,
+    Term units = unit_floats(call, generator_state(call, 1), 2 * pairs,
                              element->bits == 16 ? type_float(call->cx, FLOAT_F32) : element);
     Value *paired = build_reshape(builder, units.value, DIMS(pairs, 2));
     Term radius = maximum(term(builder, slice_along(call, paired, 1, 0, 1)), number(1e-7));
@@ -113,8 +135,8 @@ static Value *lower_integers(Call *call)
     const Type *element = result_element(call, 0);
     EXPECT(call, type_is_integer(element) && element->bits >= 32, "gives %s; expected 32- or 64-bit integers",
            type_text(call->cx, element));
-    Term bits = term(call->builder, philox(call, state_operands(call), dims_product(shape), element->bits));
-    int first = call->lowering->variant ? 4 : 2;
+    Term bits = term(call->builder, philox(call, generator_state(call, 1), dims_product(shape), element->bits));
+    int first = call->lowering->variant == FROM_KEY ? 4 : 1 + call->lowering->variant;
     if (call->operands.count > first) {
         Term ends[2];
         for (int i = 0; i < 2; i++)
@@ -138,22 +160,26 @@ static Value *lower_categorical(Call *call)
     logits = choose(is_finite(logits), logits, number(-INFINITY));
     Term weights = exponential(subtract(logits, reduce_in_place(call, OP_MAXIMUM, logits, DIMS(1))));
     Value *totals = accumulate_along(call, OP_ADD, weights.value, 1, false, false);
-    Term shares =
-        term(builder,
-             build_reshape(builder, unit_floats(call, seeded_state(call, 2), dims_product(drawn), f64).value, drawn));
+    Term shares = term(
+        builder,
+        build_reshape(builder, unit_floats(call, generator_state(call, 2), dims_product(drawn), f64).value, drawn));
     shares = multiply(shares, spread_like(call, slice_along(call, totals, 1, shape.at[1] - 1, shape.at[1]), shares));
     return lower_as(call, "tf.UpperBound", VALUES(totals, shares.value), NULL, TYPES(result_element(call, 0))).at[0];
 }
 
-const Lowering STATELESS_LOWERINGS[] = {
-    {"tf.StatelessMultinomial", lower_categorical},
+const Lowering RANDOM_LOWERINGS[] = {
+    {"tf.Multinomial tfl.multinomial", lower_categorical, 0, FROM_GLOBAL},
+    {"tf.RandomStandardNormal tfl.random_standard_normal", lower_normal, 0, FROM_GLOBAL},
+    {"tf.RandomUniform tfl.random_uniform", lower_uniform, 0, FROM_GLOBAL},
+    {"tf.RandomUniformInt", lower_integers, 0, FROM_GLOBAL},
+    {"tf.StatelessMultinomial", lower_categorical, 0, FROM_SEED},
     {"tf.StatelessRandomGetAlg", lower_algorithm},
     {"tf.StatelessRandomGetKeyCounter tf.StatelessRandomGetKeyCounterAlg", lower_key_and_counter},
-    {"tf.StatelessRandomNormal", lower_normal, 0, false},
-    {"tf.StatelessRandomNormalV2", lower_normal, 0, true},
-    {"tf.StatelessRandomUniform", lower_uniform, 0, false},
-    {"tf.StatelessRandomUniformFullInt tf.StatelessRandomUniformInt", lower_integers, 0, false},
-    {"tf.StatelessRandomUniformFullIntV2 tf.StatelessRandomUniformIntV2", lower_integers, 0, true},
-    {"tf.StatelessRandomUniformV2", lower_uniform, 0, true},
+    {"tf.StatelessRandomNormal", lower_normal, 0, FROM_SEED},
+    {"tf.StatelessRandomNormalV2", lower_normal, 0, FROM_KEY},
+    {"tf.StatelessRandomUniform", lower_uniform, 0, FROM_SEED},
+    {"tf.StatelessRandomUniformFullInt tf.StatelessRandomUniformInt", lower_integers, 0, FROM_SEED},
+    {"tf.StatelessRandomUniformFullIntV2 tf.StatelessRandomUniformIntV2", lower_integers, 0, FROM_KEY},
+    {"tf.StatelessRandomUniformV2", lower_uniform, 0, FROM_KEY},
     {NULL},
 };
