@@ -57,8 +57,11 @@ static Status expect_forwarded(Inference *in, Values from, Values to)
     for (int i = 0; i < from.count; i++)
         for (int j = 0; j < to.count; j++) {
             const Type *input = from.at[i]->type, *output = to.at[j]->type;
-            bool handles = tf_type_is(input, TF_TYPE_RESOURCE) && tf_type_is(output, TF_TYPE_RESOURCE);
-            bool fits = input->kind == TYPE_TENSOR && (handles || tf_types_compatible(in->cx, input, output)) &&
+            /* Which variable a handle stands for may change on the way. */
+            if (input->kind == TYPE_TENSOR && tf_type_is(input, TF_TYPE_RESOURCE) &&
+                tf_type_is(output, TF_TYPE_RESOURCE))
+                input = type_with_element(in->cx, input, type_element(output));
+            bool fits = input->kind == TYPE_TENSOR && tf_types_compatible(in->cx, input, output) &&
                         (tf_dereferenced(in->cx, output) == output || tf_dereferenced(in->cx, input) != input);
             REQUIRE(in, fits, "cannot pass %s on as %s", type_text(in->cx, input), type_text(in->cx, output));
         }
