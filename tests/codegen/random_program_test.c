@@ -1,25 +1,30 @@
 /* Compares machine code with the evaluator on random programs.
  *
- * TENSEL_FIRST_SEED and TENSEL_SEED_COUNT choose the programs, and TENSEL_SHOW_PROGRAMS prints each before it runs. */
+ * TENSEL_FIRST_SEED and TENSEL_SEED_COUNT choose the programs, and TENSEL_SHOW_PROGRAMS prints each before it runs.
+ * An argument such as "layers*" chooses among the tests. */
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/model.h"
 #include "codegen/random/program.h"
 #include "eval/scalar.h"
 #include "fixture/fixture.h"
+#include "fixture/guarded.h"
 #include "format/mlir/text.h"
 #include "ir/verify.h"
 #include "pass/pipeline.h"
-#include "tensel/model.h"
 
-enum { DEFAULT_SEED_COUNT = 200, GUARD_BYTES = 64, UNWRITTEN = 0xA5 };
+enum { UNWRITTEN = 0xA5 };
 
 /* A few units in the last place. */
 static const double TOLERANCES[FLOAT_KIND_COUNT] = {
     [FLOAT_BF16] = 0x1p-7, [FLOAT_F16] = 0x1p-10, [FLOAT_F32] = 0x1p-20, [FLOAT_F64] = 0x1p-49};
+
+/* Of the largest element of an f32 result. Winograd's transforms lose some five bits of the 24. */
+static const double SCALE_TOLERANCE = 0x1p-17;
 
 typedef struct {
     Context *cx;
@@ -29,13 +34,14 @@ typedef struct {
     const char *problem; /* NULL while all is well */
 } Trial;
 
-static bool agree(const ScalarType *type, Scalar got, Scalar wanted, bool is_approximate)
+static bool agree(const ScalarType *type, Scalar got, Scalar wanted, Accuracy accuracy, double scale)
 {
     if (type->domain < DOMAIN_REAL)
         return got.integer == wanted.integer;
     for (int part = 0; part < (type->domain == DOMAIN_COMPLEX ? 2 : 1); part++) {
         double a = got.parts[part], b = wanted.parts[part];
-        bool close = is_approximate && fabs(a - b) <= TOLERANCES[type->float_kind] * fabs(b);
+        double allowed = accuracy == ACCURATE ? TOLERANCES[type->float_kind] * fabs(b) : SCALE_TOLERANCE * scale;
+        bool close = accuracy != EXACT && fabs(a - b) <= allowed;
         if (a != b && !close && !(isnan(a) && isnan(b)))
             return false;
     }
@@ -47,11 +53,16 @@ static const char *difference(const Trial *trial, int result, const uint8_t *out
     Arena *arena = trial->cx->arena;
     Array expected = trial->expected[result];
     ScalarType type = scalar_type(expected.type);
-    for (int64_t i = 0, count = type_element_count(expected.type); i < count; i++) {
+    Accuracy accuracy = trial->program.accuracies.at[result];
+    int64_t count = type_element_count(expected.type);
+    double scale = 0;
+    for (int64_t i = 0; i < count && accuracy == ACCURATE_TO_SCALE; i++)
+        scale = fmax(scale, fabs(scalar_load(&type, expected.data, i).real));
+    for (int64_t i = 0; i < count; i++) {
         Scalar got = scalar_load(&type, output, i), wanted = scalar_load(&type, expected.data, i);
         if (type.domain == DOMAIN_BOOLEAN && output[i] > 1)
             return arena_format(arena, "element %" PRId64 " of result %d is the boolean %d", i, result, output[i]);
-        if (!agree(&type, got, wanted, trial->program.is_approximate.at[result]))
+        if (!agree(&type, got, wanted, accuracy, scale))
             return arena_format(arena, "element %" PRId64 " of result %d is %s, expected %s", i, result,
                                 scalar_text(arena, &type, got), scalar_text(arena, &type, wanted));
     }
@@ -65,50 +76,60 @@ static const char *error_text(const Trial *trial, tensel_error *error)
     return text;
 }
 
-static const char *run_and_compare(const Trial *trial, tensel_instance *instance)
+/* Every buffer lies against a guard page: the one after it, or the one before. */
+static const char *run_guarded(const Trial *trial, tensel_instance *instance, bool at_end, void **outputs)
 {
     Arena *arena = trial->cx->arena;
     const Array *arguments = trial->program.arguments.at;
-    int input_count = trial->program.arguments.count, output_count = trial->program.is_approximate.count;
+    int input_count = trial->program.arguments.count;
     const void **inputs = NEW_ARRAY(arena, const void *, input_count);
-    void **outputs = NEW_ARRAY(arena, void *, output_count);
-    for (int i = 0; i < input_count; i++)
-        inputs[i] = arena_copy(arena, arguments[i].data, (size_t)type_bytes(arguments[i].type));
-    for (int i = 0; i < output_count; i++) {
-        size_t bytes = (size_t)type_bytes(trial->expected[i].type) + GUARD_BYTES;
-        outputs[i] = memset(arena_allocate_blob(arena, bytes), UNWRITTEN, bytes);
+    for (int i = 0; i < input_count; i++) {
+        size_t bytes = (size_t)type_bytes(arguments[i].type);
+        inputs[i] = memcpy(guarded_memory(arena, bytes, at_end), arguments[i].data, bytes);
     }
+    for (int i = 0; i < trial->program.accuracies.count; i++) {
+        size_t bytes = (size_t)type_bytes(trial->expected[i].type);
+        outputs[i] = memset(guarded_memory(arena, bytes, at_end), UNWRITTEN, bytes);
+    }
+    size_t bytes = tensel_program_arena_bytes(instance->program);
+    instance->arena = memset(guarded_memory(arena, bytes, at_end), at_end ? UNWRITTEN : 0xFF, bytes);
 
     const char *problem = error_text(trial, tensel_run(instance, inputs, outputs));
-    for (int i = 0; i < output_count && !problem; i++) {
-        problem = difference(trial, i, outputs[i]);
-        for (int k = 0; k < GUARD_BYTES; k++)
-            if (((uint8_t *)outputs[i])[type_bytes(trial->expected[i].type) + k] != UNWRITTEN)
-                problem = arena_format(arena, "memory after result %d was written", i);
-    }
     for (int i = 0; i < input_count && !problem; i++)
         if (memcmp(inputs[i], arguments[i].data, (size_t)type_bytes(arguments[i].type)) != 0)
             problem = arena_format(arena, "argument %d was written", i);
     return problem;
 }
 
-static const char *compile_and_compare(const Trial *trial, tensel_model *model, bool fold, int threads)
+static const char *run_on_threads(const Trial *trial, const tensel_program *program, int threads, bool at_end,
+                                  void **outputs)
 {
-    const tensel_program *program = NULL;
     tensel_instance *instance = NULL;
+    const char *problem = error_text(trial, tensel_instance_new(program, threads, &instance));
+    problem = problem ? problem : run_guarded(trial, instance, at_end, outputs);
+    tensel_instance_free(instance);
+    return problem;
+}
+
+/* The second run also finds whatever the first has done to the constants. */
+static const char *compile_and_compare(const Trial *trial, tensel_model *model, bool fold)
+{
+    Arena *arena = trial->cx->arena;
+    int count = trial->program.accuracies.count;
+    void **alone = NEW_ARRAY(arena, void *, count), **shared = NEW_ARRAY(arena, void *, count);
+    const tensel_program *program = NULL;
     const char *problem =
         error_text(trial, tensel_compile(model, NULL, &(tensel_compile_options){.no_fold = !fold}, &program));
-    if (!problem && tensel_program_evaluator_ops(program) > 0)
+    if (!problem && tensel_program_evaluator_ops(program) > 0 && !trial->program.needs_evaluator)
         problem = "some ops were left to the evaluator";
-    if (!problem)
-        problem = error_text(trial, tensel_instance_new(program, threads, &instance));
-    /* The second run finds what the first has left in the arena. */
-    for (int run = 0; run < 2 && !problem; run++)
-        problem = run_and_compare(trial, instance);
-    tensel_instance_free(instance);
-    return problem ? arena_format(trial->cx->arena, "%s folding, on %d threads: %s", fold ? "with" : "without", threads,
-                                  problem)
-                   : NULL;
+    problem = problem ? problem : run_on_threads(trial, program, 1, true, alone);
+    problem = problem ? problem : run_on_threads(trial, program, 3, false, shared);
+    for (int i = 0; i < count && !problem; i++) {
+        problem = difference(trial, i, alone[i]);
+        if (!problem && memcmp(alone[i], shared[i], (size_t)type_bytes(trial->expected[i].type)) != 0)
+            problem = arena_format(arena, "result %d differs on three threads", i);
+    }
+    return problem ? arena_format(arena, "%s folding: %s", fold ? "with" : "without", problem) : NULL;
 }
 
 /* Evaluates what the code generator is given, so that a fault of the passes is told from one of its own. */
@@ -116,7 +137,7 @@ static const char *prepare_and_compare(const Trial *trial, bool fold)
 {
     Context *cx = trial->cx;
     Op *module = op_clone(cx, trial->program.module, cx->arena, &(Map){0});
-    int count = trial->program.is_approximate.count;
+    int count = trial->program.accuracies.count;
     Array *results = NEW_ARRAY(cx->arena, Array, count);
     const char *problem = NULL;
     if (prepare_for_codegen(cx, module, fold) != STATUS_OK || verify(cx, module) != STATUS_OK ||
@@ -129,10 +150,10 @@ static const char *prepare_and_compare(const Trial *trial, bool fold)
                    : NULL;
 }
 
-static Trial trial_new(uint64_t seed, int most_steps)
+static Trial trial_new(ProgramKind kind, uint64_t seed, int most_steps)
 {
     Context *cx = context_with_dialects(heap_new(NULL));
-    Trial trial = {cx, random_program(cx, seed, most_steps)};
+    Trial trial = {cx, random_program(cx, kind, seed, most_steps)};
     Text text = {.arena = cx->arena};
     Status verified = verify(cx, trial.program.module);
     mlir_print(cx, trial.program.module, &(PrintOptions){.generic = verified != STATUS_OK}, &text);
@@ -140,28 +161,32 @@ static Trial trial_new(uint64_t seed, int most_steps)
     if (getenv("TENSEL_SHOW_PROGRAMS"))
         (void)fprintf(stderr, "// seed %" PRIu64 "\n%s", seed, trial.text);
 
-    trial.expected = NEW_ARRAY(cx->arena, Array, trial.program.is_approximate.count);
+    trial.expected = NEW_ARRAY(cx->arena, Array, trial.program.accuracies.count);
     if (verified != STATUS_OK || eval_function(cx, cx->arena, trial.program.function, trial.program.arguments.at, NULL,
                                                trial.expected) != STATUS_OK) {
         trial.problem = cx->diagnostics.at[0].message;
         return trial;
     }
     tensel_model *model = NULL;
+    /* This puts a guard after each large constant, packed weight and thread's scratch. */
+    tensel_load_options options = {.environment.allocator = {GUARDED_ALLOCATOR.allocate, GUARDED_ALLOCATOR.release}};
     trial.problem =
-        error_text(&trial, tensel_model_load_bytes("random.mlir", trial.text, strlen(trial.text), NULL, &model));
-    if (!trial.problem)
-        trial.problem = prepare_and_compare(&trial, seed % 3 > 0);
-    bool threads_with_folding = seed % 2;
-    for (int fold = 0; fold < 2 && !trial.problem; fold++)
-        trial.problem = compile_and_compare(&trial, model, fold, fold == threads_with_folding ? 3 : 1);
+        error_text(&trial, tensel_model_load_bytes("random.mlir", trial.text, strlen(trial.text), &options, &model));
+    for (int fold = 0; fold < 2 && !trial.problem; fold++) {
+        trial.problem = compile_and_compare(&trial, model, fold);
+        /* Layers take the evaluator too long to do it again for nothing. */
+        bool checks_passes = trial.problem || (kind == PROGRAM_OF_OPS && fold == (seed % 3 > 0));
+        const char *earlier = checks_passes ? prepare_and_compare(&trial, fold) : NULL;
+        trial.problem = earlier ? earlier : trial.problem;
+    }
     tensel_model_free(model);
     return trial;
 }
 
-static void report_shortest_failure(uint64_t seed, int steps, bool with_program)
+static void report_shortest_failure(ProgramKind kind, uint64_t seed, int steps, bool with_program)
 {
     for (int prefix = 1; prefix <= steps; prefix++) {
-        Trial trial = trial_new(seed, prefix);
+        Trial trial = trial_new(kind, seed, prefix);
         if (trial.problem) {
             (void)fprintf(stderr, "seed %" PRIu64 ", after %d of %d steps: %s\n%s", seed, prefix, steps, trial.problem,
                           with_program ? trial.text : "");
@@ -178,19 +203,29 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 }
 
 /* The state is the seed being tried, so that a crash can be traced to it. */
-static void native_code_agrees_with_the_evaluator(void **state)
+static void try_seeds(void **state, ProgramKind kind, uint64_t default_count)
 {
     uint64_t *seed = *state, first = setting("TENSEL_FIRST_SEED", 1), failures = 0;
-    for (*seed = first; *seed < first + setting("TENSEL_SEED_COUNT", DEFAULT_SEED_COUNT); ++*seed) {
-        Trial trial = trial_new(*seed, INT_MAX);
+    for (*seed = first; *seed < first + setting("TENSEL_SEED_COUNT", default_count); ++*seed) {
+        Trial trial = trial_new(kind, *seed, INT_MAX);
         if (trial.problem) {
             (void)fprintf(stderr, "seed %" PRIu64 ": %s\n", *seed, trial.problem);
-            report_shortest_failure(*seed, trial.program.steps, failures++ == 0);
+            report_shortest_failure(kind, *seed, trial.program.steps, failures++ == 0);
         }
         heap_free(trial.cx->heap);
     }
     *state = NULL;
     assert_int_equal(failures, 0);
+}
+
+static void ops_agree_with_the_evaluator(void **state)
+{
+    try_seeds(state, PROGRAM_OF_OPS, 200);
+}
+
+static void layers_agree_with_the_evaluator(void **state)
+{
+    try_seeds(state, PROGRAM_OF_LAYERS, 200);
 }
 
 static int name_unfinished_seed(void **state)
@@ -200,12 +235,14 @@ static int name_unfinished_seed(void **state)
     return 0;
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     uint64_t seed = 0;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate_setup_teardown(native_code_agrees_with_the_evaluator, NULL, name_unfinished_seed,
-                                                 &seed),
+        cmocka_unit_test_prestate_setup_teardown(ops_agree_with_the_evaluator, NULL, name_unfinished_seed, &seed),
+        cmocka_unit_test_prestate_setup_teardown(layers_agree_with_the_evaluator, NULL, name_unfinished_seed, &seed),
     };
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

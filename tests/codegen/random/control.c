@@ -40,6 +40,13 @@ static Value *take_checked_steps(Generator *generator, Value *checksum)
         if (type_is_complex(value->type))
             value = build_unary(builder, OP_REAL, value);
         value = build_convert(builder, value, plain_i32(generator));
+        /* Weighted by place, so that elements in the wrong order show. */
+        if (!one_in(generator, 4)) {
+            const Type *flat = shaped(generator, DIMS(type_element_count(value->type)), value->type->element);
+            Value *places = build_iota(builder, flat, 0), *odd = build_binary(builder, OP_ADD, places, places);
+            odd = build_binary(builder, OP_ADD, odd, splat_like(generator, odd, 1));
+            value = build_binary(builder, OP_MULTIPLY, value, build_reshape(builder, odd, value_shape(value)));
+        }
         Value *zero = splat_like(generator, checksum, 0);
         checksum = build_binary(
             builder, OP_ADD, checksum,
@@ -85,6 +92,8 @@ void add_while(Generator *generator)
 
     outer = enter_region(generator, loop, 1, types);
     Values carries = builder->block->arguments;
+    Value *outer_counter = generator->counter;
+    generator->counter = carries.at[0];
     offer(generator, carries.at[0]);
     for (int i = 2; i < count; i++)
         offer(generator, type_is_integer(types.at[i]) ? carries.at[i] : mark_small(generator, carries.at[i]));
@@ -93,6 +102,7 @@ void add_while(Generator *generator)
         next[i] = made_small(generator, next_carry(generator, carries, next, i));
     next[0] = build_binary(builder, OP_ADD, carries.at[0], build_splat(builder, counter, 1));
     leave_region(generator, outer, (Values){next, count});
+    generator->counter = outer_counter;
     for (int i = 1; i < count; i++)
         offer(generator, loop->results.at[i]);
 }

@@ -158,7 +158,7 @@ void add_inexact(Generator *generator)
         OpKind kind = ONE_OF(generator, ON_PAIRS);
         x = build_binary(builder, kind, kind == OP_POWER ? build_unary(builder, OP_ABS, x) : x, y);
     }
-    add_result(generator, x, true);
+    add_result(generator, x, ACCURATE);
 }
 
 static Value *edge_values(Generator *generator, const Type *type)
@@ -190,5 +190,5 @@ void add_edge_values(Generator *generator)
         x = one_in(generator, 2) ? build_binary(builder, ONE_OF(generator, BINARY), x, y)
                                  : build_compare(builder, ONE_OF(generator, DIRECTIONS), x, y);
     }
-    add_result(generator, x, false);
+    add_result(generator, x, EXACT);
 }

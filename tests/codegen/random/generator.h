@@ -17,9 +17,11 @@ typedef struct {
     Arena *arena;
     Random random;
     RandomProgram *program;
+    ProgramKind kind;
     Builder *builder;
     int64_t budget; /* about the most elements that a tensor should have */
     int depth;      /* of loops and branches */
+    Value *counter; /* of the innermost loop, if any */
     const Type *favourite_element;
     VECTOR(Value *) pool;
     VECTOR(Value *) results;
@@ -45,7 +47,7 @@ Dims any_axes(Generator *generator, int rank, int count);
 /* values.c */
 
 void offer(Generator *generator, Value *value);
-void add_result(Generator *generator, Value *value, bool is_approximate);
+void add_result(Generator *generator, Value *value, Accuracy accuracy);
 Value *mark_small(Generator *generator, Value *value);
 Value *made_small(Generator *generator, Value *value);
 
@@ -56,6 +58,7 @@ Value *any_ordered_value(Generator *generator);
 /* From the pool where one can be made to fit. */
 Value *value_of(Generator *generator, Dims shape, const Type *element);
 Value *value_like(Generator *generator, const Value *value);
+Value *new_argument(Generator *generator, const Type *type, const void *data);
 /* A new argument or constant. */
 Value *fresh_value(Generator *generator, Dims shape, const Type *element);
 Value *value_with_data(Generator *generator, const Type *type, const void *data);
@@ -79,6 +82,23 @@ void add_combining_body(Generator *generator, Op *op, int region, OpKind combine
 /* The element type of sums of products: the same or a wider one. */
 const Type *any_accumulator(Generator *generator, const Type *element);
 
+/* windows.c */
+
+/* Each layout gives the places of [batch or output feature, spatial..., feature or input feature]. */
+const Attribute *layout_attribute(Context *cx, Dims input, Dims kernel, Dims output);
+
+/* operands.c */
+
+const Type *plain_f32(const Generator *generator);
+/* A new argument or constant; and one of those behind a view or a conversion. */
+Value *plain_operand(Generator *generator, Dims shape, const Type *element, bool is_constant);
+Value *any_operand(Generator *generator, Dims shape, const Type *element, bool is_constant);
+/* In a loop, an activation changes with each trip, and weights mostly do not. */
+Value *any_activation(Generator *generator, Dims shape, const Type *element);
+Value *any_weights(Generator *generator, Dims shape, const Type *element);
+/* Some of: a bias, a new layout, a residual, a ReLU and, for i32, a requantization. */
+Value *with_any_epilogue(Generator *generator, Value *x);
+
 /* indexing.c */
 
 Value *any_update_of(Generator *generator, Value *x);
@@ -95,3 +115,5 @@ Family add_reduce_window, add_cumulative, add_select_and_scatter, add_convolutio
 Family add_dot;
 Family add_dynamic_slice, add_dynamic_update_slice, add_gather, add_scatter;
 Family add_while, add_branches;
+Family add_matmul, add_dense_convolution, add_depthwise_convolution, add_wide_convolution, add_normalization;
+Family add_large_transpose, add_long_reduction, add_floor_division, add_small_floats;

@@ -3,11 +3,13 @@
 
 enum { DEEPEST = 2 };
 
-static const struct {
+typedef struct {
     Family *add;
     int weight;
     int depths; /* at which it may appear */
-} FAMILIES[] = {
+} Choice;
+
+static const Choice OPS[] = {
     {add_arithmetic, 20, DEEPEST + 1},
     {add_comparison, 6, DEEPEST + 1},
     {add_conversion, 5, DEEPEST + 1},
@@ -34,15 +36,32 @@ static const struct {
     {add_branches, 3, DEEPEST},
 };
 
+static const Choice LAYERS[] = {
+    {add_matmul, 24, DEEPEST + 1},
+    {add_dense_convolution, 12, DEEPEST + 1},
+    {add_depthwise_convolution, 8, DEEPEST + 1},
+    {add_wide_convolution, 3, 1},
+    {add_normalization, 7, DEEPEST + 1},
+    {add_large_transpose, 5, DEEPEST + 1},
+    {add_long_reduction, 3, 1},
+    {add_floor_division, 3, DEEPEST + 1},
+    {add_small_floats, 4, DEEPEST + 1},
+    {add_cumulative, 2, 1},
+    {add_while, 14, DEEPEST},
+    {add_branches, 2, DEEPEST},
+};
+
 void take_step(Generator *generator)
 {
+    bool of_ops = generator->kind == PROGRAM_OF_OPS;
+    const Choice *choices = of_ops ? OPS : LAYERS;
     Family *chosen = NULL;
-    for (int i = 0, total = 0; i < COUNT_OF(FAMILIES); i++) {
-        if (generator->depth >= FAMILIES[i].depths)
+    for (int i = 0, total = 0; i < (of_ops ? COUNT_OF(OPS) : COUNT_OF(LAYERS)); i++) {
+        if (generator->depth >= choices[i].depths)
             continue;
-        total += FAMILIES[i].weight;
-        if (between(generator, 1, total) <= FAMILIES[i].weight)
-            chosen = FAMILIES[i].add;
+        total += choices[i].weight;
+        if (between(generator, 1, total) <= choices[i].weight)
+            chosen = choices[i].add;
     }
     assert(chosen);
     chosen(generator);
@@ -62,9 +81,9 @@ static void finish_function(Generator *generator)
     for (int i = 0; i < generator->pool.count; i++) {
         Value *value = generator->pool.at[i];
         if (!value->uses || one_in(generator, 8))
-            add_result(generator, value, false);
+            add_result(generator, value, EXACT);
         if (one_in(generator, 20))
-            add_result(generator, value, false);
+            add_result(generator, value, EXACT);
     }
     Values results = {generator->results.at, generator->results.count};
     build_op(generator->builder, OP_FUNC_RETURN, results, NO_TYPES, NULL, 0);
@@ -74,7 +93,7 @@ static void finish_function(Generator *generator)
     op_set_attribute(cx, function, "function_type", attribute_type(cx, type));
 }
 
-RandomProgram random_program(Context *cx, uint64_t seed, int most_steps)
+RandomProgram random_program(Context *cx, ProgramKind kind, uint64_t seed, int most_steps)
 {
     RandomProgram program = {op_create(cx, &(OpState){.kind = OP_MODULE, .region_count = 1})};
     Builder builder = {cx, cx->arena, block_new(cx, &program.module->regions[0])};
@@ -82,10 +101,10 @@ RandomProgram random_program(Context *cx, uint64_t seed, int most_steps)
                                 attribute_dictionary(cx, FIELDS({"sym_name", attribute_string(cx, "main")})), 1);
     builder = builder_at_end(&builder, build_block(&builder, program.function, 0, NO_TYPES));
 
-    Generator generator = {cx, cx->arena, {seed}, &program, &builder};
-    generator.budget = any_budget(&generator);
+    Generator generator = {cx, cx->arena, {seed}, &program, kind, &builder};
+    generator.budget = kind == PROGRAM_OF_OPS ? any_budget(&generator) : 2500;
     generator.favourite_element = any_element(&generator);
-    int64_t steps = between(&generator, 1, generator.budget > 10000 ? 6 : 14);
+    int64_t steps = between(&generator, 1, kind == PROGRAM_OF_LAYERS ? 2 : generator.budget > 10000 ? 6 : 14);
     program.steps = (int)min64(steps, most_steps);
     for (int i = 0; i < program.steps; i++)
         take_step(&generator);

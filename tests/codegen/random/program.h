@@ -3,12 +3,22 @@
 
 #include "eval/eval.h"
 
+typedef enum {
+    EXACT,             /* the same value however it is computed */
+    ACCURATE,          /* but for a few units in each element's last place */
+    ACCURATE_TO_SCALE, /* but for rounding at the size of the largest element */
+} Accuracy;
+
+/* Any op on tensors of any shape, mostly small; or the layers of networks. */
+typedef enum { PROGRAM_OF_OPS, PROGRAM_OF_LAYERS } ProgramKind;
+
 typedef struct {
     Op *module, *function;
     VECTOR(Array) arguments;
-    VECTOR(bool) is_approximate; /* for each result; any other has the same value however it is computed */
+    VECTOR(Accuracy) accuracies; /* of each result */
+    bool needs_evaluator;
     int steps;
 } RandomProgram;
 
 /* A program takes a few steps of a few ops each. With fewer than its own number it is a prefix of itself. */
-RandomProgram random_program(Context *cx, uint64_t seed, int most_steps);
+RandomProgram random_program(Context *cx, ProgramKind kind, uint64_t seed, int most_steps);

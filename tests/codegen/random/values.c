@@ -22,10 +22,10 @@ void offer(Generator *generator, Value *value)
     PUSH(generator->arena, generator->pool, value);
 }
 
-void add_result(Generator *generator, Value *value, bool is_approximate)
+void add_result(Generator *generator, Value *value, Accuracy accuracy)
 {
     PUSH(generator->arena, generator->results, value);
-    PUSH(generator->arena, generator->program->is_approximate, is_approximate);
+    PUSH(generator->arena, generator->program->accuracies, accuracy);
 }
 
 Value *mark_small(Generator *generator, Value *value)
@@ -91,12 +91,16 @@ Value *made_small(Generator *generator, Value *value)
     return mark_small(generator, build_convert(builder, remainder, value->type->element));
 }
 
-Value *value_with_data(Generator *generator, const Type *type, const void *data)
+Value *new_argument(Generator *generator, const Type *type, const void *data)
 {
-    if (one_in(generator, 4))
-        return build_constant(generator->builder, attribute_dense(generator->cx, type, data));
     PUSH(generator->arena, generator->program->arguments, (Array){type, data});
     return block_add_argument(generator->cx, op_body(generator->program->function, 0), type, NULL);
+}
+
+Value *value_with_data(Generator *generator, const Type *type, const void *data)
+{
+    return one_in(generator, 4) ? build_constant(generator->builder, attribute_dense(generator->cx, type, data))
+                                : new_argument(generator, type, data);
 }
 
 /* Integers of any size, and among them the two ends of the signed range. */

@@ -122,7 +122,7 @@ static Dims laid_out(Generator *generator, Dims layout, int64_t first, Dims spat
                      dims_inverse(arena, layout));
 }
 
-static const Attribute *layout_attribute(Context *cx, Dims input, Dims kernel, Dims output)
+const Attribute *layout_attribute(Context *cx, Dims input, Dims kernel, Dims output)
 {
     int last = input.count - 1;
     return attribute_record(cx, "stablehlo.conv",
