@@ -16,7 +16,8 @@ static bool starts_with(const char *text, const char *start)
 static bool is_check(const Op *op)
 {
     const char *name = op->kind == OP_CUSTOM_CALL ? op_string(op, "call_target_name") : op->name;
-    return (starts_with(name, "check.") || strcmp(name, "shape_assertion") == 0) && !op->results.count;
+    return (starts_with(name, "check.") || starts_with(name, "tensel.") || strcmp(name, "shape_assertion") == 0) &&
+           !op->results.count;
 }
 
 /* A custom call's options may have any name. */

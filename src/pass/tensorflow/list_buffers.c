@@ -12,7 +12,8 @@ typedef struct {
     Builder *builder;
     const Op *op;
     const List *list;
-    const Type *type;     /* of the buffer */
+    const Type *type; /* of the buffer */
+    bool checks;
     Value *buffer, *size; /* before the op, and then after it */
 } ListStep;
 
@@ -67,27 +68,56 @@ static void write_item(ListStep *step, Value *position, Value *item)
                             VALUES(step->buffer, update, start_of_item(step, position)), step->type);
 }
 
-/* Where the room is our own estimate, and an item can go to any place. */
-static void assert_room(const ListStep *step)
+/* Whether `index` is a constant, or the counter of a loop, that is known to stay below `limit`. */
+static bool stays_below(Arena *arena, Value *index, int64_t limit)
+{
+    int64_t start, stride;
+    if (tf_known_number(arena, index, &start))
+        return start >= 0 && start < limit;
+    index = forwarded_source(index);
+    const Op *loop = index->block ? index->block->region->owner : NULL;
+    if (!loop || loop->kind != OP_TF_WHILE_REGION || index->block != op_body(loop, 1))
+        return false;
+    const Op *next = defined_by(forwarded_source(op_operand(index->block->last, index->index)), OP_TF_ADD_V2);
+    int64_t trips = op_integer(loop, MOST_TRIPS, -1);
+    return next && forwarded_source(op_operand(next, 0)) == index &&
+           tf_known_number(arena, op_operand(next, 1), &stride) && stride == 1 &&
+           tf_known_number(arena, op_operand(loop, index->index), &start) && start >= 0 && trips >= 0 &&
+           trips <= limit - start;
+}
+
+/* Slices and updates would clamp a position that is out of range. */
+static void check_position(const ListStep *step, Value *position, Value *limit)
 {
     Builder *builder = step->builder;
     Context *cx = builder->cx;
-    int64_t room = step->type->shape.at[0];
-    Value *fits = tf_value(builder, OP_TF_LESS, VALUES(op_operand(step->op, 1), tf_integer(builder, room)),
-                           type_tensor(cx, NO_DIMS, type_bool(cx)));
-    const char *message =
-        arena_format(builder->scratch, "a tensor list has room for %" PRId64 " items, but is written at", room);
-    build_op(builder, OP_TF_ASSERT, VALUES(fits, op_operand(step->op, 1)), NO_TYPES,
-             attribute_dictionary(cx, FIELDS({"message", attribute_string(cx, message)})), 0);
+    const Type *truth = type_tensor(cx, DIMS(1), type_bool(cx));
+    Value *above = tf_value(builder, OP_TF_GREATER_EQUAL, VALUES(position, tf_integers(builder, DIMS(0))), truth);
+    Value *below = tf_value(builder, OP_TF_LESS, VALUES(position, limit), truth);
+    const Attribute *message = attribute_string(cx, "a position lies outside its tensor list; it and the limit are");
+    build_op(builder, OP_TF_ASSERT,
+             VALUES(tf_value(builder, OP_TF_LOGICAL_AND, VALUES(above, below), truth), position, limit), NO_TYPES,
+             attribute_dictionary(cx, FIELDS({"message", message})), 0);
 }
 
+static Value *position_of_item(const ListStep *step)
+{
+    Value *index = op_operand(step->op, 1), *position = reshaped(step->builder, index, DIMS(1));
+    if (step->checks && !(list_is_full(step->list) && stays_below(step->builder->scratch, index, step->list->length)))
+        check_position(step, position, step->size);
+    return position;
+}
+
+/* The room of a list that grows is only an estimate, so it is always checked. */
 static void set_item(ListStep *step)
 {
-    Value *position = reshaped(step->builder, op_operand(step->op, 1), DIMS(1));
-    if (op_integer(step->op, "resize_if_index_out_of_bounds", false)) {
-        assert_room(step);
-        step->size = size_with(step, OP_TF_MAXIMUM, step->size, size_with(step, OP_TF_ADD_V2, position, NULL));
+    if (!op_integer(step->op, "resize_if_index_out_of_bounds", false)) {
+        write_item(step, position_of_item(step), op_operand(step->op, 2));
+        return;
     }
+    Value *position = reshaped(step->builder, op_operand(step->op, 1), DIMS(1));
+    check_position(step, position, tf_integers(step->builder, DIMS(step->type->shape.at[0])));
+    step->size = size_with(step, OP_TF_MAXIMUM, step->size, size_with(step, OP_TF_ADD_V2, position, NULL));
     write_item(step, position, op_operand(step->op, 2));
 }
 
@@ -159,6 +189,8 @@ static bool take_step(ListStep *step, Value **result)
         return !step->list->length_varies;
     case OP_TF_TENSOR_LIST_SET_ITEM: set_item(step); return true;
     case OP_TF_TENSOR_LIST_PUSH_BACK:
+        if (step->checks && step->list->limit >= 0)
+            check_position(step, step->size, tf_integers(builder, DIMS(step->list->limit)));
         write_item(step, step->size, op_operand(op, 1));
         step->size = size_with(step, OP_TF_ADD_V2, step->size, NULL);
         return true;
@@ -166,11 +198,11 @@ static bool take_step(ListStep *step, Value **result)
         /* A buffer has one size, so the shorter list needs a value of its own. */
         step->buffer = tf_value(builder, OP_TF_IDENTITY, VALUES(step->buffer), step->type);
         step->size = size_with(step, OP_TF_SUB, step->size, NULL);
+        if (step->checks)
+            check_position(step, step->size, tf_integers(builder, DIMS(step->type->shape.at[0])));
         result[1] = read_item(step, step->size);
         return true;
-    case OP_TF_TENSOR_LIST_GET_ITEM:
-        *result = read_item(step, reshaped(builder, op_operand(op, 1), DIMS(1)));
-        return true;
+    case OP_TF_TENSOR_LIST_GET_ITEM: *result = read_item(step, position_of_item(step)); return true;
     case OP_TF_TENSOR_LIST_GATHER:
         *result = tf_value(builder, OP_TF_GATHER_V2, VALUES(step->buffer, op_operand(op, 1), tf_integer(builder, 0)),
                            op_result(op)->type);
@@ -221,7 +253,7 @@ static Status decompose_op(Decomposition *decomposition, Op *op, List *list)
 {
     const Editor *editor = decomposition->lists.editor;
     Builder builder = builder_before(editor, op);
-    ListStep step = {&builder, op, list};
+    ListStep step = {&builder, op, list, .checks = pass_flag(editor->options, "check-positions", false)};
     TRY(buffer_type(decomposition, list, op, &step.type));
     if (op->operands.count && list_of(&decomposition->lists, op_operand(op, 0)))
         TRY(size_of(decomposition, op, step.buffer = op_operand(op, 0), &step.size));

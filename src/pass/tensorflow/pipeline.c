@@ -28,7 +28,7 @@ int bound_argument_count(const Op *function)
 static Status run_all(Context *cx, Op *module, PassFunction *const *passes, int count)
 {
     for (int i = 0; i < count; i++)
-        TRY(passes[i](cx, module, ""));
+        TRY(passes[i](cx, module, "check-positions"));
     return STATUS_OK;
 }
 

@@ -9,9 +9,10 @@ typedef struct {
 
 static bool uses_array(const Op *op)
 {
-    return op->kind == OP_TF_TENSOR_ARRAY_CLOSE_V3 || op->kind == OP_TF_TENSOR_ARRAY_GATHER_V3 ||
-           op->kind == OP_TF_TENSOR_ARRAY_READ_V3 || op->kind == OP_TF_TENSOR_ARRAY_SCATTER_V3 ||
-           op->kind == OP_TF_TENSOR_ARRAY_SIZE_V3 || op->kind == OP_TF_TENSOR_ARRAY_WRITE_V3;
+    return op->kind == OP_TF_TENSOR_ARRAY_CLOSE_V3 || op->kind == OP_TF_TENSOR_ARRAY_CONCAT_V3 ||
+           op->kind == OP_TF_TENSOR_ARRAY_GATHER_V3 || op->kind == OP_TF_TENSOR_ARRAY_READ_V3 ||
+           op->kind == OP_TF_TENSOR_ARRAY_SCATTER_V3 || op->kind == OP_TF_TENSOR_ARRAY_SIZE_V3 ||
+           op->kind == OP_TF_TENSOR_ARRAY_WRITE_V3;
 }
 
 static Value *item_shape(Builder *builder, const Op *array)
@@ -54,6 +55,13 @@ static Status replace_op(void *user, Op *op)
     const Op *array = defined_by(forwarded_source(op_operand(op, 0)), OP_TF_TENSOR_ARRAY_V3);
     if (!array)
         return op_error(cx, op, "takes an array that is made in another function, or chosen at run time");
+    if (op->kind == OP_TF_TENSOR_ARRAY_CONCAT_V3) {
+        Values operands = VALUES(op_operand(op, 1), tf_integer(&builder, -1), tf_integers(&builder, NO_DIMS));
+        Types results = values_types(editor->scratch, op->results);
+        replace_with_casts(editor, op,
+                           build_op(&builder, OP_TF_TENSOR_LIST_CONCAT_V2, operands, results, NULL, 0)->results);
+        return STATUS_OK;
+    }
     if (op->results.count)
         value_replace_uses(op_result(op), list_op_for(&builder, op, array, list));
     op_erase(op);

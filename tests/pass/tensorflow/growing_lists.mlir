@@ -2,6 +2,8 @@
 // RUN: tensel run %s --entry array | FileCheck %s --check-prefix ARRAY
 // RUN: tensel run %s --entry edited | FileCheck %s --check-prefix EDITED
 // RUN: tensel run %s --entry joined | FileCheck %s --check-prefix JOINED
+// RUN: not tensel run %s --entry outside 2>&1 | FileCheck %s --check-prefix OUTSIDE
+// RUN: tensel run %s --entry joined_array | FileCheck %s --check-prefix JOINED
 // RUN: tensel opt %s --tfl-lower-static-tensor-list=allow-tensorlist-pass-through | FileCheck %s --check-prefix LEFT
 
 // LEFT: tf.TensorListPushBack
@@ -88,4 +90,25 @@ func.func @joined() -> (tensor<?xi32>, tensor<?xi64>) {
   %list = "tf.TensorListFromTensor"(%items, %unknown) : (tensor<3x2xi32>, !i) -> !l
   %all, %lengths = "tf.TensorListConcatV2"(%list, %unknown, %none) : (!l, !i, tensor<0xi64>) -> (tensor<?xi32>, tensor<?xi64>)
   return %all, %lengths : tensor<?xi32>, tensor<?xi64>
+}
+
+func.func @joined_array() -> (tensor<?xi32>, tensor<?xi64>) {
+  %three = "tf.Const"() {value = dense<3> : !i} : () -> !i
+  %places = "tf.Const"() {value = dense<[1, 0, 2]> : tensor<3xi32>} : () -> tensor<3xi32>
+  %items = "tf.Const"() {value = dense<[[3, 4], [1, 2], [5, 6]]> : tensor<3x2xi32>} : () -> tensor<3x2xi32>
+  %array, %start = "tf.TensorArrayV3"(%three) {dtype = i32} : (!i) -> (!h, tensor<f32>)
+  %flow = "tf.TensorArrayScatterV3"(%array, %places, %items, %start) : (!h, tensor<3xi32>, tensor<3x2xi32>, tensor<f32>) -> tensor<f32>
+  %all, %lengths = "tf.TensorArrayConcatV3"(%array, %flow) : (!h, tensor<f32>) -> (tensor<?xi32>, tensor<?xi64>)
+  return %all, %lengths : tensor<?xi32>, tensor<?xi64>
+}
+
+// OUTSIDE: error: assertion failed: a position lies outside its tensor list; it and the limit are [2] [2]
+func.func @outside() -> !i {
+  %known = stablehlo.constant dense<2> : !i
+  %two = stablehlo.optimization_barrier %known : !i
+  %items = "tf.Const"() {value = dense<[7, 8]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %unknown = "tf.Const"() {value = dense<-1> : !i} : () -> !i
+  %list = "tf.TensorListFromTensor"(%items, %unknown) : (tensor<2xi32>, !i) -> !l
+  %item = "tf.TensorListGetItem"(%list, %two, %unknown) : (!l, !i, !i) -> !i
+  return %item : !i
 }

@@ -2,6 +2,7 @@
 // RUN: not tensel run %s --calls 3 2>&1 | FileCheck %s --check-prefixes PRINT,FAILS
 // RUN: not tensel run %s --calls 3 --engine reference 2>&1 | FileCheck %s --check-prefixes PRINT,FAILS
 // RUN: not tensel run %s --entry infinite 2>&1 | FileCheck %s --check-prefix INFINITE
+// RUN: tensel convert %s --to stablehlo -o %t.mlir && not grep custom_call %t.mlir
 
 // PRINT: {{^}}call 1 of [0.5 1 ... 4 5]{{$}}
 // PRINT-NEXT: {{^}}call 2 of [0.5 1 ... 4 5]{{$}}
