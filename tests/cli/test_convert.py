@@ -23,6 +23,7 @@ func.func @main(%x: tensor<2xf32>) -> tuple<tensor<2xf32>> {
   %0 = stablehlo.uniform_quantize %x {vendor.note} : (tensor<2xf32>) -> !q
   %1 = stablehlo.uniform_dequantize %0 : (!q) -> tensor<2xf32>
   check.expect_eq %1, %x : tensor<2xf32>
+  stablehlo.custom_call @tensel.print() {has_side_effect = true} : () -> ()
   %2 = stablehlo.tuple %1 : tuple<tensor<2xf32>>
   return %2 : tuple<tensor<2xf32>>
 }
@@ -62,7 +63,7 @@ def test_explicit_state_follows_the_inputs_and_outputs(tensel, model):
 
 def test_quantized_types_tuples_and_checks_go(tensel, model):
     done = tensel("convert", model(QUANTIZED), "--to", "stablehlo", "-o", "out.mlir")
-    assert "model.mlir:6:3: warning: checks at run time" in done.stderr
+    assert "model.mlir:6:3: warning: checks and prints at run time" in done.stderr
     assert dialects("out.mlir") == {"func", "stablehlo"} and "tuple" not in Path("out.mlir").read_text()
     assert outputs(tensel, "out.mlir", arg0=[1.2, -3.4]) == [[1, -3.5]]
 

@@ -13,6 +13,7 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* Our own calls are assertions and prints. */
 static bool is_check(const Op *op)
 {
     const char *name = op->kind == OP_CUSTOM_CALL ? op_string(op, "call_target_name") : op->name;
@@ -42,7 +43,8 @@ static Status strip_op(void *user, Op *op)
     Stripper *stripper = user;
     Context *cx = stripper->cx;
     if (is_check(op) && !stripper->has_warned) {
-        diagnose(cx, SEVERITY_WARNING, op_source(cx, op), "checks at run time, such as this one, are left out");
+        diagnose(cx, SEVERITY_WARNING, op_source(cx, op),
+                 "checks and prints at run time, such as this one, are left out");
         stripper->has_warned = true;
     }
     if (is_check(op) || op->kind == OP_SDY_MESH) {
