@@ -100,13 +100,7 @@ def write_docs(results_file: Path, threads: int) -> None:
     page.write_text(fill_page(page.read_text() if page.exists() else "# Performance\n", tables(results)))
 
 
-def main() -> int:
-    options = parse_options()
-    options.cache.mkdir(parents=True, exist_ok=True)
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
-    peers = [peer for peer in TITLES if peer not in options.without]
-    paths = options.tensel.absolute(), options.cache.absolute()
-    setting = Setting(*paths, options.threads, dict(options.python), peers, options.k)
+def run_parts(setting: Setting, options: argparse.Namespace) -> bool:
     succeeded, preparing = True, False
     for part in options.parts:
         try:
@@ -121,8 +115,18 @@ def main() -> int:
         except (Failure, OSError, ValueError) as failure:
             print(f"error: {part}: {failure}", file=sys.stderr)
             succeeded = False
-    setting.lifetime.close()
-    return 0 if succeeded else 1
+    return succeeded
+
+
+def main() -> int:
+    options = parse_options()
+    options.cache.mkdir(parents=True, exist_ok=True)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
+    peers = [peer for peer in TITLES if peer not in options.without]
+    paths = options.tensel.absolute(), options.cache.absolute()
+    setting = Setting(*paths, options.threads, dict(options.python), peers, options.k)
+    with setting.lifetime:
+        return 0 if run_parts(setting, options) else 1
 
 
 if __name__ == "__main__":
