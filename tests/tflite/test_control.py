@@ -46,7 +46,11 @@ def test_variable_is_initialized_once(graph, run, size):
 
 
 def test_hashtable_lookup(graph, run):
-    operands = [graph.input([3], "int32"), graph.constant(integers([-5, 2, 40])), graph.constant(np.float32([[1], [2], [3]]))]
+    operands = [
+        graph.input([3], "int32"),
+        graph.constant(integers([-5, 2, 40])),
+        graph.constant(np.float32([[1], [2], [3]])),
+    ]
     graph.op("HASHTABLE_LOOKUP", operands, [graph.output([3, 1]), graph.output([3], "uint8")])
     rows, hits = run(graph, integers([40, 7, -5]))
     assert rows.tolist() == [[3], [0], [1]] and hits.tolist() == [1, 0, 1]
@@ -54,7 +58,12 @@ def test_hashtable_lookup(graph, run):
 
 @pytest.mark.parametrize(("combiner", "divisors"), [(0, [1, 1, 1]), (1, [7, 1, 2]), (2, [5, 1, 2])])
 def test_sparse_embedding(graph, run, combiner, divisors):
-    constants = [integers([[0, 0], [0, 1], [2, 0]]), integers([3, 2]), np.float32([3, 4, 2]), np.float32([[1, 2], [10, 20]])]
+    constants = [
+        integers([[0, 0], [0, 1], [2, 0]]),
+        integers([3, 2]),
+        np.float32([3, 4, 2]),
+        np.float32([[1, 2], [10, 20]]),
+    ]
     operands = [graph.input([3], "int32"), *map(graph.constant, constants)]
     graph.op("EMBEDDING_LOOKUP_SPARSE", operands, [graph.output([3, 2])], combiner)
     sums = np.array([[34, 68], [0, 0], [20, 40]])

@@ -105,7 +105,9 @@ def test_product_of_two_activations(graph, run, random):
     assert_close(run(graph, x, y)[0], result.store(X.real(x) @ Y.real(y).swapaxes(1, 2), "int8"))
 
 
-@pytest.mark.parametrize(("name", "asymmetric"), [("FULLY_CONNECTED", False), ("FULLY_CONNECTED", True), ("CONV_2D", True)])
+@pytest.mark.parametrize(
+    ("name", "asymmetric"), [("FULLY_CONNECTED", False), ("FULLY_CONNECTED", True), ("CONV_2D", True)]
+)
 @pytest.mark.parametrize("bits", [4, 8])
 def test_float_inputs_with_integer_weights(graph, run, random, name, asymmetric, bits):
     shape, _, options, operation = LAYERS[name]

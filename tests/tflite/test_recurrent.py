@@ -177,7 +177,10 @@ def svdf_steps(x, features, times, bias):
 def test_svdf(graph, run, random):
     x = normal(random, BATCH, INPUTS)
     weights = [normal(random, 2 * UNITS, INPUTS), normal(random, 2 * UNITS, TIME), normal(random, UNITS)]
-    operands, steps = [*map(graph.constant, weights), graph.variable([BATCH, 2 * UNITS * TIME])], svdf_steps(x, *weights)
+    operands, steps = (
+        [*map(graph.constant, weights), graph.variable([BATCH, 2 * UNITS * TIME])],
+        svdf_steps(x, *weights),
+    )
     check_twice(graph, run, x, "SVDF", operands, [2, RELU], lambda: np.maximum(next(steps), 0))
 
 

@@ -5,7 +5,8 @@ Status rule_tfl_constant(Inference *in)
 {
     const Type *stored = op_attribute(in->op, "value")->type, *type = declared_type(in, 0);
     REQUIRE(in, type->kind == TYPE_TENSOR, "has type %s; expected a tensor", type_text(in->cx, type));
-    if (!type->unranked)
+    /* TensorFlow lets a splat have any shape. */
+    if (!type->unranked && (type_is_quantized(type) || !op_attribute(in->op, "value")->splat))
         TRY(expect_shape(in, "value", stored->shape, declared_extents(in, 0)));
     if (!type_is_quantized(type))
         return expect_element(in, "value", stored->element, type->element);

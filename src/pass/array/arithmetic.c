@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/general/match.h"
 
 enum { EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL };
 
@@ -260,6 +261,16 @@ static Value *lower_bucketize(Call *call)
         names, lower_compare, BY_ELEMENT, direction                                                                    \
     }
 
+/* A remainder by a constant can serve as a size, since it has a limit. */
+static Value *lower_limited_modulo(Call *call)
+{
+    Value *remainder = lower_floor_modulo(call);
+    int64_t divisor;
+    if (known_integer(operand(call, 1), &divisor) && divisor > 0)
+        note_limit(call, remainder, divisor - 1);
+    return remainder;
+}
+
 const Lowering ARITHMETIC_LOWERINGS[] = {
     UNARY("tf.Abs tf.ComplexAbs tfl.abs tfl.complex_abs", OP_ABS),
     UNARY("tf.Acos", OP_CHLO_ACOS),
@@ -333,7 +344,7 @@ const Lowering ARITHMETIC_LOWERINGS[] = {
     {"tf.ClipByValue", lower_clip, BY_ELEMENT},
     {"tf.DivNoNan", lower_divide_no_nan, BY_ELEMENT},
     {"tf.FloorDiv tfl.floor_div", lower_floor_divide, BY_ELEMENT},
-    {"tf.FloorMod tfl.floor_mod", lower_floor_modulo, BY_ELEMENT},
+    {"tf.FloorMod tfl.floor_mod", lower_limited_modulo, BY_ELEMENT},
     {"tf.Inv tf.Reciprocal", lower_reciprocal, BY_ELEMENT},
     {"tf.IsNan", lower_is_nan, BY_ELEMENT},
     {"tf.LeftShift", lower_clamped_shift_left, BY_ELEMENT},

@@ -17,6 +17,12 @@ static Value *wrap(const Call *call, Value *buffer, Bound bound)
                        attribute_dictionary(call->cx, FIELDS({"dimension", attribute_i64(call->cx, bound.axis)})));
 }
 
+void note_limit(const Call *call, const Value *value, int64_t limit)
+{
+    if (!map_get(&call->walk->limits, value))
+        map_put(call->scratch, &call->walk->limits, value, arena_copy(call->scratch, &limit, sizeof limit));
+}
+
 static Value *unwrap(const Call *call, Value *value, Bound *bound)
 {
     const Op *wrapper = defined_by(value, OP_SET_DIMENSION_SIZE);
@@ -30,8 +36,7 @@ static Value *unwrap(const Call *call, Value *value, Bound *bound)
         return value;
     if (known_integer(size, &known))
         return slice_along(call, buffer, axis, 0, known);
-    if (!map_get(&call->walk->limits, size))
-        map_put(call->scratch, &call->walk->limits, size, arena_copy(call->scratch, &limit, sizeof limit));
+    note_limit(call, size, limit);
     *bound = (Bound){size, axis};
     return buffer;
 }

@@ -8,7 +8,10 @@ static Value *lower_constant(Call *call)
     const Attribute *value = find_attribute(call, "value");
     EXPECT(call, value && call->results.count == 1, "needs a value and one result");
     if (value->kind != ATTRIBUTE_DENSE || value->type->element->kind > TYPE_QUANTIZED)
-        return op_result(call->op); /* a handle, which array ops refuse */
+        return op_result(call->op);                   /* a handle, which array ops refuse */
+    const Type *declared = op_result(call->op)->type; /* a splat of tfl may have any shape */
+    if (value->splat && is_tfl(call) && type_is_static(declared))
+        value = attribute_splat(call->cx, type_with_element(call->cx, declared, value->type->element), value->bytes.at);
     return build_constant(call->builder, value);
 }
 

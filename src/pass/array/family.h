@@ -92,6 +92,8 @@ typedef struct {
 
 Entry trace_entry(const Call *call, Value *vector, int64_t position);
 Value *entry_value(const Call *call, Entry entry); /* tensor<i32> */
+/* Tells entry_limit the most that any element of `value` can be. */
+void note_limit(const Call *call, const Value *value, int64_t limit);
 /* The most that the entry can be; INT32_MAX where that is not known. */
 int64_t entry_limit(const Call *call, Entry entry);
 /* A shape operand in which one size may depend on the data: then it stands as its limit, and `bound` tells it. */

@@ -69,6 +69,9 @@ const char *add_global(const Call *call, const char *wanted, const Attribute *in
 /* Gives operand `index` this value for the next call, if it is a variable. */
 void keep_state(const Call *call, int index, Value *value);
 
+/* splice.c, before the walk */
+Status update_lists_in_place(Context *cx, Op *module);
+
 /* detection.c */
 Value *lower_detection(Call *call);
 /* custom.c */

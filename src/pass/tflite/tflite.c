@@ -57,6 +57,7 @@ Status lower_tflite(Context *cx, Op *function, Types arguments)
     for (int i = 0; i < arguments.count; i++)
         if (arguments.at[i]->kind == TYPE_TENSOR)
             arguments.at[i] = type_with_element(cx, arguments.at[i], stored_element(cx, arguments.at[i]->element));
+    TRY(update_lists_in_place(cx, model.module));
     TRY(op_walk(model.module, name_custom_op, cx));
     return lower_arrays(cx, model.module, function, arguments, &(Frontend){tables, lower_call, .user = &model});
 }

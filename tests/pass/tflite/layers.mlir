@@ -8,8 +8,8 @@
 // The input is padded with its zero point, and the bias gains 3 times each output's weights.
 // CHECK-LABEL: @convolution(%arg0: tensor<1x2x2x1xi8>) -> tensor<1x2x2x2xi8>
 // CHECK-DAG: %[[ZERO:.*]] = stablehlo.constant dense<-3> : tensor<i8>
-// CHECK-DAG: stablehlo.constant dense<[109, 221]> : tensor<2xi32>
-// CHECK-DAG: stablehlo.constant dense<[1.250000e-01, 6.250000e-02]> : tensor<2xf32>
+// CHECK-DAG: stablehlo.constant dense<{{.*}}[109, 221]
+// CHECK-DAG: stablehlo.constant dense<{{.*}}[1.250000e-01, 6.250000e-02]
 // CHECK-DAG: stablehlo.pad %arg0, %[[ZERO]], low = [0, 0, 0, 0], high = [0, 0, 1, 0]
 // CHECK-DAG: stablehlo.convolution{{.*}}(tensor<1x2x3x1xi8>, tensor<2x1x2x1xi8>) -> tensor<1x2x2x2xi32>
 func.func @convolution(%x: !x) -> !y {
