@@ -6,8 +6,8 @@ import numpy as np
 
 
 class Writer:
-    """A table is a dict from slots to values. NumPy scalars are stored in place, and ints and floats as 32 bits; arrays,
-    bytes, strings, tables and lists of tables follow what refers to them."""
+    """A table is a dict from slots to values. NumPy scalars are stored in place, and ints and floats as 32 bits.
+    Arrays, bytes, strings, tables and lists of tables follow what refers to them."""
 
     def __init__(self, identifier):
         self.data = bytearray(4) + identifier

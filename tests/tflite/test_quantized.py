@@ -34,6 +34,10 @@ def windows(x, stride=1, padding=0):
     return np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))[:, ::stride, ::stride]
 
 
+def depthwise(x, weights):
+    return np.einsum("bhwcyx,yxc->bhwc", windows(x.repeat(2, 3)), weights[0])
+
+
 def transposed(x, weights):
     spread = np.zeros((1, 9, 9, x.shape[3]))
     spread[:, ::2, ::2] = x
@@ -43,12 +47,10 @@ def transposed(x, weights):
 # The weights' shape and axis of outputs, the options, and the real operation.
 LAYERS = {
     "CONV_2D": ((4, 3, 3, 2), 0, (SAME, 2, 2, RELU), lambda x, w: np.einsum("bhwcyx,oyxc->bhwo", windows(x, 2), w)),
-    "DEPTHWISE_CONV_2D": (
-        (1, 3, 3, 4), 3, (SAME, 1, 1, 2, RELU), lambda x, w: np.einsum("bhwcyx,yxc->bhwc", windows(x.repeat(2, 3)), w[0])
-    ),
+    "DEPTHWISE_CONV_2D": ((1, 3, 3, 4), 3, (SAME, 1, 1, 2, RELU), depthwise),
     "FULLY_CONNECTED": ((4, 10), 0, (RELU,), lambda x, w: x.reshape(-1, 10) @ w.T),
     "TRANSPOSE_CONV": ((4, 3, 3, 2), 0, (SAME, 2, 2, RELU), transposed),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
