@@ -43,3 +43,8 @@ def test_seeded_numbers_are_those_of_tensorflow(expect):
     expect(np.float32([0.5455766, 0.19691694, 0.23146129]), "tf.StatelessRandomUniform", [3], seed)
     expect(np.float32([1.0401648, 0.3603907, 0.59618306]), "tf.StatelessRandomNormal", [3], seed)
     expect(np.int32([11, 6, 16]), "tf.StatelessRandomUniformInt", [3], seed, 2, 19)
+
+
+def test_quantize_and_dequantize(expect):
+    x = np.float32([-3, 0.2, 0.8, 3])  # three signed bits over [-2, 1.5] make steps of a half
+    expect(np.float32([-2, 0, 1, 1.5]), "tf.QuantizeAndDequantizeV4", x, -2.0, 1.5, num_bits=3, range_given=True)
