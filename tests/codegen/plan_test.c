@@ -162,6 +162,30 @@ static void equal_kernels_share_one_function(void **state)
     assert_int_equal(functions, 3 * 4);
 }
 
+/* More than are fitted one by one. Each lives for a few steps. */
+static void over_a_thousand_buffers_keep_apart(void **state)
+{
+    enum { STEPS = 1200, WIDTH = 16 };
+    Subject *subject = *state;
+    Text *text = &subject->text;
+    uint32_t rows[STEPS + 1][WIDTH], result[WIDTH];
+    text_append(text, "!row = tensor<16xi32>\n func.func @main(%v0: !row) -> !row {\n");
+    for (int i = 0; i < WIDTH; i++)
+        rows[0][i] = (uint32_t)(i * i + 1);
+    for (int n = 1; n <= STEPS; n++) {
+        int older = (int)max64(n - 4 - n % 2 * 30, 0);
+        text_format(text, "  %%s%d = stablehlo.add %%v%d, %%v%d : !row\n", n, n - 1, older);
+        text_format(text, "  %%v%d = stablehlo.reverse %%s%d, dims = [0] : !row\n", n, n);
+        for (int i = 0; i < WIDTH; i++)
+            rows[n][WIDTH - 1 - i] = rows[n - 1][i] + rows[older][i];
+    }
+    text_format(text, "  return %%v%d : !row\n}\n", STEPS);
+    const tensel_program *program = compile(subject);
+    assert_true(program->generated.buffers.count > 1024);
+    run(program, rows[0], result);
+    assert_memory_equal(result, rows[STEPS], sizeof result);
+}
+
 /* Each reshape divides the index that the one before has made. */
 static void a_long_chain_of_shuffles_compiles(void **state)
 {
@@ -215,7 +239,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         PLAN_TEST(a_scan_writes_its_result_in_place),          PLAN_TEST(a_splat_is_summed_without_being_made),
         PLAN_TEST(the_arena_is_little_more_than_what_is_live), PLAN_TEST(equal_kernels_share_one_function),
-        PLAN_TEST(a_long_chain_of_shuffles_compiles),          PLAN_TEST(a_long_reducer_does_not_exhaust_the_stack),
+        PLAN_TEST(over_a_thousand_buffers_keep_apart),         PLAN_TEST(a_long_chain_of_shuffles_compiles),
+        PLAN_TEST(a_long_reducer_does_not_exhaust_the_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,7 @@
 #include "fixture/fixture.h"
 #include "fixture/guarded.h"
 #include "format/mlir/text.h"
+#include "ir/symbol.h"
 #include "ir/verify.h"
 #include "pass/pipeline.h"
 
@@ -141,7 +142,7 @@ static const char *prepare_and_compare(const Trial *trial, bool fold)
     Array *results = NEW_ARRAY(cx->arena, Array, count);
     const char *problem = NULL;
     if (prepare_for_codegen(cx, module, fold) != STATUS_OK || verify(cx, module) != STATUS_OK ||
-        eval_function(cx, cx->arena, op_body(module, 0)->first, trial->program.arguments.at, NULL, results) !=
+        eval_function(cx, cx->arena, symbol_find(module, "main"), trial->program.arguments.at, NULL, results) !=
             STATUS_OK)
         problem = cx->diagnostics.at[0].message;
     for (int i = 0; i < count && !problem; i++)

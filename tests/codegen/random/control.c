@@ -1,4 +1,4 @@
-/* Random loops and branches. */
+/* Random loops, branches and calls. */
 #include "codegen/random/generator.h"
 
 enum { MOST_CARRIES = 5 };
@@ -18,9 +18,9 @@ static Scope enter_region(Generator *generator, Op *op, int region, Types argume
     return outer;
 }
 
-static void leave_region(Generator *generator, Scope outer, Values results)
+static void leave_region(Generator *generator, Scope outer, OpKind terminator, Values results)
 {
-    build_return(generator->builder, results);
+    build_op(generator->builder, terminator, results, NO_TYPES, NULL, 0);
     *generator->builder = outer.builder;
     generator->pool.count = outer.pool_count;
     generator->depth--;
@@ -88,7 +88,8 @@ void add_while(Generator *generator)
     Op *loop = build_op(builder, OP_WHILE, (Values){initial, count}, types, NULL, 2);
 
     Scope outer = enter_region(generator, loop, 0, types);
-    leave_region(generator, outer, VALUES(build_compare(builder, "LT", builder->block->arguments.at[0], limit)));
+    leave_region(generator, outer, OP_RETURN,
+                 VALUES(build_compare(builder, "LT", builder->block->arguments.at[0], limit)));
 
     outer = enter_region(generator, loop, 1, types);
     Values carries = builder->block->arguments;
@@ -101,7 +102,7 @@ void add_while(Generator *generator)
     for (int i = 2; i < count; i++)
         next[i] = made_small(generator, next_carry(generator, carries, next, i));
     next[0] = build_binary(builder, OP_ADD, carries.at[0], build_splat(builder, counter, 1));
-    leave_region(generator, outer, (Values){next, count});
+    leave_region(generator, outer, OP_RETURN, (Values){next, count});
     generator->counter = outer_counter;
     for (int i = 1; i < count; i++)
         offer(generator, loop->results.at[i]);
@@ -122,8 +123,50 @@ void add_branches(Generator *generator)
         Value *results[3] = {take_checked_steps(generator, checksum)};
         results[1] = one_in(generator, 3) ? any_update_of(generator, first) : value_like(generator, first);
         results[2] = one_in(generator, 3) ? second : value_like(generator, second);
-        leave_region(generator, outer, (Values){results, COUNT_OF(results)});
+        leave_region(generator, outer, OP_RETURN, (Values){results, COUNT_OF(results)});
     }
     for (int i = 0; i < op->results.count; i++)
         offer(generator, op->results.at[i]);
+}
+
+static Status use_arguments(void *arguments, Op *op)
+{
+    for (int i = 0; i < op->operands.count; i++)
+        if (map_get(arguments, op_operand(op, i)))
+            op_set_operand(op, i, map_get(arguments, op_operand(op, i)));
+    return STATUS_OK;
+}
+
+/* The body is made as a region that captures what it likes; what it has captured then becomes its arguments. */
+void add_call(Generator *generator)
+{
+    Context *cx = generator->cx;
+    Arena *arena = generator->arena;
+    Value *checksum = value_of(generator, NO_DIMS, plain_i32(generator)), *x = any_value(generator);
+    const char *name = arena_format(arena, "callee%d", generator->function_count++);
+    Builder top = builder_at_end(generator->builder, op_body(generator->program->module, 0));
+    Op *callee = build_op(&top, OP_FUNC, NO_VALUES, NO_TYPES,
+                          attribute_dictionary(cx, FIELDS({"sym_name", attribute_string(cx, name)},
+                                                          {"sym_visibility", attribute_string(cx, "private")},
+                                                          {"no_inline", attribute_unit(cx)})),
+                          1);
+    Scope outer = enter_region(generator, callee, 0, NO_TYPES);
+    Value *results[3] = {take_checked_steps(generator, checksum)};
+    results[1] = one_in(generator, 2) ? any_update_of(generator, x) : value_like(generator, x);
+    results[2] = one_in(generator, 2) ? x : results[1];
+    leave_region(generator, outer, OP_FUNC_RETURN, (Values){results, COUNT_OF(results)});
+
+    Values captures = op_captures(arena, callee);
+    Map arguments = {0};
+    for (int i = 0; i < captures.count; i++)
+        map_put(arena, &arguments, captures.at[i],
+                block_add_argument(cx, op_body(callee, 0), captures.at[i]->type, NULL));
+    (void)op_walk(callee, use_arguments, &arguments);
+    Types types = values_types(arena, (Values){results, COUNT_OF(results)});
+    op_set_attribute(cx, callee, "function_type",
+                     attribute_type(cx, type_function(cx, values_types(arena, captures), types)));
+    Op *call = build_op(generator->builder, OP_CALL, captures, types,
+                        attribute_dictionary(cx, FIELDS({"callee", attribute_symbol(cx, name)})), 0);
+    for (int i = 0; i < call->results.count; i++)
+        offer(generator, call->results.at[i]);
 }

@@ -20,7 +20,8 @@ typedef struct {
     ProgramKind kind;
     Builder *builder;
     int64_t budget; /* about the most elements that a tensor should have */
-    int depth;      /* of loops and branches */
+    int depth;      /* of loops, branches and calls */
+    int function_count;
     Value *counter; /* of the innermost loop, if any */
     const Type *favourite_element;
     VECTOR(Value *) pool;
@@ -114,6 +115,6 @@ Family add_reduce, add_argmax, add_sort;
 Family add_reduce_window, add_cumulative, add_select_and_scatter, add_convolution;
 Family add_dot;
 Family add_dynamic_slice, add_dynamic_update_slice, add_gather, add_scatter;
-Family add_while, add_branches;
+Family add_while, add_branches, add_call;
 Family add_matmul, add_dense_convolution, add_depthwise_convolution, add_wide_convolution, add_normalization;
 Family add_large_transpose, add_long_reduction, add_floor_division, add_small_floats;

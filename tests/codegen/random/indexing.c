@@ -59,7 +59,17 @@ Value *any_update_of(Generator *generator, Value *x)
 
 void add_dynamic_update_slice(Generator *generator)
 {
-    offer(generator, any_update_of(generator, any_value(generator)));
+    Value *x = any_value(generator);
+    /* A part that is taken before the update, and used after it. */
+    Value *old = one_in(generator, 3) ? any_dynamic_slice(generator, x) : NULL;
+    x = any_update_of(generator, x);
+    offer(generator, x);
+    if (old) {
+        Value *new =
+            build_slice(generator->builder, x, dims_new(generator->arena, value_rank(x)), value_shape(old), NO_DIMS);
+        offer(generator,
+              build_binary(generator->builder, OP_ADD, made_small(generator, old), made_small(generator, new)));
+    }
 }
 
 typedef struct {

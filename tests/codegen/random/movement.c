@@ -95,8 +95,9 @@ void add_concatenate(Generator *generator)
     if (value_rank(x) == 0)
         x = build_reshape(generator->builder, x, DIMS(1));
     int64_t axis = between(generator, 0, value_rank(x) - 1);
-    Value *parts[5];
-    int count = type_element_count(x->type) > generator->budget ? 1 : (int)between(generator, 2, COUNT_OF(parts));
+    Value *parts[14];
+    int64_t most = one_in(generator, 4) && type_element_count(x->type) < 2000 ? COUNT_OF(parts) : 5;
+    int count = type_element_count(x->type) > generator->budget ? 1 : (int)between(generator, most / 2, most);
     Dims shape = dims_copy(generator->arena, value_shape(x));
     for (int i = 1; i < count; i++) {
         shape.at[axis] = between(generator, 0, value_shape(x).at[axis] / 2 + 1);

@@ -34,6 +34,7 @@ static const Choice OPS[] = {
     {add_scatter, 3, DEEPEST + 1},
     {add_while, 5, DEEPEST},
     {add_branches, 3, DEEPEST},
+    {add_call, 3, DEEPEST},
 };
 
 static const Choice LAYERS[] = {
@@ -49,6 +50,7 @@ static const Choice LAYERS[] = {
     {add_cumulative, 2, 1},
     {add_while, 14, DEEPEST},
     {add_branches, 2, DEEPEST},
+    {add_call, 4, DEEPEST},
 };
 
 void take_step(Generator *generator)

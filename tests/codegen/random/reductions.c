@@ -103,6 +103,7 @@ void add_sort(Generator *generator)
     if (value_rank(keys) == 0)
         keys = build_reshape(generator->builder, keys, DIMS(1));
     Value *operands[] = {keys, value_of(generator, value_shape(keys), any_integer_element(generator))};
+    Value *captured = one_in(generator, 6) ? value_of(generator, NO_DIMS, type_bool(cx)) : NULL;
     Values sorted = {operands, (int)between(generator, 1, 2)};
     const Attribute *axis = attribute_i64(cx, between(generator, -1, value_rank(keys) - 1));
     Op *sort =
@@ -118,7 +119,15 @@ void add_sort(Generator *generator)
         Value *ties = build_compare(&body, "EQ", at[0], at[1]);
         before = build_select(&body, ties, build_compare(&body, "LT", at[2], at[3]), before);
     }
+    if (captured)
+        before = build_select(&body, captured, before, build_compare(&body, "GT", at[0], at[1]));
     build_return(&body, VALUES(before));
+
+    /* A top-k reads only the start of each row. */
+    Dims wanted = dims_copy(generator->arena, value_shape(keys));
+    for (int i = 0; i < wanted.count && one_in(generator, 3); i++)
+        wanted.at[wanted.count - 1 - i] = min64(wanted.at[wanted.count - 1 - i], between(generator, 1, 8));
     for (int i = 0; i < sorted.count; i++)
-        offer(generator, sort->results.at[i]);
+        offer(generator, build_slice(generator->builder, sort->results.at[i], dims_new(generator->arena, wanted.count),
+                                     wanted, NO_DIMS));
 }
