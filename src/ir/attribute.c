@@ -13,17 +13,12 @@ static Bytes children(const Attribute *attribute)
     return (Bytes){(const char *)attribute->items, (size_t)attribute->count * sizeof(Attribute *)};
 }
 
-static bool same_bytes(Bytes a, Bytes b)
-{
-    return a.size == b.size && (a.size == 0 || memcmp(a.at, b.at, a.size) == 0);
-}
-
 static bool same_attribute(const void *item, const void *key)
 {
     const Attribute *a = item, *b = key;
     return a->kind == b->kind && a->splat == b->splat && a->type == b->type && a->name == b->name &&
-           a->integer == b->integer && same_bytes(a->bytes, b->bytes) && dims_equal(a->numbers, b->numbers) &&
-           same_bytes(children(a), children(b));
+           a->integer == b->integer && bytes_equal(a->bytes, b->bytes) && dims_equal(a->numbers, b->numbers) &&
+           bytes_equal(children(a), children(b));
 }
 
 static uint64_t hash_attribute(const Attribute *attribute)

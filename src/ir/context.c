@@ -15,12 +15,6 @@ Context *context_new(Heap *heap, const OpInfo *ops, int op_count)
     return cx;
 }
 
-static bool same_bytes(const void *item, const void *key)
-{
-    const Bytes *a = item, *b = key;
-    return a->size == b->size && (a->size == 0 || memcmp(a->at, b->at, a->size) == 0);
-}
-
 const char *intern_bytes(Context *cx, Bytes name)
 {
     uint64_t hash = hash_bytes(0, name.at, name.size);

@@ -15,6 +15,8 @@ int loop_end_function(LoopBuilder *b);
 LoopModule *loop_module(const LoopBuilder *b);
 LoopType loop_type_of(const LoopBuilder *b, Ref value);
 Instruction loop_instruction(const LoopBuilder *b, Ref value);
+/* Whether the scope that defines it is still open. */
+bool loop_in_reach(const LoopBuilder *b, Ref value);
 /* Of two values in reach, the one of greater depth changes in a loop further in. */
 int loop_depth(const LoopBuilder *b, Ref value);
 /* Whether the value is a constant, and if so its immediate. */

@@ -39,7 +39,7 @@ LoopBuilder *loop_begin_function(LoopModule *module, const char *name)
 {
     Arena *arena = arena_new(arena_heap(module->arena));
     LoopBuilder *b = NEW(arena, LoopBuilder);
-    *b = (LoopBuilder){.module = module, .arena = arena, .name = name, .shared_capacity = 256};
+    *b = (LoopBuilder){.module = module, .arena = arena, .name = name, .shared_capacity = 1024};
     b->shared = NEW_ARRAY(arena, Ref, b->shared_capacity);
     PUSH(arena, b->nodes, {0});
     PUSH(arena, b->scopes, {.open = true});
@@ -59,6 +59,11 @@ Instruction loop_instruction(const LoopBuilder *b, Ref value)
 LoopType loop_type_of(const LoopBuilder *b, Ref value)
 {
     return b->nodes.at[value].instruction.type;
+}
+
+bool loop_in_reach(const LoopBuilder *b, Ref value)
+{
+    return b->scopes.at[b->nodes.at[value].scope].open;
 }
 
 int loop_depth(const LoopBuilder *b, Ref value)
@@ -105,7 +110,7 @@ static uint64_t form_of(const Instruction *x)
 
 static uint64_t hash_instruction(uint64_t hash, const Instruction *x)
 {
-    hash = hash_combine(hash ^ form_of(x), (uint64_t)x->c << 42 ^ (uint64_t)x->b << 21);
+    hash = hash_combine(hash ^ form_of(x), (uint64_t)x->c << 44 ^ (uint64_t)x->b << 24);
     return hash_combine(hash ^ (uint64_t)x->a << 20, (uint64_t)x->immediate);
 }
 

@@ -28,6 +28,16 @@ void *set_find(const Set *set, uint64_t hash, bool (*matches)(const void *item, 
     }
 }
 
+bool bytes_equal(Bytes a, Bytes b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.at, b.at, a.size) == 0);
+}
+
+bool same_bytes(const void *item, const void *key)
+{
+    return bytes_equal(*(const Bytes *)item, *(const Bytes *)key);
+}
+
 static void set_place(Set *set, SetSlot entry)
 {
     size_t i = entry.hash;

@@ -28,6 +28,9 @@ typedef struct {
 } Set;
 
 void *set_find(const Set *set, uint64_t hash, bool (*matches)(const void *item, const void *key), const void *key);
+/* A `matches` for items that start with Bytes. */
+bool same_bytes(const void *item, const void *key);
+bool bytes_equal(Bytes a, Bytes b);
 void set_add(Arena *arena, Set *set, uint64_t hash, void *item);
 
 typedef struct {

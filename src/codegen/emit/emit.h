@@ -10,10 +10,16 @@ typedef struct {
     int64_t offset, low, high;
 } Binding;
 
+/* result = sum + x * factor */
+typedef struct {
+    Ref sum, x, result;
+    int64_t factor;
+} ScaledSum;
+
 typedef struct {
     LoopBuilder *b;
     Terms *terms;
-    bool has_scalars; /* whether this is the function whose registers hold the tiny tensors */
+    bool is_entry; /* whether this is the function whose registers hold the tiny tensors */
 
     const Kernel *kernel;
     Binding axes[MAX_AXES];  /* of the vector axis, the first lane */
@@ -22,6 +28,8 @@ typedef struct {
     const Ref *accumulators;
     const Term *square_axis; /* set while the tile is a whole square; then this is row `square_row` of it */
     int square_row;
+
+    ScaledSum sums[64]; /* recent ones, by hash */
 } Emitter;
 
 static inline Binding binding_constant(int64_t value)
@@ -62,6 +70,9 @@ void emit_nests(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
 void emit_scalars(Emitter *e, const Kernel *kernel);
 int64_t matmul_items(const Step *step);
 void emit_matmul(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
+
+/* signature.c: equal for steps that can share one function, which captures these tensors. */
+Bytes step_signature(Terms *terms, const Step *step, Tensors captured);
 
 /* entry.c: gives the number of an EntryFunction that takes the steps. */
 int emit_entry(Planner *planner, Steps steps, bool profile, Generated *generated);

@@ -13,6 +13,7 @@ typedef struct {
     Arena *arena;
     bool profile;
     Generated *generated;
+    Set outlined;
     Ref capture_areas[32]; /* by the logarithm of their size */
 } Entry;
 
@@ -135,6 +136,26 @@ static void emit_in_line(Entry *entry, const Step *step, Tensors tensors)
         emit_loops(e, step, 0, 0, 0);
 }
 
+typedef struct {
+    Bytes signature;
+    int function;
+} Outlined;
+
+static int outlined_kernels(Entry *entry, const Step *step, Tensors captured)
+{
+    Bytes signature = step_signature(entry->e.terms, step, captured);
+    uint64_t hash = hash_bytes(0, signature.at, signature.size);
+    Outlined *known = set_find(&entry->outlined, hash, same_bytes, &signature);
+    if (!known) {
+        Emitter e = begin_outlined(entry, step->kernels.at[0]->name, captured);
+        emit_loops(&e, step, loop_parameter(e.b, TASK_BEGIN), loop_parameter(e.b, TASK_END),
+                   loop_parameter(e.b, TASK_SCRATCH));
+        known = arena_copy(entry->arena, &(Outlined){signature, loop_end_function(e.b)}, sizeof *known);
+        set_add(entry->arena, &entry->outlined, hash, known);
+    }
+    return known->function;
+}
+
 static void emit_kernels(Entry *entry, const Step *step)
 {
     Tensors tensors = step_tensors(entry->arena, step);
@@ -143,10 +164,7 @@ static void emit_kernels(Entry *entry, const Step *step)
         emit_in_line(entry, step, tensors);
         return;
     }
-    Emitter e = begin_outlined(entry, step->kernels.at[0]->name, tensors);
-    emit_loops(&e, step, loop_parameter(e.b, TASK_BEGIN), loop_parameter(e.b, TASK_END),
-               loop_parameter(e.b, TASK_SCRATCH));
-    int function = loop_end_function(e.b);
+    int function = outlined_kernels(entry, step, tensors);
     entry->generated->kernels.at[step->number].function = function;
 
     Refs words = {0};
@@ -332,7 +350,7 @@ static void emit_steps(Entry *entry, Steps steps)
 int emit_entry(Planner *planner, Steps steps, bool profile, Generated *generated)
 {
     LoopBuilder *b = loop_begin_function(&generated->module, "entry");
-    Entry entry = {{.b = b, .terms = &planner->terms, .has_scalars = true}, planner->arena, profile, generated};
+    Entry entry = {{.b = b, .terms = &planner->terms, .is_entry = true}, planner->arena, profile, generated};
     emit_steps(&entry, steps);
     return loop_end_function(b);
 }

@@ -26,8 +26,18 @@ void emitter_begin_kernel(Emitter *e, const Kernel *kernel)
 
 static Ref add_scaled(LoopBuilder *b, Ref sum, Ref x, int64_t factor)
 {
-    x = loop_binary_bits(b, LOOP_MULTIPLY, x, factor);
+    x = factor == 1 ? x : loop_binary_bits(b, LOOP_MULTIPLY, x, factor);
     return sum ? loop_binary(b, LOOP_ADD, sum, x) : x;
+}
+
+/* The loads of a tile mostly differ in their constants alone, so asking the builder each time would be most of the
+ * work of compiling. */
+static Ref add_scaled_again(Emitter *e, Ref sum, Ref x, int64_t factor)
+{
+    ScaledSum *known = &e->sums[hash_combine((uint64_t)sum << 32 | (uint32_t)x, (uint64_t)factor) % COUNT_OF(e->sums)];
+    if (known->sum != sum || known->x != x || known->factor != factor || !loop_in_reach(e->b, known->result))
+        *known = (ScaledSum){sum, x, add_scaled(e->b, sum, x, factor), factor};
+    return known->result;
 }
 
 void index_range(const Emitter *e, const Term *index, int64_t *low, int64_t *high)
@@ -83,7 +93,7 @@ static Linear linearize(Emitter *e, const Term *index, Ref start, int64_t unit)
         }
     }
     for (int i = 0; i + 1 < count; i++)
-        linear.outer = add_scaled(e->b, linear.outer, parts[i].ref, parts[i].factor * unit);
+        linear.outer = add_scaled_again(e, linear.outer, parts[i].ref, parts[i].factor * unit);
     if (count) {
         linear.inner = parts[count - 1].ref;
         linear.inner_factor = parts[count - 1].factor;
@@ -138,12 +148,13 @@ static Ref emit_within(Emitter *e, const Term *term)
     return loop_binary_bits(e->b, LOOP_LESS_EQUAL_UNSIGNED, distance, last - first);
 }
 
-static Address address_of(const Emitter *e, const Tensor *tensor, const Type *type, const Linear *linear)
+static Address address_of(Emitter *e, const Tensor *tensor, const Type *type, const Linear *linear)
 {
-    int64_t size = type_element_bytes(type);
+    int64_t size = type_element_bytes(type), scale = linear->inner_factor * size;
+    bool is_far = scale > (int64_t)sizeof(int64_t);
     return (Address){linear->outer,
-                     linear->inner,
-                     linear->inner_factor * size,
+                     is_far ? add_scaled_again(e, 0, linear->inner, scale) : linear->inner,
+                     is_far ? 1 : scale,
                      linear->constant * size,
                      element_storage(type),
                      tensor->is_padded ? 0 : e->active,
@@ -167,9 +178,10 @@ static Ref known_element(Emitter *e, const Term *load, const Linear *linear)
         return 0;
     if (linear->constant < 0 || linear->constant >= tensor_bytes(tensor) / type_element_bytes(load->type))
         return element_constant(e->b, load->type, 0);
-    if (tensor_is_known(tensor))
+    /* Outlined code may be shared with a kernel whose constants differ. */
+    if (tensor_is_known(tensor) && e->is_entry)
         return element_constant(e->b, load->type, element_bits(load->type, tensor->data, linear->constant));
-    return tensor->home == HOME_REGISTERS && e->has_scalars && load->type == tensor->element
+    return tensor->home == HOME_REGISTERS && e->is_entry && load->type == tensor->element
                ? tensor->scalars[linear->constant]
                : 0;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "support/dims.h"
+#include "support/table.h"
 #include "support/text.h"
 
 typedef enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 } WireKind;
@@ -53,11 +54,6 @@ void append_varint(Text *text, uint64_t value);
 static inline Bytes string_bytes(const char *string)
 {
     return (Bytes){string, strlen(string)};
-}
-
-static inline bool bytes_equal(Bytes a, Bytes b)
-{
-    return a.size == b.size && (a.size == 0 || memcmp(a.at, b.at, a.size) == 0);
 }
 
 static inline bool bytes_are(Bytes bytes, const char *string)
