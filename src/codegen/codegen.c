@@ -2,6 +2,17 @@
 
 #include "codegen/emit/emit.h"
 
+/* Of the model's, however few instructions do them. */
+static int term_operations(const Term *term)
+{
+    switch (term->operation) {
+    case APPLY_ADD_PAIRS: return 2;
+    case APPLY_MULTIPLY_ADD_PAIRS: return 4;
+    case APPLY_WIDEN_PAIR: return 0;
+    default: return term->kind != TERM_APPLY ? 0 : term->count == 3 && term->operation >= APPLY_MULTIPLY_ADD ? 2 : 1;
+    }
+}
+
 static double kernel_operations(const Kernel *kernel)
 {
     double points = (double)axes_points(kernel->parallel, ALL_AXES),
@@ -9,16 +20,11 @@ static double kernel_operations(const Kernel *kernel)
     double operations = 0;
     for (int i = 0; i < kernel->terms.count; i++) {
         const Term *term = kernel->terms.at[i];
-        if (term->kind != TERM_APPLY || term->operation == APPLY_WIDEN_PAIR || term->operation == APPLY_ADD_PAIRS)
-            continue;
         /* Everything after the fold depends on its accumulators, and so on every axis. */
         bool in_fold = term->axes & axes_set(kernel->folded) && term->axes != ALL_AXES;
         for (int j = 0; j < kernel->accumulators.count; j++)
             in_fold |= term == kernel->accumulators.at[j].next;
-        operations += (term->operation == APPLY_MULTIPLY_ADD_PAIRS                 ? 4
-                       : term->count == 3 && term->operation >= APPLY_MULTIPLY_ADD ? 2
-                                                                                   : 1) *
-                      points * (in_fold ? depth : 1);
+        operations += term_operations(term) * points * (in_fold ? depth : 1);
     }
     return operations;
 }

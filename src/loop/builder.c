@@ -220,11 +220,6 @@ void loop_store(LoopBuilder *b, Address address, Ref value)
     loop_add(b, store);
 }
 
-void loop_prefetch(LoopBuilder *b, Address address)
-{
-    loop_add(b, access(b, LOOP_PREFETCH, loop_type(LANE_NONE, 0), address));
-}
-
 Ref loop_call(LoopBuilder *b, int function, const Ref *arguments, int count)
 {
     for (int i = 0; i < count; i++)

@@ -68,7 +68,6 @@ Ref loop_load_strided(LoopBuilder *b, LoopType type, Address address, int64_t st
 /* The index is a vector, and the scale 1, 2, 4 or 8. `mask` may be 0. */
 Ref loop_gather(LoopBuilder *b, LoopType type, Address address, Ref mask);
 void loop_store(LoopBuilder *b, Address address, Ref value);
-void loop_prefetch(LoopBuilder *b, Address address);
 
 /* Scopes nest. loop_carry and loop_yield speak of the innermost open one; loop_result, of the one just closed. */
 void loop_begin_loop(LoopBuilder *b);

@@ -248,7 +248,6 @@ static Ref run_body(Frame *f, Ref ref)
                 memcpy(address_of_lane(f, instruction, i), &f->values[instruction->c].lane[i],
                        (size_t)storage_bytes(instruction->storage, instruction->type.kind));
             break;
-        case LOOP_PREFETCH:
         case LOOP_MARK: break;
         default:
             for (int i = 0; i < instruction->type.lanes; i++)

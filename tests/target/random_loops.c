@@ -454,7 +454,6 @@ static void make_body(Generator *g, int size, bool in_loop)
             make_early_return(g);
         } else if (kind == 20) {
             add(g, (Instruction){LOOP_MARK, .immediate = below(g, 100)});
-            add(g, (Instruction){LOOP_PREFETCH, .scale = 1, .a = pick(g, I64)});
         } else {
             Ref value = show(g, make_value(g, usual_type(g)));
             if (one_in(g, 3))

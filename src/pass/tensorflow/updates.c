@@ -14,16 +14,15 @@ static Term next(Operands *operands)
     return spread_like(call, float_operand(call, operands->taken++), operand_term(call, 0));
 }
 
-static Value *give(Call *call, const Term *terms)
+static Value *give(Call *call, const Term *terms, int count)
 {
-    for (int i = 1; i < call->results.count; i++)
+    EXPECT(call, call->results.count == count, "takes the wrong number of variables");
+    for (int i = 1; i < count; i++)
         give_result(call, i, terms[i].value);
     return terms[0].value;
 }
 
-#define GIVE(call, ...)                                                                                                \
-    (EXPECT(call, (call)->results.count == COUNT_OF(((Term[]){__VA_ARGS__})), "takes the wrong number of variables"),  \
-     give(call, (Term[]){__VA_ARGS__}))
+#define GIVE(call, ...) give(call, (Term[]){__VA_ARGS__}, COUNT_OF(((Term[]){__VA_ARGS__})))
 
 static Term complement(Term x)
 {

@@ -184,8 +184,7 @@ static Register select_instruction(Selector *s, Ref ref)
     case LOOP_REVERSE_LANES: return x86_reverse_lanes(s, type, a);
     case LOOP_INTERLEAVE_LOW:
     case LOOP_INTERLEAVE_HIGH: return x86_interleave(s, type, a, b, (int)immediate, opcode == LOOP_INTERLEAVE_HIGH);
-    case LOOP_STORE:
-    case LOOP_PREFETCH: return x86_memory_operation(s, instruction);
+    case LOOP_STORE: return x86_memory_operation(s, instruction);
     case LOOP_PHI: return settled(s, instruction->a); /* until begin_scope defines it */
     case LOOP_RESULT:
         return x86_define(s, bank_of(type), bytes_of(type), (MachineInstruction){X86_RESULT, .immediate = a});

@@ -235,7 +235,6 @@ Register x86_memory_operation(Selector *s, const Instruction *instruction)
     case LOOP_LOAD_SPLAT: return load_splat(s, transfer, memory);
     case LOOP_LOAD_STRIDED: return load_strided(s, transfer, memory, s->function->code[instruction->c].immediate);
     case LOOP_GATHER: return gather(s, transfer, memory, instruction);
-    case LOOP_STORE: store(s, transfer, memory, s->registers[instruction->c]); return 0;
-    default: x86_append(s, x86_access(X86_PREFETCH, 4, 0, memory)); return 0;
+    default: store(s, transfer, memory, s->registers[instruction->c]); return 0;
     }
 }
