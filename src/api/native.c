@@ -7,6 +7,7 @@
 #include "eval/eval.h"
 #include "ir/symbol.h"
 #include "pass/pipeline.h"
+#include "support/file.h"
 
 /* Now, rather than on the first run that reaches them. */
 static Status refuse_unknown_ops(Context *cx, const Generated *generated)
@@ -18,14 +19,26 @@ static Status refuse_unknown_ops(Context *cx, const Generated *generated)
     return status;
 }
 
+typedef struct {
+    Host host;
+    const Heap *heap;
+} Preparer;
+
+/* Weights that have been packed need not stay in memory twice. */
+static void drop_packed_weights(Host *host, int64_t kernel)
+{
+    if (kernel < 0)
+        file_drop_pages(((Preparer *)host)->heap);
+}
+
 static void prepare_weights(Context *cx, const tensel_program *program)
 {
     const Generated *generated = &program->generated;
     Arena *scratch = arena_new(cx->heap);
     Pool *pool = pool_new(scratch, pool_default_threads(), (size_t)generated->scratch_bytes);
+    Preparer preparer = {{pool, pool_scratch(pool), .enter_kernel = drop_packed_weights}, cx->heap};
     EntryFunction *preparation = (EntryFunction *)program->code.functions[generated->preparation];
-    preparation(NULL, NULL, arena_allocate_blob(scratch, (size_t)generated->preparation_arena_bytes),
-                &(Host){pool, pool_scratch(pool)});
+    preparation(NULL, NULL, arena_allocate_blob(scratch, (size_t)generated->preparation_arena_bytes), &preparer.host);
     arena_free(scratch);
 }
 

@@ -71,7 +71,7 @@ Status generate_code(Context *cx, Arena *arena, Op *function, LoopTarget target,
         for (int i = 0; i < timeline.count; i++)
             PUSH(arena, generated->kernels, describe(scratch, timeline.at[i]));
         generated->preparation =
-            planner.preparation.steps.count ? emit_entry(&planner, planner.preparation.steps, false, generated) : -1;
+            planner.preparation.steps.count ? emit_entry(&planner, planner.preparation.steps, true, generated) : -1;
         for (int i = 0; i < planner.procedures.count; i++) {
             Procedure *procedure = planner.procedures.at[i];
             generated->entry = procedure->function =

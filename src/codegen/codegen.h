@@ -12,7 +12,8 @@ struct Host {
     void *scratch; /* pool_scratch(pool) */
     /* Runs Generated.host_ops[number]. `buffers` are its operands, its captures and its results. 0 on success. */
     int64_t (*evaluate)(Host *host, int64_t number, const Word *buffers);
-    /* With CodegenOptions.profile: told when a kernel starts, and given -1 when the code between kernels resumes. */
+    /* In the preparation, and with CodegenOptions.profile: told when a kernel starts, and given -1 when the code
+     * between kernels resumes. */
     void (*enter_kernel)(Host *host, int64_t kernel);
 };
 

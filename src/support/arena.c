@@ -199,6 +199,14 @@ void arena_on_free(Arena *arena, void (*cleanup)(void *), void *argument)
     arena->cleanups = entry;
 }
 
+void heap_visit(const Heap *heap, void (*cleanup)(void *), void (*visit)(void *))
+{
+    for (const Arena *arena = heap->arenas; arena; arena = arena->next)
+        for (const Cleanup *entry = arena->cleanups; entry; entry = entry->next)
+            if (entry->function == cleanup)
+                visit(entry->argument);
+}
+
 void *arena_grow(Arena *arena, void *elements, int *capacity, size_t element_size)
 {
     if (*capacity > INT_MAX / 2)

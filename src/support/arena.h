@@ -35,6 +35,9 @@ void *arena_allocate_blob(Arena *arena, size_t size);
 /* Calls `cleanup` when the arena is freed, latest first: for mappings, files and threads. Register before acquiring. */
 void arena_on_free(Arena *arena, void (*cleanup)(void *), void *argument);
 
+/* Visits what any arena of the heap has registered with that cleanup. */
+void heap_visit(const Heap *heap, void (*cleanup)(void *), void (*visit)(void *));
+
 #define NEW(arena, Type) ((Type *)arena_allocate(arena, 1, sizeof(Type)))
 #define NEW_ARRAY(arena, Type, count) ((Type *)arena_allocate(arena, (size_t)(count), sizeof(Type)))
 

@@ -12,7 +12,7 @@
 
 #include "support/text.h"
 
-enum { READ_STEP_BYTES = 64 << 10, MOST_TEMPORARY_NAMES = 100 };
+enum { READ_STEP_BYTES = 64 << 10, MOST_TEMPORARY_NAMES = 100, LEAST_DROPPED_BYTES = 32 << 20 };
 
 typedef struct {
     int descriptor;
@@ -82,6 +82,18 @@ Status file_read(Arena *arena, const char *path, Bytes *contents)
     close_keeping_errno(file->descriptor);
     file->descriptor = -1;
     return status;
+}
+
+static void drop_pages(void *argument)
+{
+    const OpenFile *file = argument;
+    if (file->mapping && file->size >= LEAST_DROPPED_BYTES)
+        (void)madvise(file->mapping, file->size, MADV_DONTNEED);
+}
+
+void file_drop_pages(const Heap *heap)
+{
+    heap_visit(heap, release, drop_pages);
 }
 
 static Status write_and_close(int descriptor, const Bytes *pieces, int count)
