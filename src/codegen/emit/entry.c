@@ -236,6 +236,8 @@ static void emit_host_op(Entry *entry, const Step *step)
 {
     LoopBuilder *b = entry->e.b;
     Generated *generated = entry->generated;
+    if (step->selector)
+        loop_begin_if(b, loop_not(b, step->selector->scalars[0]), true);
     Ref arguments[] = {loop_parameter(b, PARAMETER_HOST), loop_i64(b, generated->host_ops.count),
                        store_buffers(entry, step)};
     PUSH(generated->module.arena, generated->host_ops, step->op);
@@ -243,6 +245,8 @@ static void emit_host_op(Entry *entry, const Step *step)
 
     int function = loop_add_external(loop_module(b), "host_evaluate", (void (*)(void))host_evaluate);
     return_on_failure(b, loop_call(b, function, arguments, COUNT_OF(arguments)));
+    if (step->selector)
+        loop_end(b);
 }
 
 static void emit_call(Entry *entry, const Step *step)

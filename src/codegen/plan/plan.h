@@ -64,7 +64,7 @@ struct Step {
     Tensors operands, results;
     Call call;
     const Procedure *callee;
-    Tensor *selector; /* in registers: whether a while goes on, or which arm a branch takes */
+    Tensor *selector; /* in registers: whether a while goes on or an assertion holds, or which arm a branch takes */
     Arm *arms;        /* a while has two: its condition and its body */
     int arm_count;
 
