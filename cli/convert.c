@@ -29,6 +29,10 @@ int convert_command(const Options *options)
         fail("cannot write %s: convert does not write .tflite files, only MLIR", options->output);
         return EXIT_FAILURE;
     }
+    if (options->constants.count && options->convert.format != TENSEL_CONVERT_STABLEHLO) {
+        fail("constants can only be folded into StableHLO; give --to stablehlo");
+        return EXIT_FAILURE;
+    }
     Job job = {options};
     return job_finish(&job, job_load(&job) && write_model(&job));
 }

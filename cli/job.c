@@ -10,15 +10,6 @@
 
 enum { MOST_DIMENSIONS = 32 };
 
-bool job_load(Job *job)
-{
-    tensel_load_options load = {command_environment(), job->options->entry, .fetches = job->options->fetches.at,
-                                .fetch_count = job->options->fetches.count};
-    if (job->options->platform_index >= 0)
-        load.platform_index = &job->options->platform_index;
-    return succeeded(tensel_model_load(job->options->file, &load, &job->model));
-}
-
 /* "NAME=FILE" or "FILE". A file that exists may have "=" in its path. */
 static bool read_input(tensel_arrays *inputs, const char *word)
 {
@@ -29,6 +20,28 @@ static bool read_input(tensel_arrays *inputs, const char *word)
     bool read = name ? succeeded(tensel_arrays_read(inputs, equals + 1, name)) : fail("out of memory");
     free(name);
     return read;
+}
+
+static bool set_constants(Job *job)
+{
+    tensel_environment environment = command_environment();
+    tensel_arrays *constants = NULL;
+    bool good = succeeded(tensel_arrays_new(&environment, &constants));
+    for (int i = 0; good && i < job->options->constants.count; i++)
+        good = read_input(constants, job->options->constants.at[i]);
+    for (int i = 0; good && i < tensel_arrays_list(constants).count; i++)
+        good = succeeded(tensel_model_set_constant(job->model, tensel_arrays_list(constants).at[i]));
+    tensel_arrays_free(constants);
+    return good;
+}
+
+bool job_load(Job *job)
+{
+    tensel_load_options load = {command_environment(), job->options->entry, .fetches = job->options->fetches.at,
+                                .fetch_count = job->options->fetches.count};
+    if (job->options->platform_index >= 0)
+        load.platform_index = &job->options->platform_index;
+    return succeeded(tensel_model_load(job->options->file, &load, &job->model)) && set_constants(job);
 }
 
 /* "2x3"; nothing at all for a scalar. */

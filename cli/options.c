@@ -23,6 +23,7 @@ enum { MODEL = RUN | BENCH | INSPECT | CONVERT, ALL = MODEL | OPT };
 static const Option OPTIONS[] = {
     {"inputs", "FILE", MODEL, LIST, FIELD(archives), "take inputs by name from a .npz or .safetensors file; repeatable"},
     {"input", "[NAME=]FILE", MODEL, LIST, FIELD(inputs), "take one input from a .npy file; repeatable"},
+    {"constant", "NAME=FILE", RUN | BENCH | INSPECT | CONVERT, LIST, FIELD(constants), "fold an input into the model, from a .npy file; repeatable"},
     {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
     {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
     {"output", "FILE", OPT | CONVERT, TEXT, FIELD(output), "write to a file instead of standard output"},
@@ -190,6 +191,7 @@ void free_options(Options *options)
     free(options->fetches.at);
     free(options->archives.at);
     free(options->inputs.at);
+    free(options->constants.at);
     free(options->shapes.at);
     free(options->passes.at);
 }

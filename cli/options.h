@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const char *file, *entry, *output, *trace;
-    Words fetches, archives, inputs, shapes, passes;
+    Words fetches, archives, inputs, constants, shapes, passes;
     tensel_compile_options compile;
     tensel_convert_options convert;
     tensel_optimize_options optimize;

@@ -13,6 +13,7 @@
 
 #include "tensel/arrays.h"
 #include "tensel/base.h"
+#include "tensel/constant.h"
 #include "tensel/convert.h"
 #include "tensel/model.h"
 #include "tensel/optimize.h"

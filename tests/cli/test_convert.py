@@ -80,3 +80,26 @@ def test_refusals_leave_no_file(tensel, model):
     assert "not a valid value" in refusal(COUNTER, "--to", "onnx", status=2)
     foreign = 'func.func @main() {\n"vendor.op"() : () -> ()\nreturn }'
     assert "model.mlir:2:1: error: 'vendor.op' cannot be written" in refusal(foreign, "--to", "stablehlo")
+
+
+SCALED = """
+func.func @main(%w: tensor<?xf32> loc("w"), %x: tensor<2xf32> loc("x")) -> tensor<2xf32> {
+  %0 = stablehlo.multiply %w, %x : (tensor<?xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+"""
+
+
+def test_an_input_becomes_a_constant(tensel, model):
+    np.save("w.npy", np.float32([3, 5]))
+    assert outputs(tensel, model(SCALED), "--constant", "w=w.npy", x=[1, 2]) == [[3, 10]]
+    tensel("convert", model(SCALED), "--to", "stablehlo", "--constant", "w=w.npy", "-o", "out.mlir")
+    assert outputs(tensel, "out.mlir", x=[2, 1]) == [[6, 5]]
+
+
+def test_a_constant_must_fit_an_input(tensel, model):
+    np.save("w.npy", np.int32([3, 5]))
+    words = ("convert", model(SCALED), "-o", "out.mlir", "--constant")
+    assert "give --to stablehlo" in tensel(*words, "w=w.npy", status=1).stderr
+    assert "names no input" in tensel(*words, "v=w.npy", "--to", "stablehlo", status=1).stderr
+    assert "expected tensor<?xf32>" in tensel(*words, "w=w.npy", "--to", "stablehlo", status=1).stderr

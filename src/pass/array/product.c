@@ -69,7 +69,7 @@ static Dims parse_labels(const Call *call, Bytes text, int rank, int *hidden)
     bool seen = false;
     for (size_t i = 0; i < text.size; i++) {
         if (isalpha((unsigned char)text.at[i])) {
-            PUSH(call->scratch, labels, text.at[i]);
+            PUSH(call->scratch, labels, (unsigned char)text.at[i]);
             continue;
         }
         EXPECT(call, !seen && text.size - i >= 3 && memcmp(text.at + i, "...", 3) == 0, "has a malformed equation");
