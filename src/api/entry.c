@@ -69,23 +69,23 @@ Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, c
     if (is_defined_function(*function))
         return STATUS_OK;
 
-    Functions public = {0};
+    Functions exported = {0};
     Text names = {.arena = scratch};
     if (op_body(module, 0))
         FOR_EACH_OP (op, op_body(module, 0))
             if (is_defined_function(op) && strcmp(op_string(op, "sym_visibility"), "private") != 0 &&
                 !op_attribute(op, "tf_saved_model.initializer_type")) {
                 text_format(&names, "%s%s", public.count ? ", " : "", op_string(op, "sym_name"));
-                PUSH(scratch, public, op);
+                PUSH(scratch, exported, op);
             }
-    if (public.count == 0)
+    if (exported.count == 0)
         return error_at(cx, NULL, "%s has no public function to run", file);
     if (name)
         return error_at(cx, NULL, "%s has no function '%s'; it has %s", file, name, names.at);
     /* A .tflite file runs its first subgraph. */
     if (op_attribute(module, "tfl.schema_version"))
-    public.count = 1;
-    if (public.count > 1 && (*function || !are_tests(public)))
+        exported.count = 1;
+    if (exported.count > 1 && (*function || !are_tests(exported)))
         return error_at(cx, NULL, "%s has no function 'main'; choose an entry among %s", file, names.at);
     *function = public.count == 1 ? public.at[0] : build_test_runner(cx, scratch, module, public);
     return STATUS_OK;
