@@ -78,7 +78,7 @@ static void random_programs_keep_their_results(void **state)
     const char *count = getenv("TENSEL_SEED_COUNT");
     for (uint64_t seed = 1; seed <= (count ? strtoull(count, NULL, 10) : DEFAULT_SEED_COUNT); seed++) {
         Context *cx = context_with_dialects(heap_new(NULL));
-        RandomProgram program = random_program(cx, seed, INT_MAX);
+        RandomProgram program = random_program(cx, PROGRAM_OF_OPS, seed, INT_MAX);
         bool kept = passes_keep_meaning(cx, program.module, program.arguments.at);
         heap_free(cx->heap);
         if (!kept)
