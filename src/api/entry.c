@@ -75,7 +75,7 @@ Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, c
         FOR_EACH_OP (op, op_body(module, 0))
             if (is_defined_function(op) && strcmp(op_string(op, "sym_visibility"), "private") != 0 &&
                 !op_attribute(op, "tf_saved_model.initializer_type")) {
-                text_format(&names, "%s%s", public.count ? ", " : "", op_string(op, "sym_name"));
+                text_format(&names, "%s%s", exported.count ? ", " : "", op_string(op, "sym_name"));
                 PUSH(scratch, exported, op);
             }
     if (exported.count == 0)
