@@ -87,7 +87,7 @@ Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, c
         exported.count = 1;
     if (exported.count > 1 && (*function || !are_tests(exported)))
         return error_at(cx, NULL, "%s has no function 'main'; choose an entry among %s", file, names.at);
-    *function = public.count == 1 ? public.at[0] : build_test_runner(cx, scratch, module, public);
+    *function = exported.count == 1 ? exported.at[0] : build_test_runner(cx, scratch, module, exported);
     return STATUS_OK;
 }
 
