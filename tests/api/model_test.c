@@ -218,7 +218,7 @@ static void a_fault_leads_to_the_op_and_the_buffer(void **state)
     sigaction(SIGSEGV, &previous, NULL);
     munmap(unreadable, sizeof y);
 
-    assert_non_null(strstr(fault.report, "stablehlo.multiply\n  at square (model.py:4:2)\n"));
+    assert_non_null(strstr(fault.report, "stablehlo.multiply [1000]\n  at square (model.py:4:2)\n"));
     assert_non_null(strstr(fault.report, "of the input 'x' (4000 bytes)"));
     stop(&client);
 }

@@ -72,7 +72,7 @@ def test_wrong_usage(tensel, words):
 @pytest.mark.parametrize("command", ["run", "bench", "inspect", "opt"])
 def test_bad_models(tensel, model, command):
     assert "cannot read absent.mlir: No such file" in tensel(command, "absent.mlir", status=1).stderr
-    assert "cannot read .: Is a directory" in tensel(command, ".", status=1).stderr
+    assert "is a folder without a saved_model.pb" in tensel(command, ".", status=1).stderr
     assert tensel(command, model("\n  }"), status=1).stderr.startswith("model.mlir:2:3: error:")
     np.savez("arrays.npz", 1)
     assert "expected a model" in tensel(command, "arrays.npz", status=1).stderr

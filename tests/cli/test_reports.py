@@ -86,7 +86,7 @@ def test_perf_map(tensel, build, model):
     text = path.read_text()
     path.unlink()
     assert re.fullmatch(r"([0-9a-f]+ [0-9a-f]+ tensel .*\n)+", text)
-    assert "dot_general net.py:10" in text
+    assert "dot_general [64, 32] net.py:10" in text
 
 
 def cpu_ticks(process):
