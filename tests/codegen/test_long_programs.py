@@ -1,0 +1,32 @@
+"""Long functions of small tensors are compiled as calls."""
+
+import json
+
+import numpy as np
+
+STEP = """
+  %a{n} = stablehlo.dot_general %x{n}, %w, contracting_dims = [1] x [0] : (!rows, tensor<16x16xi32>) -> !rows
+  %b{n} = stablehlo.xor %a{n}, %x0 : !rows
+  %c{n} = stablehlo.reverse %b{n}, dims = [1] : !rows
+  %x{next} = stablehlo.add %c{n}, %x{n} : !rows
+"""
+
+
+def unrolled(steps):
+    body = "".join(STEP.format(n=n, next=n + 1) for n in range(steps))
+    head = "!rows = tensor<3x16xi32>\nfunc.func @main(%x0: !rows, %w: tensor<16x16xi32>) -> !rows {"
+    return f"{head}{body}  return %x{steps} : !rows\n}}\n"
+
+
+def test_repeated_steps_share_their_code(tensel, model):
+    random = np.random.default_rng(0)
+    start, weights = (random.integers(-9, 9, shape, np.int32) for shape in [(3, 16), (16, 16)])
+    expected = start
+    for _ in range(2000):
+        expected = ((expected @ weights) ^ start)[:, ::-1] + expected
+    np.savez("in.npz", start, weights)
+    tensel("run", model(unrolled(2000)), "--inputs", "in.npz", "-o", "out.npz")
+    np.testing.assert_array_equal(np.load("out.npz")["result0"], expected)
+
+    short, long = (json.loads(tensel("inspect", model(unrolled(n)), "--json").stdout) for n in (500, 2000))
+    assert long["code_bytes"] < short["code_bytes"]
