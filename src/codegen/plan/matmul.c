@@ -14,7 +14,7 @@ enum {
     /* With fewer rows, turning the columns' factor round on each call costs more than it saves. */
     LEAST_TRANSPOSING_ROWS = 8,
     /* A block of panels shares the second-level cache with the rows and the results. */
-    BLOCK_BYTES = 128 << 10,
+    BLOCK_BYTES = 192 << 10,
     WANTED_ITEMS = 16,
 };
 

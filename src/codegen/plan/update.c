@@ -71,19 +71,16 @@ void plan_dynamic_update_slice(Planner *planner, const Op *op)
     schedule_kernel(planner, e.kernel, false);
 }
 
-void plan_scatter(Planner *planner, const Op *op)
+/* The kernel that combines the updates into `targets`; NULL if they all fall outside. */
+static Kernel *scatter_kernel(Planner *planner, const Op *op, Tensor *const *targets)
 {
     int count = op->results.count;
     const Value *updates = op_operand(op, count + 1);
-    plan_working_copies(planner, op);
-    if (type_element_count(updates->type) == 0 || type_element_count(op_result(op)->type) == 0)
-        return;
-
     Expresser e = expresser_new(planner, "scatter", op);
     Point source = point_of_new_axes(&e, value_shape(updates));
     Point target = express_indexing(&e, op, op_operand(op, count), &source, value_rank(updates), NULL);
     if (guard_fails(target.guard))
-        return;
+        return NULL;
     Dims window = attribute_field_dims(op_attribute(op, "scatter_dimension_numbers"), "update_window_dims");
     for (int i = 0; i < value_rank(updates); i++)
         if (!dims_contain(window, i))
@@ -95,13 +92,86 @@ void plan_scatter(Planner *planner, const Op *op)
 
     Term **arguments = NEW_ARRAY(planner->arena, Term *, 3 * count), **combined = arguments + 2 * count;
     for (int i = 0; i < count; i++) {
-        Tensor *result = stored_tensor(planner, op->results.at[i]);
-        arguments[i] = term_load(e.terms, result->element, result, target.position, NULL);
+        arguments[i] = term_load(e.terms, targets[i]->element, targets[i], target.position, NULL);
         arguments[count + i] = express(&e, op_operand(op, count + 1 + i), &source);
     }
     express_body(&e, op_body(op, 0), arguments, combined);
     for (int i = 0; i < count; i++)
-        add_store(&e, stored_tensor(planner, op->results.at[i]), target.position, combined[i], target.guard);
+        add_store(&e, targets[i], target.position, combined[i], target.guard);
     e.kernel->updates = true;
-    schedule_kernel(planner, e.kernel, false);
+    return e.kernel;
+}
+
+/* Many updates of a small tensor, as in a histogram, go to several copies of it, which threads can fill at once. */
+static int64_t scatter_parts(const Op *op)
+{
+    enum { LEAST_UPDATES = 1 << 16, UPDATES_AN_ELEMENT = 8, MOST_PARTS = 8 };
+    const Value *updates = op_operand(op, op->results.count + 1), *result = op_result(op);
+    int64_t count = type_element_count(updates->type), size = type_element_count(result->type);
+    if (count < LEAST_UPDATES || size == 0 || !body_combiner(op_body(op, 0)) || op_operand(op, 0)->type != result->type)
+        return 1;
+    int first = 0;
+    while (value_shape(updates).at[first] == 1)
+        first++;
+    int64_t parts = MOST_PARTS;
+    while (parts > 1 && (parts * UPDATES_AN_ELEMENT * size > count || value_shape(updates).at[first] % parts != 0 ||
+                         value_shape(updates).at[first] == parts))
+        parts /= 2;
+    return parts;
+}
+
+static void plan_scatter_in_parts(Planner *planner, const Op *op, int64_t parts)
+{
+    Terms *terms = &planner->terms;
+    int combiner = body_combiner(op_body(op, 0));
+    Tensor *result = tensor_for(planner, op_result(op));
+    const Type *type = result->element;
+    Tensor *copies = tensor_new(planner, type, parts * result->count, op_result(op));
+    Expresser fill = expresser_new(planner, "elements", op);
+    add_store(&fill, copies, point_of_new_axes(&fill, DIMS(copies->count)).position,
+              combiner_identity(terms, combiner, type), NULL);
+    schedule_kernel(planner, fill.kernel, false);
+
+    Kernel *kernel = scatter_kernel(planner, op, &copies);
+    if (kernel) {
+        kernel_split_axis(terms, kernel, kernel->parallel.at[0], axis_extent(kernel->parallel.at[0]) / parts);
+        Term *part = kernel->parallel.at[0], *within = kernel->stores.at[0].address;
+        Term *address = index_add(terms, within, result->count, index_of(terms, part));
+        kernel_substitute(terms, kernel,
+                          &(Substitution){.from = term_load(terms, type, copies, within, NULL),
+                                          .to = term_load(terms, type, copies, address, NULL)});
+        kernel->stores.at[0].address = address;
+        kernel->ordered &= ~part->axes;
+        schedule_kernel(planner, kernel, false);
+    }
+
+    Expresser join = expresser_new(planner, "reduce", op);
+    Point point = point_of_new_axes(&join, value_shape(op_result(op)));
+    Term *total = express(&join, op_operand(op, 0), &point);
+    for (int64_t i = 0; i < parts; i++)
+        total = term_apply(
+            terms, combiner, 0, type, total,
+            term_load(terms, type, copies, index_affine(terms, 1, point.position, i * result->count), NULL), NULL);
+    add_store(&join, result, point.position, total, NULL);
+    schedule_kernel(planner, join.kernel, false);
+    tensor_bind(planner, op_result(op), result);
+}
+
+void plan_scatter(Planner *planner, const Op *op)
+{
+    int64_t parts = scatter_parts(op);
+    if (parts > 1) {
+        plan_scatter_in_parts(planner, op, parts);
+        return;
+    }
+    plan_working_copies(planner, op);
+    if (type_element_count(op_operand(op, op->results.count + 1)->type) == 0 ||
+        type_element_count(op_result(op)->type) == 0)
+        return;
+    Tensor **targets = NEW_ARRAY(planner->arena, Tensor *, op->results.count);
+    for (int i = 0; i < op->results.count; i++)
+        targets[i] = stored_tensor(planner, op->results.at[i]);
+    Kernel *kernel = scatter_kernel(planner, op, targets);
+    if (kernel)
+        schedule_kernel(planner, kernel, false);
 }
