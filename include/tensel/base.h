@@ -11,6 +11,9 @@
 #define TENSEL_API __attribute__((visibility("default")))
 #endif
 
+/* Ends a struct that later versions may add to without changing its size. Leave it zero. */
+#define TENSEL_RESERVED uint64_t reserved[8]
+
 /* Such as "0.1.0". */
 TENSEL_API const char *tensel_version(void);
 
@@ -20,6 +23,10 @@ typedef struct tensel_error tensel_error;
 
 /* Whole lines, as "file:line:column: error: message" where there is a position. Lives as long as the error. */
 TENSEL_API const char *tensel_error_text(const tensel_error *error);
+
+typedef enum { TENSEL_ERROR_OTHER, TENSEL_ERROR_OUT_OF_MEMORY, TENSEL_ERROR_CANCELLED } tensel_error_cause;
+
+TENSEL_API tensel_error_cause tensel_error_get_cause(const tensel_error *error);
 /* Like every function that frees, it takes NULL too. */
 TENSEL_API void tensel_error_free(tensel_error *error);
 
@@ -37,10 +44,22 @@ typedef struct {
     void *user;
 } tensel_allocator;
 
+/* A switch that stops work, an endless loop included. The caller owns it, and it starts as zero. */
+typedef struct {
+    int32_t requested; /* for these two functions alone */
+} tensel_cancellation;
+
+/* Calls that watch `cancellation` fail soon, with TENSEL_ERROR_CANCELLED, until it is reset. Both functions are safe in
+ * any thread and in a signal handler. */
+TENSEL_API void tensel_cancel(tensel_cancellation *cancellation);
+TENSEL_API void tensel_cancellation_reset(tensel_cancellation *cancellation);
+
 /* What an object takes from the program around it. */
 typedef struct {
     tensel_allocator allocator; /* zero: the system's */
     tensel_sink warnings;
+    const tensel_cancellation *cancellation; /* watched by all calls on the object, and on those made from it */
+    TENSEL_RESERVED;
 } tensel_environment;
 
 /* Replaces the file at `path` in one step, or leaves it as it was. */

@@ -17,6 +17,7 @@ typedef struct {
     /* A GraphDef's outputs, each "node" or "node:1". With none, they are the nodes that nothing consumes. */
     const char *const *fetches;
     int fetch_count;
+    TENSEL_RESERVED;
 } tensel_load_options;
 
 /* The format is recognised by the content. A SavedModel is named by its folder. The path "-" is standard input. The
@@ -46,6 +47,7 @@ typedef struct {
     bool no_fold; /* leave computations on constants to run time */
     bool profile; /* time each kernel, for tensel_write_profile */
     bool last;    /* the model will not be compiled again or inspected, which saves copying it */
+    TENSEL_RESERVED;
 } tensel_compile_options;
 
 /* `inputs` has a tensor for each of the model's inputs, of which only the type counts. It may be NULL where the model
@@ -70,6 +72,9 @@ typedef struct tensel_instance tensel_instance;
 /* `threads` counts the caller; 0 means the cores that the process may use. */
 TENSEL_API tensel_error *tensel_instance_new(const tensel_program *program, int threads, tensel_instance **instance);
 TENSEL_API void tensel_instance_free(tensel_instance *instance);
+
+/* From now on its runs watch `cancellation`, which may be NULL, in place of the one in the model's environment. */
+TENSEL_API void tensel_instance_set_cancellation(tensel_instance *instance, const tensel_cancellation *cancellation);
 
 /* Takes a buffer for each input and output of the program, aligned for its elements; 64 bytes is fastest. No output
  * may overlap another buffer. Machine code neither copies the buffers nor allocates. The evaluator does both, and

@@ -42,6 +42,11 @@ void tensel_instance_free(tensel_instance *instance)
     owner_free((Owner *)instance);
 }
 
+void tensel_instance_set_cancellation(tensel_instance *instance, const tensel_cancellation *cancellation)
+{
+    owner_watch(&instance->owner, cancellation);
+}
+
 tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
 {
     extras_begin_run(instance, inputs, outputs);

@@ -10,17 +10,23 @@
 struct tensel_error {
     Heap *heap;
     const char *text;
+    tensel_error_cause cause;
 };
 
 tensel_error *error_out_of_memory(void)
 {
-    static const tensel_error OUT_OF_MEMORY = {NULL, "error: out of memory\n"};
+    static const tensel_error OUT_OF_MEMORY = {NULL, "error: out of memory\n", TENSEL_ERROR_OUT_OF_MEMORY};
     return (tensel_error *)&OUT_OF_MEMORY;
 }
 
 const char *tensel_error_text(const tensel_error *error)
 {
     return error->text;
+}
+
+tensel_error_cause tensel_error_get_cause(const tensel_error *error)
+{
+    return error->cause;
 }
 
 void tensel_error_free(tensel_error *error)
@@ -39,6 +45,16 @@ tensel_error *error_prefer(tensel_error *cause, tensel_error *consequence)
 const char *tensel_version(void)
 {
     return TENSEL_VERSION;
+}
+
+void tensel_cancel(tensel_cancellation *cancellation)
+{
+    __atomic_store_n(&cancellation->requested, 1, __ATOMIC_RELAXED);
+}
+
+void tensel_cancellation_reset(tensel_cancellation *cancellation)
+{
+    __atomic_store_n(&cancellation->requested, 0, __ATOMIC_RELAXED);
 }
 
 void sink_write(tensel_sink sink, const Text *text)
@@ -82,6 +98,7 @@ static Status make_owner(void *argument)
     Context *cx = context_with_dialects(making->heap);
     Owner *owner = making->made = arena_allocate(cx->arena, 1, making->size);
     *owner = (Owner){cx, *(const tensel_environment *)making->from, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+    owner_watch(owner, owner->environment.cancellation);
     return STATUS_OK;
 }
 
@@ -89,6 +106,12 @@ void *owner_new(const tensel_environment *environment, size_t size)
 {
     tensel_environment chosen = environment ? *environment : (tensel_environment){0};
     return make_in_new_heap(&chosen, make_owner, (Making){.from = &chosen, .size = size});
+}
+
+void owner_watch(Owner *owner, const tensel_cancellation *cancellation)
+{
+    static const tensel_cancellation NEVER = {0};
+    owner->cx->cancelled = &(cancellation ? cancellation : &NEVER)->requested;
 }
 
 void owner_free(Owner *owner)
@@ -121,6 +144,8 @@ static Status perform(void *argument)
     }
     call->error = make_in_new_heap(&call->owner->environment, make_error,
                                    (Making){.from = text_string(&text), .size = text.size + 1});
+    if (call->error && __atomic_load_n(cx->cancelled, __ATOMIC_RELAXED))
+        call->error->cause = TENSEL_ERROR_CANCELLED;
     return STATUS_ERROR;
 }
 

@@ -19,6 +19,8 @@ typedef Status Work(Context *cx, Arena *scratch, void *request);
 /* A zeroed object of `size` bytes that starts with its Owner. NULL when out of memory. `environment` may be NULL. */
 void *owner_new(const tensel_environment *environment, size_t size);
 void owner_free(Owner *owner);
+/* `cancellation` may be NULL. */
+void owner_watch(Owner *owner, const tensel_cancellation *cancellation);
 
 /* Runs `work` alone. Its diagnostics become the error if it fails, and are sent as warnings if not. The work
  * may make further calls on the same owner. */

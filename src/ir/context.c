@@ -80,3 +80,9 @@ void diagnostic_write(Text *text, const Diagnostic *diagnostic)
     if (frames.count > 1 || (frames.count == 1 && frames.at[0].function))
         frames_write(text, frames);
 }
+
+Status check_cancelled(Context *cx, const Location *loc)
+{
+    return cx->cancelled && __atomic_load_n(cx->cancelled, __ATOMIC_RELAXED) ? error_at(cx, loc, "cancelled")
+                                                                             : STATUS_OK;
+}

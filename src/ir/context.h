@@ -5,6 +5,8 @@
 #include "support/text.h"
 
 typedef struct Attribute Attribute;
+typedef struct CustomCalls CustomCalls;
+typedef struct FileSystems FileSystems;
 typedef struct Location Location;
 typedef struct OpInfo OpInfo;
 typedef struct Type Type;
@@ -27,6 +29,10 @@ typedef struct {
     Map ops_by_name;
     Set names, types, attributes;
     VECTOR(Diagnostic) diagnostics;
+    /* What the program around the library supplies. Each may be NULL. */
+    const FileSystems *file_systems;
+    const CustomCalls *custom_calls;
+    const int32_t *cancelled; /* another thread or a signal handler may set it at any time */
 } Context;
 
 /* Row 0 of `ops` stands for every op that is not in the table. The context is freed with its heap. */
@@ -39,6 +45,9 @@ const char *intern_bytes(Context *cx, Bytes name);
 /* Records an error and returns STATUS_ERROR. Say what was found and what was expected. `loc` may be NULL. */
 Status error_at(Context *cx, const Location *loc, const char *format, ...) PRINTF_LIKE(3);
 void diagnose(Context *cx, Severity severity, const Location *loc, const char *format, ...) PRINTF_LIKE(4);
+
+/* For work that may go on for ever. Once it is cancelled, this is an error at `loc`. */
+Status check_cancelled(Context *cx, const Location *loc);
 
 /* "file:line:column: error: message", then a line for each frame of the location's call stack. */
 void diagnostic_write(Text *text, const Diagnostic *diagnostic);
