@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/symbol.h"
-#include "pass/general/outline.h"
+#include "pass/general/repeat_calls.h"
 #include "pass/pass.h"
 #include "support/suffix_array.h"
 
@@ -24,11 +23,9 @@ typedef struct {
 typedef VECTOR(Candidate) Candidates;
 
 typedef struct {
-    Context *cx;
+    Editor *editor;
     Arena *arena; /* of this round */
-    Op *module;
     Sequence sequence;
-    SymbolTable symbols;
     int min_length, max_length, min_repeats;
     int name_count;
     int64_t work_left;
@@ -133,7 +130,7 @@ static const char *fresh_name(Search *search)
 {
     for (;;) {
         const char *name = arena_format(search->arena, "repeat_%d", search->name_count++);
-        if (!symbol_table_find(&search->symbols, name))
+        if (!symbol_table_find(&search->editor->symbols, name))
             return name;
     }
 }
@@ -170,7 +167,7 @@ static void try_candidate(Search *search, const Candidate *candidate, const int 
     for (int i = 0; i < wirings.count; i++) {
         const Repeat *repeat = &wirings.at[i]->repeat;
         if (ops_saved(search, length, repeat->starts.count) > 0)
-            outline_repeat(search->cx, arena, search->module, &search->sequence, repeat, fresh_name(search));
+            call_repeat(search->editor, &search->sequence, repeat, fresh_name(search));
     }
 }
 
@@ -206,22 +203,25 @@ static Status read_count(Context *cx, const char *options, const char *key, cons
     return STATUS_OK;
 }
 
-Status outline_repeats(Context *cx, Op *module, const char *options)
+static Status search_rounds(Editor *editor)
 {
-    Search search = {cx, .module = module};
-    TRY(read_count(cx, options, "min-length", "8", &search.min_length));
-    TRY(read_count(cx, options, "max-length", "1024", &search.max_length));
-    TRY(read_count(cx, options, "min-repeats", "2", &search.min_repeats));
+    Context *cx = editor->cx;
+    Search search = {editor};
+    TRY(read_count(cx, editor->options, "min-length", "8", &search.min_length));
+    TRY(read_count(cx, editor->options, "max-length", "1024", &search.max_length));
+    TRY(read_count(cx, editor->options, "min-repeats", "2", &search.min_repeats));
 
-    Arena *arena = arena_new(cx->heap);
-    search.sequence = sequence_of(arena, module);
-    search.symbols = symbol_table_new(cx, arena, module);
+    search.sequence = sequence_of(editor->scratch, editor->module);
     for (int round = 0, names_before = -1; round < MOST_ROUNDS && search.name_count > names_before; round++) {
         names_before = search.name_count;
         search.arena = arena_new(cx->heap);
         search_once(&search);
         arena_free(search.arena);
     }
-    arena_free(arena);
     return STATUS_OK;
+}
+
+Status outline_repeats(Context *cx, Op *module, const char *options)
+{
+    return edit_module(cx, module, options, search_rounds);
 }

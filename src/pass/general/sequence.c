@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "pass/general/match.h"
+#include "pass/general/outline.h"
 
 /* All that there is to an op but where its inputs come from. */
 typedef struct {
@@ -19,12 +20,6 @@ typedef struct {
     Map inner_values; /* from a value to its number in its item */
     int inner_count;
 } Speller;
-
-const Attribute *literal_of(const Value *value)
-{
-    const Attribute *splat = known_splat(value);
-    return splat ? splat : value_constant(value);
-}
 
 int sequence_offset(const Sequence *sequence, int start, int length, const Op *op)
 {

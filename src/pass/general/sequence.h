@@ -20,9 +20,6 @@ typedef struct {
  * plain and the ends of blocks are barriers; the blocks of control flow follow their barrier. */
 Sequence sequence_of(Arena *arena, Op *module);
 
-/* The attribute of a constant or of a broadcast splat, or NULL. */
-const Attribute *literal_of(const Value *value);
-
 static inline Value *used_value(const Use *use)
 {
     return op_operand(use->user, use->index);

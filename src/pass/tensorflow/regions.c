@@ -1,5 +1,5 @@
 /* Between control flow that names functions and control flow that holds regions. */
-#include "pass/general/region_outline.h"
+#include "pass/general/outline.h"
 #include "pass/tensorflow/kit.h"
 
 typedef struct {

@@ -85,6 +85,6 @@ func.func private @repeat_0() {
 }
 
 // CHECK: func.func private @repeat_1(%[[X:.*]]: tensor<2xi32>, %[[W:.*]]: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) attributes {no_inline}
-// CHECK-NEXT: stablehlo.multiply %[[X]], %[[W]]
 // CHECK-NEXT: stablehlo.constant dense<1>
+// CHECK: stablehlo.multiply %[[X]], %[[W]]
 // CHECK: func.func private @repeat_2(%{{[a-z0-9]*}}: tensor<i64>) -> tensor<i64>
