@@ -33,6 +33,9 @@ TENSEL_API void tensel_model_free(tensel_model *model);
  * "arg1", ...; outputs are "result0", "result1", ... */
 TENSEL_API tensel_tensors tensel_model_inputs(const tensel_model *model);
 TENSEL_API tensel_tensors tensel_model_outputs(const tensel_model *model);
+/* Whether the model says that its caller has no use for that input after a run, as JAX's donate_argnums does. tensel
+ * itself never writes to an input. */
+TENSEL_API bool tensel_model_input_is_donated(const tensel_model *model, int input);
 
 /* A model compiled for one set of input shapes. It never changes, and belongs to its model. */
 typedef struct tensel_program tensel_program;

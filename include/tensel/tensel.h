@@ -19,3 +19,4 @@
 #include "tensel/optimize.h"
 #include "tensel/report.h"
 #include "tensel/tensor.h"
+#include "tensel/workspace.h"

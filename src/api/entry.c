@@ -158,6 +158,17 @@ Status entry_inputs(Context *cx, Arena *scratch, const Op *function, TensorList 
     return STATUS_OK;
 }
 
+void entry_donations(Context *cx, const Op *function, TensorList inputs, Map *donated)
+{
+    const Attribute *entries = op_attribute(function, "arg_attrs");
+    Values arguments = entry_arguments(function);
+    for (int i = 0; entries && arguments.count == inputs.count && i < inputs.count; i++) {
+        const Attribute *own = entries->items[arguments.at[i]->index];
+        if (attribute_field(own, "tf.aliasing_output") || attribute_field(own, "jax.buffer_donor"))
+            map_put(cx->arena, donated, inputs.at[i].name, donated);
+    }
+}
+
 Status entry_outputs(Context *cx, const Op *function, TensorList *outputs)
 {
     Types results = entry_result_types(function);

@@ -13,6 +13,8 @@ Types entry_result_types(const Op *function);
 
 /* With tuples flattened. */
 Status entry_inputs(Context *cx, Arena *scratch, const Op *function, TensorList *inputs);
+/* Adds the names of the donated ones among `inputs`. */
+void entry_donations(Context *cx, const Op *function, TensorList inputs, Map *donated);
 Status entry_outputs(Context *cx, const Op *function, TensorList *outputs);
 
 /* Calls the function @main, and records in its attributes the names of its first arguments and results. */

@@ -1,9 +1,11 @@
 /* Running programs. */
 #include "api/model.h"
+#include "tensel/workspace.h"
 
 typedef struct {
     tensel_instance *instance;
     int threads;
+    bool bare;
 } SetUpRequest;
 
 static bool is_native(const tensel_instance *instance)
@@ -11,30 +13,48 @@ static bool is_native(const tensel_instance *instance)
     return instance->program->options.engine == TENSEL_ENGINE_NATIVE;
 }
 
-static Status set_up(Context *cx, Arena *scratch, void *argument)
+Status settle_threads(Context *cx, int *threads)
 {
-    (void)scratch;
-    const SetUpRequest *request = argument;
-    if (request->threads < 0 || request->threads > TENSEL_MOST_THREADS)
-        return error_at(cx, NULL, "cannot run on %d threads; the most is %d", request->threads, TENSEL_MOST_THREADS);
-    extras_set_up(request->instance);
-    if (is_native(request->instance))
-        native_set_up(request->instance, request->threads ? request->threads : pool_default_threads());
+    if (*threads < 0 || *threads > TENSEL_MOST_THREADS)
+        return error_at(cx, NULL, "cannot run on %d threads; the most is %d", *threads, TENSEL_MOST_THREADS);
+    *threads = *threads ? *threads : pool_default_threads();
     return STATUS_OK;
 }
 
-tensel_error *tensel_instance_new(const tensel_program *program, int threads, tensel_instance **instance)
+static Status set_up(Context *cx, Arena *scratch, void *argument)
+{
+    (void)scratch;
+    SetUpRequest *request = argument;
+    TRY(settle_threads(cx, &request->threads));
+    request->instance->bare = request->bare;
+    extras_set_up(request->instance);
+    if (is_native(request->instance))
+        native_set_up(request->instance, request->threads);
+    return STATUS_OK;
+}
+
+static tensel_error *new_instance(const tensel_program *program, int threads, bool bare, tensel_instance **instance)
 {
     *instance = owner_new(&program->model->owner.environment, sizeof **instance);
     if (!*instance)
         return error_out_of_memory();
     (*instance)->program = program;
-    tensel_error *error = owner_call(&(*instance)->owner, set_up, &(SetUpRequest){*instance, threads});
+    tensel_error *error = owner_call(&(*instance)->owner, set_up, &(SetUpRequest){*instance, threads, bare});
     if (error) {
         tensel_instance_free(*instance);
         *instance = NULL;
     }
     return error;
+}
+
+tensel_error *tensel_instance_new(const tensel_program *program, int threads, tensel_instance **instance)
+{
+    return new_instance(program, threads, false, instance);
+}
+
+tensel_error *tensel_instance_new_bare(const tensel_program *program, tensel_instance **instance)
+{
+    return new_instance(program, 1, true, instance);
 }
 
 void tensel_instance_free(tensel_instance *instance)
@@ -47,7 +67,7 @@ void tensel_instance_set_cancellation(tensel_instance *instance, const tensel_ca
     owner_watch(&instance->owner, cancellation);
 }
 
-tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
+tensel_error *instance_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
 {
     extras_begin_run(instance, inputs, outputs);
     tensel_error *error = is_native(instance)
@@ -56,4 +76,16 @@ tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, v
     if (!error)
         extras_end_run(instance);
     return error;
+}
+
+static Status refuse_bare(Context *cx, Arena *scratch, void *argument)
+{
+    (void)scratch;
+    (void)argument;
+    return error_at(cx, NULL, "a bare instance needs a workspace; run it with tensel_run_in");
+}
+
+tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
+{
+    return instance->bare ? owner_call(&instance->owner, refuse_bare, NULL) : instance_run(instance, inputs, outputs);
 }

@@ -31,6 +31,7 @@ static Status load(Context *cx, Arena *scratch, void *argument)
     if (request->platform_index)
         model->platform_index = arena_copy(cx->arena, request->platform_index, sizeof(int));
     TRY(entry_inputs(cx, scratch, function, &model->inputs));
+    entry_donations(cx, function, model->inputs, &model->donated);
     return entry_outputs(cx, function, &model->outputs);
 }
 
@@ -74,6 +75,11 @@ tensel_tensors tensel_model_inputs(const tensel_model *model)
 tensel_tensors tensel_model_outputs(const tensel_model *model)
 {
     return tensor_list_view(model->outputs);
+}
+
+bool tensel_model_input_is_donated(const tensel_model *model, int input)
+{
+    return input >= 0 && input < model->inputs.count && map_get(&model->donated, model->inputs.at[input].name);
 }
 
 Status model_check_whole(const tensel_model *model)

@@ -17,6 +17,7 @@ struct tensel_model {
     const char *entry; /* the name of its function */
     const int *platform_index;
     TensorList inputs, outputs;
+    Map donated; /* has the names of such inputs */
     VECTOR(tensel_program *) programs;
     bool warned_of_processor;
 };
@@ -40,6 +41,7 @@ struct tensel_instance {
     Host host;
     tensel_error *error; /* of the op that stopped the run in progress */
     Profile *profile;    /* NULL unless the program was compiled for it */
+    bool bare;           /* `arena` and the host's pool are a workspace's */
     bool running;
     const void **all_inputs; /* a buffer for each argument of the function, and for each result */
     void **all_outputs;
@@ -61,6 +63,10 @@ Status model_specialize(const tensel_model *model, Arena *scratch, Op *function,
  * each op holds its whole stack. Variables have their initial values. */
 Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, const Op **function);
 
+/* Checks a number of threads from the caller, and replaces 0. */
+Status settle_threads(Context *cx, int *threads);
+tensel_error *instance_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
+
 /* Around a run: these fill `all_inputs` and `all_outputs`, and take over the new state and sizes after a success. */
 void extras_set_up(tensel_instance *instance);
 void extras_begin_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
@@ -69,6 +75,7 @@ void extras_end_run(tensel_instance *instance);
 /* The engines. They compile the module of program->function, whose shapes are known. */
 Status native_compile(Context *cx, Arena *arena, tensel_program *program);
 void native_set_up(tensel_instance *instance, int threads);
+void native_lend(tensel_instance *instance, Pool *pool, void *arena);
 tensel_error *native_run(tensel_instance *instance);
 
 Status reference_compile(Context *cx, tensel_program *program);

@@ -105,13 +105,21 @@ static void enter_kernel(Host *host, int64_t kernel)
     profile_enter(instance_of(host)->profile, kernel);
 }
 
+void native_lend(tensel_instance *instance, Pool *pool, void *arena)
+{
+    instance->arena = arena;
+    instance->host.pool = pool;
+    instance->host.scratch = pool_scratch(pool);
+}
+
 void native_set_up(tensel_instance *instance, int threads)
 {
     const Generated *generated = &instance->program->generated;
     Arena *arena = instance->owner.cx->arena;
-    Pool *pool = pool_new(arena, threads, (size_t)generated->scratch_bytes);
-    instance->arena = arena_allocate_blob(arena, (size_t)generated->arena_bytes);
-    instance->host = (Host){pool, pool_scratch(pool), evaluate, enter_kernel};
+    instance->host = (Host){.evaluate = evaluate, .enter_kernel = enter_kernel};
+    if (!instance->bare)
+        native_lend(instance, pool_new(arena, threads, (size_t)generated->scratch_bytes),
+                    arena_allocate_blob(arena, (size_t)generated->arena_bytes));
     if (instance->program->options.profile)
         instance->profile = profile_new(arena, generated->kernels.count);
 }

@@ -201,9 +201,16 @@ Pool *pool_new(Arena *arena, int threads, size_t scratch_bytes_each)
                    .mutex = PTHREAD_MUTEX_INITIALIZER,
                    .wake = PTHREAD_COND_INITIALIZER};
     for (int i = 0; i < threads; i++)
-        pool->workers[i] = (Worker){.pool = pool, .scratch = arena_allocate_blob(arena, scratch_bytes_each)};
+        pool->workers[i] = (Worker){.pool = pool};
+    pool_set_scratch(pool, arena, scratch_bytes_each);
     arena_on_free(arena, stop_workers, pool);
     return pool;
+}
+
+void pool_set_scratch(Pool *pool, Arena *arena, size_t bytes_each)
+{
+    for (int i = 0; i < pool->wanted; i++)
+        pool->workers[i].scratch = arena_allocate_blob(arena, bytes_each);
 }
 
 void *pool_scratch(const Pool *pool)

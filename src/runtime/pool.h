@@ -11,6 +11,8 @@ int pool_default_threads(void);
 
 /* `threads` counts the caller. Workers start on first use, and are joined when the arena is freed. */
 Pool *pool_new(Arena *arena, int threads, size_t scratch_bytes_each);
+/* Between jobs: gives each thread new scratch from `arena`. */
+void pool_set_scratch(Pool *pool, Arena *arena, size_t bytes_each);
 /* The scratch of the thread that calls pool_run. */
 void *pool_scratch(const Pool *pool);
 /* Returns when all `count` items are done. One caller at a time. */
