@@ -173,5 +173,7 @@ bool fold_op(Builder *builder, const Op *op, int64_t *budget, Values *constants)
     if (!all_known(op->operands) || !op_is_plain(op) || !eval_supports(op))
         return false;
     Values inputs = inputs_of(builder->scratch, op);
-    return all_known(inputs) && take_from_budget(op, inputs, budget) && evaluate(builder, op, inputs, constants);
+    if (!all_known(inputs) || !(budget ? take_from_budget(op, inputs, budget) : evaluation_work(op) <= FOLD_MOST_WORK))
+        return false;
+    return evaluate(builder, op, inputs, constants);
 }

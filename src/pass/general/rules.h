@@ -18,6 +18,10 @@ extern const Rule ARITHMETIC_RULES[], DIVISION_RULES[], INDEXING_RULES[], RANGE_
 Value *compute_before_broadcast(Builder *builder, Op *op);
 
 bool axes_ascend(Dims dims);
+/* The axes whose size is not one. */
+Dims long_axes(Arena *arena, Dims shape);
+/* Whether a reshape does no more than add and drop axes of size one. */
+bool moves_only_ones(Arena *arena, const Op *reshape);
 /* One transpose, or none, for a transpose of a transpose. */
 Value *merge_transposes(Builder *builder, const Op *outer);
 

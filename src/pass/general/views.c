@@ -13,8 +13,7 @@ static Op *plain_producer(const Op *op, int operand, int kind)
     return producer && op_is_plain(producer) ? producer : NULL;
 }
 
-/* The axes whose size is not one. */
-static Dims long_axes(Arena *arena, Dims shape)
+Dims long_axes(Arena *arena, Dims shape)
 {
     Dims axes = dims_new(arena, shape.count);
     axes.count = 0;
@@ -37,7 +36,7 @@ bool axes_ascend(Dims dims)
     return true;
 }
 
-static bool moves_only_ones(Arena *arena, const Op *reshape)
+bool moves_only_ones(Arena *arena, const Op *reshape)
 {
     return dims_equal(squeezed(arena, value_shape(op_operand(reshape, 0))),
                       squeezed(arena, value_shape(op_result(reshape))));

@@ -38,7 +38,7 @@ static void strip_attributes(Context *cx, Op *op)
             op_set_attribute(cx, op, all->fields[i].name, NULL);
 }
 
-static Status strip_op(void *user, Op *op)
+static Status drop_check(void *user, Op *op)
 {
     Stripper *stripper = user;
     Context *cx = stripper->cx;
@@ -47,7 +47,21 @@ static Status strip_op(void *user, Op *op)
                  "checks and prints at run time, such as this one, are left out");
         stripper->has_warned = true;
     }
-    if (is_check(op) || op->kind == OP_SDY_MESH) {
+    if (is_check(op))
+        op_erase(op);
+    return STATUS_OK;
+}
+
+Status drop_checks(Context *cx, Op *module, const char *options)
+{
+    (void)options;
+    return op_walk(module, drop_check, &(Stripper){cx});
+}
+
+static Status strip_op(void *user, Op *op)
+{
+    Context *cx = user;
+    if (op->kind == OP_SDY_MESH) {
         op_erase(op);
         return STATUS_OK;
     }
@@ -66,7 +80,7 @@ static Status strip_op(void *user, Op *op)
 
 Status strip_for_export(Context *cx, Op *module, const char *options)
 {
-    (void)options;
+    TRY(drop_checks(cx, module, options));
     strip_attributes(cx, module);
-    return op_walk(module, strip_op, &(Stripper){cx});
+    return op_walk(module, strip_op, cx);
 }

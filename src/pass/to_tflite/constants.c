@@ -1,0 +1,153 @@
+/* Folding for a model that is written out: all that depends on constants alone, unless the file would grow. */
+#include "pass/general/fold.h"
+#include "pass/to_tflite/normal_form.h"
+
+/* A constant this small costs less than the ops that would compute it. */
+enum { FREE_ELEMENTS = 1024, MOST_ROUNDS = 8 };
+
+Op *stored_constant(const Value *value)
+{
+    const Op *op = value->op;
+    if (!op || (op->kind != OP_UNIFORM_DEQUANTIZE && op->kind != OP_CONVERT) || !value_constant(op_operand(op, 0)))
+        return NULL;
+    const Type *stored = op_operand(op, 0)->type->element;
+    bool is_half = type_is_float(stored) && stored->float_kind == FLOAT_F16 && type_is_float(value->type) &&
+                   value->type->element->bits == 32 && !known_splat(op_operand(op, 0));
+    return op->kind == OP_UNIFORM_DEQUANTIZE || is_half ? op_operand(op, 0)->op : NULL;
+}
+
+static bool rearranges(const Op *op)
+{
+    return op && (op->kind == OP_RESHAPE || op->kind == OP_TRANSPOSE || op->kind == OP_REVERSE);
+}
+
+bool is_weight(const Value *value)
+{
+    while (rearranges(value->op))
+        value = op_operand(value->op, 0);
+    return known_elements(value) || stored_constant(value);
+}
+
+/* Where an axis of the operand is in the result, whole and in order; -1 if nowhere. */
+static int moved_axis(const Op *op, int axis)
+{
+    Dims from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op));
+    if (op->kind == OP_TRANSPOSE)
+        return dims_find(op_dims(op, "permutation"), axis);
+    if (op->kind == OP_REVERSE)
+        return dims_contain(op_dims(op, "dimensions"), axis) ? -1 : axis;
+    for (int i = to.count - 1; i >= 0; i--)
+        if (to.at[i] == from.at[axis] && dims_product((Dims){to.at, i}) == dims_product((Dims){from.at, axis}))
+            return i;
+    return -1;
+}
+
+/* The scratch of one evaluation is as large as the weights, so it is given back at once. */
+static Value *folded(Builder *builder, const Op *op)
+{
+    Builder brief = *builder;
+    brief.scratch = arena_new(builder->cx->heap);
+    Values constants;
+    Value *result = fold_op(&brief, op, NULL, &constants) ? constants.at[0] : NULL;
+    arena_free(brief.scratch);
+    return result;
+}
+
+static Value *rearrange_stored_weight(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Context *cx = builder->cx;
+    const Op *constant = rearranges(op) ? stored_constant(op_operand(op, 0)) : NULL;
+    if (!constant)
+        return NULL;
+    const Type *element = op_result(constant)->type->element, *type = op_result(op)->type;
+    if (type_is_quantized(element) && element->quantization.axis >= 0) {
+        Quantization moved = element->quantization;
+        if ((moved.axis = moved_axis(op, moved.axis)) < 0)
+            return NULL;
+        element = type_quantized(cx, &moved);
+    }
+    const Attribute *stored = op_attribute(constant, "value");
+    Value *plain = build_like(builder, op, VALUES(build_constant(builder, stored)), stored->type->element);
+    if (!(plain = folded(builder, plain->op)))
+        return NULL;
+    Value *moved =
+        build_value(builder, OP_CONSTANT, NO_VALUES, type_with_element(cx, type, element), plain->op->attributes);
+    return build_value(builder, op_operand(op, 0)->op->kind, VALUES(moved), type, NULL);
+}
+
+/* How many elements the file holds for a constant, its broadcast or an iota; -1 for any other value. */
+static int64_t stored_elements(const Value *value)
+{
+    if (defined_by(value, OP_IOTA))
+        return 0;
+    const Attribute *dense = known_elements(defined_by(value, OP_BROADCAST_IN_DIM) ? op_operand(value->op, 0) : value);
+    return !dense ? -1 : dense->splat ? 1 : type_element_count(dense->type);
+}
+
+static bool fold_small(Rewriter *rewriter, Op *op)
+{
+    int64_t budget = FOLD_WORK_PER_OP;
+    Values constants;
+    if (op->results.count == 1 && stored_constant(op_result(op)))
+        return false;
+    /* An element-wise op takes the small operand of a broadcast. */
+    if (op->kind == OP_BROADCAST_IN_DIM && !known_splat(op_result(op)))
+        return false;
+    if (!fold_op(&rewriter->builder, op, &budget, &constants))
+        return false;
+    rewriter_replace(rewriter, op, constants);
+    return true;
+}
+
+static Value *fold_large(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    if (op->results.count != 1 || !op->operands.count || op->kind == OP_BROADCAST_IN_DIM || !op_is_plain(op) ||
+        op_is_control_flow(op) || stored_constant(op_result(op)))
+        return NULL;
+    int64_t stored = 0;
+    for (int i = 0; i < op->operands.count; i++) {
+        if (stored_elements(op_operand(op, i)) < 0 || type_element_count(op_operand(op, i)->type) > FOLD_MOST_WORK)
+            return NULL;
+        stored += stored_elements(op_operand(op, i));
+    }
+    Value *result = op_maps_elements(op) ? compute_before_broadcast(builder, op) : NULL;
+    if (!result && type_element_count(op_result(op)->type) <= max64(stored, FREE_ELEMENTS)) {
+        /* The copy and its operands stand in a block of their own, so that nothing is left if this fails. */
+        Builder aside = {builder->cx, builder->scratch, block_new(builder->cx, NULL)};
+        Map written_out = {0};
+        for (int i = 0; i < op->operands.count; i++)
+            if (!known_elements(op_operand(op, i)))
+                map_put(builder->scratch, &written_out, op_operand(op, i), folded(&aside, op_operand(op, i)->op));
+        Op *copy = builder_insert(&aside, op_clone(builder->cx, op, builder->scratch, &written_out));
+        result = folded(builder, copy);
+        op_erase(copy);
+    }
+    return result;
+}
+
+bool fold_weights(Rewriter *rewriter, Op *op)
+{
+    bool changed = fold_small(rewriter, op);
+    Value *result = changed ? NULL : fold_large(rewriter, op);
+    if (!changed && (result || (result = rearrange_stored_weight(rewriter, op)))) {
+        rewriter_replace(rewriter, op, VALUES(result));
+        changed = true;
+    }
+    *(bool *)rewriter->user |= changed;
+    return changed;
+}
+
+Status simplify_with_weights(Context *cx, Op *module)
+{
+    static const Pattern pattern = {ANY_OP, .rewrite = fold_weights};
+    bool changed = true;
+    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
+        changed = round == 0;
+        TRY(apply_patterns(cx, module, &pattern, 1, &changed));
+        TRY(eliminate_common_subexpressions(cx, module, ""));
+        TRY(canonicalize_module(cx, module, "fold=false"));
+    }
+    return STATUS_OK;
+}

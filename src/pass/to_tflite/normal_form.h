@@ -1,0 +1,35 @@
+/* The steps of prepare_for_tflite, and the questions that both passes ask about its normal form. */
+#pragma once
+
+#include "dialect/stablehlo/dimensions.h"
+#include "pass/general/editor.h"
+#include "pass/general/rules.h"
+#include "pass/lower/lowering.h"
+#include "pass/to_tflite/to_tflite.h"
+
+/* constants.c */
+/* A pattern. The rewriter's user is a bool, which it sets if it folds. */
+bool fold_weights(Rewriter *rewriter, Op *op);
+/* Merges, canonicalizes and folds until nothing is left to fold. */
+Status simplify_with_weights(Context *cx, Op *module);
+/* A constant, a stored one, or a reshape, transpose or reversal of either. */
+bool is_weight(const Value *value);
+
+/* epilogue.c */
+Status fold_into_products(Context *cx, Op *function);
+/* The weight that `value` repeats along all its axes but the last, or NULL. It may be a splat of any shape. */
+Value *per_feature_source(Arena *arena, Value *value);
+/* That as a vector. */
+Value *build_per_feature(Builder *builder, Value *value);
+/* If `op` keeps a float tensor between constants: that tensor, with `low` and `high` narrowed. Else NULL. */
+Value *clipped_operand(const Op *op, double *low, double *high);
+
+/* raise.c */
+Status raise_composites(Editor *editor, Op *function);
+/* What `value` is, but for axes of size one. */
+Value *without_unit_reshapes(Arena *arena, Value *value);
+
+/* prepare.c */
+bool is_entry_function(const Op *op);
+/* Whether the op is in the body of a reduction, a scatter or the like. */
+bool is_in_scalar_body(const Op *op);

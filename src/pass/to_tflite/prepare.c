@@ -1,0 +1,95 @@
+/* prepare_for_tflite: the steps to the normal form that to_tflite.h describes. */
+#include <string.h>
+
+#include "pass/to_tflite/normal_form.h"
+
+bool is_entry_function(const Op *op)
+{
+    return has_plain_body(op) && !symbol_is_private(op);
+}
+
+bool is_in_scalar_body(const Op *op)
+{
+    const Op *parent = op_parent(op);
+    while (op_is_control_flow(parent) || parent->kind == OP_TFL_WHILE || parent->kind == OP_TFL_IF)
+        parent = op_parent(parent);
+    return parent->kind != OP_FUNC;
+}
+
+/* A GELU is known by its error function. */
+static Value *restore_error_function(Rewriter *rewriter, Op *op)
+{
+    const char *name = op_string(op, "name");
+    OpKind kind = strcmp(name, "chlo.erf") == 0 ? OP_CHLO_ERF : strcmp(name, "chlo.erfc") == 0 ? OP_CHLO_ERFC : 0;
+    if (!kind || op->operands.count != 1 || op->results.count != 1 || !op_is_plain(op) ||
+        op_operand(op, 0)->type != op_result(op)->type || !type_is_float(op_result(op)->type))
+        return NULL;
+    return build_unary(&rewriter->builder, kind, op_operand(op, 0));
+}
+
+/* These composites stay. The others that LiteRT has are found again after simplifying, which they would hinder. */
+#define KEPT "except=" COMPOSITE_AVERAGE_POOL "," COMPOSITE_GELU "," COMPOSITE_RESIZE "," COMPOSITE_SOFTMAX
+
+static Status erase_unused_composite(void *user, Op *op)
+{
+    if (op->kind == OP_COMPOSITE && op_is_unused(op)) {
+        const Op *function = function_named_by(user, op_attribute(op, "decomposition"));
+        if (function && !op_holds(function, op_has_effects))
+            op_erase(op);
+    }
+    return STATUS_OK;
+}
+
+static Status decompose(Context *cx, Op *module)
+{
+    static const Pattern pattern = {OP_COMPOSITE, restore_error_function};
+    static PassFunction *const STEPS[] = {
+        inline_calls,
+        drop_checks,
+        legalize_deprecated_ops,
+        flatten_tuples,
+        drop_optimization_barriers,
+        expand_compound_ops,
+        expand_random,
+        convert_to_channels_last,
+        eliminate_dead_symbols,
+    };
+    TRY(legalize_custom_calls(cx, module, ""));
+    TRY(lower_with_patterns(cx, module, &pattern, 1));
+    TRY(legalize_composites(cx, module, KEPT));
+    for (int i = 0; i < COUNT_OF(STEPS); i++)
+        TRY(STEPS[i](cx, module, ""));
+    return STATUS_OK;
+}
+
+static Status raise_in_entries(Editor *editor)
+{
+    OpList functions = ops_matching(editor->scratch, editor->module, is_entry_function);
+    for (int i = 0; i < functions.count; i++) {
+        TRY(fold_into_products(editor->cx, functions.at[i]));
+        TRY(raise_composites(editor, functions.at[i]));
+    }
+    return STATUS_OK;
+}
+
+static bool is_transpose(const Op *op)
+{
+    return op->kind == OP_TRANSPOSE;
+}
+
+Status prepare_for_tflite(Context *cx, Op *module, const char *options)
+{
+    TRY(decompose(cx, module));
+    TRY(simplify_with_weights(cx, module));
+    if (op_holds(module, is_transpose)) {
+        TRY(defer_transposes(cx, module, "all=true fold=false"));
+        TRY(simplify_with_weights(cx, module));
+    }
+    TRY(edit_module(cx, module, options, raise_in_entries));
+    TRY(edit_each_op(cx, module, options, erase_unused_composite));
+    TRY(legalize_chlo(cx, module, ""));
+    TRY(flatten_tuples(cx, module, ""));
+    TRY(expand_complex(cx, module, ""));
+    TRY(simplify_with_weights(cx, module));
+    return eliminate_dead_symbols(cx, module, "");
+}
