@@ -83,6 +83,7 @@ struct Op {
     int region_count;
     int successor_count;
     Block **successors;
+    bool is_mhlo; /* of a module: its StableHLO ops print as MHLO. A copy of it does not */
     Block *block; /* NULL while detached, and once erased */
     Op *previous, *next;
 };

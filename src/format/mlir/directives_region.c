@@ -313,7 +313,7 @@ PRINT(reduce_operands)
     printing->operands_printed = 2 * count;
     const Op *applied = applied_op(printer->cx, op);
     if (applied)
-        text_format(printer->text, " applies %s", applied->name);
+        text_format(printer->text, " applies %s", printed_name(printer, applied));
     return true;
 }
 

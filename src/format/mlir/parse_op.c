@@ -48,6 +48,8 @@ static void name_draft(Parser *parser, Draft *draft, const char *name)
     if (!draft->kind)
         draft->name = name;
     draft->is_mhlo = draft->name != name;
+    parser->saw_mhlo |= draft->is_mhlo;
+    parser->saw_stablehlo |= strncmp(name, "stablehlo.", strlen("stablehlo.")) == 0;
 }
 
 void draft_set(Parser *parser, Draft *draft, const char *name, const Attribute *value)
@@ -376,6 +378,7 @@ Status mlir_parse(Context *cx, Bytes source, const ParseOptions *options, Op **m
     BlockScope blocks = {0};
     Parser parser = {&in, cx, scratch, options->allow_unregistered_dialects, .formats = {scratch}, .blocks = &blocks};
     Op *parsed = parse_file(&parser);
+    parsed->is_mhlo = parser.saw_mhlo && !parser.saw_stablehlo;
     arena_free(scratch);
     *module = in.failed ? NULL : parsed;
     return in.failed ? STATUS_ERROR : STATUS_OK;

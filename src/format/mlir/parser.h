@@ -50,6 +50,7 @@ struct Parser {
     Arena *scratch;
     bool allow_unregistered_dialects;
     Formats formats;
+    bool saw_mhlo, saw_stablehlo; /* among the names of ops */
 
     Map aliases;
     int64_t expansion; /* what the aliases used since the last definition began add to its size */

@@ -85,7 +85,7 @@ static void print_attribute_group(Printer *printer, const Op *op, bool inherent)
         if ((inherent_attribute(op->kind, op->attributes->fields[i].name) != NULL) != inherent)
             continue;
         text_append(printer->text, printed++ ? ", " : inherent ? " <{" : " {");
-        field_write(printer->text, op->attributes->fields[i]);
+        field_write(printer->text, printed_field(printer, op, op->attributes->fields[i]));
     }
     if (printed)
         text_append(printer->text, inherent ? "}>" : "}");
@@ -118,13 +118,13 @@ void print_generic_form(Printer *printer, const Op *op)
     print_signature(printer, op);
 }
 
-static const char *custom_name(const Op *op)
+static const char *custom_name(const Printer *printer, const Op *op)
 {
     const Op *parent = op_parent(op);
     const char *implied = op_syntax(parent ? parent->kind : OP_MODULE)->implied_dialect;
     size_t length = implied ? strlen(implied) : 0;
     return implied && strncmp(op->name, implied, length) == 0 && op->name[length] == '.' ? op->name + length + 1
-                                                                                         : op->name;
+                                                                                         : printed_name(printer, op);
 }
 
 static void truncate_text(Text *text, size_t size)
@@ -136,10 +136,10 @@ static void truncate_text(Text *text, size_t size)
 static bool try_custom_form(Printer *printer, const Op *op)
 {
     const Format *format = printer->options.generic ? NULL : format_of(&printer->formats, op->kind);
-    if (!format || (op->successor_count && !(op->traits & TRAIT_BRANCH)))
+    if (!format || (op->successor_count && !(op->traits & TRAIT_BRANCH)) || !shares_custom_form(printer, op))
         return false;
     size_t before_name = printer->text->size;
-    text_append(printer->text, custom_name(op));
+    text_append(printer->text, custom_name(printer, op));
     size_t after_name = printer->text->size;
     if (print_custom_form(printer, op, format))
         return true;
@@ -162,7 +162,8 @@ static void print_op(Printer *printer, const Op *op)
         }
     text_append(printer->text, op->results.count ? " = " : "");
     if (!try_custom_form(printer, op)) {
-        string_write(printer->text, (Bytes){op->name, strlen(op->name)});
+        const char *name = printed_name(printer, op);
+        string_write(printer->text, (Bytes){name, strlen(name)});
         print_generic_form(printer, op);
     }
     if (printer->options.locations)
@@ -269,7 +270,7 @@ static void print_resources(Printer *printer, const Op *root)
 void mlir_print(Context *cx, const Op *op, const PrintOptions *options, Text *text)
 {
     Arena *scratch = arena_new(cx->heap);
-    Printer printer = {cx, scratch, text, *options, .formats = {scratch}};
+    Printer printer = {cx, scratch, text, *options, .formats = {scratch}, .is_mhlo = op->is_mhlo};
     assign_names(&printer, op);
     if (options->locations)
         assign_location_aliases(&printer, op);

@@ -22,6 +22,7 @@ struct Printer {
     int indent;
     Map names; /* of values, of blocks, and of an op's results where they share one */
     LocationAliases aliases;
+    bool is_mhlo;
 };
 
 /* print.c */
@@ -43,6 +44,12 @@ bool values_have_same_types(Values a, Values b);
 /* Whether the entry block gets a label where it has arguments, or where it is empty. */
 typedef enum { ENTRY_LABELLED, ENTRY_BARE } EntryStyle;
 void print_region(Printer *printer, const Region *region, EntryStyle style);
+
+/* print_mhlo.c: these change nothing outside a module that is_mhlo. */
+const char *printed_name(const Printer *printer, const Op *op);
+Field printed_field(const Printer *printer, const Op *op, Field field);
+/* False where MHLO would not read StableHLO's custom form of the op. */
+bool shares_custom_form(const Printer *printer, const Op *op);
 
 /* print_names.c: fills in `names`. */
 void assign_names(Printer *printer, const Op *root);

@@ -103,29 +103,44 @@ static Value *lower_conversion(Rewriter *rewriter, Op *op)
     return requantize(&rewriter->builder, op_operand(op, 0), op_result(op)->type->element);
 }
 
-/* Of a dot_general or convolution. */
-typedef struct {
-    int64_t terms; /* of each sum; DYNAMIC if unknown */
-    int axis;      /* of the result that the scales of the rhs follow; -1 if there is one scale */
-    bool factors;  /* whether all terms of a sum have one scale */
-} ProductLayout;
-
-static ProductLayout product_layout(Arena *arena, const Op *op)
+int product_axis(Arena *arena, const Op *product, int axis)
 {
-    Dims shape = value_shape(op_operand(op, 1)), summed;
-    int scaled = quantization_of(op_operand(op, 1))->axis, axis = -1;
-    if (op->kind == OP_CONVOLUTION) {
-        ConvolutionDimensions conv = convolution_dimensions(arena, op);
-        summed = dims_complement(arena, shape.count, DIMS(conv.kernel_output));
-        axis = scaled == conv.kernel_output ? (int)conv.output_feature : -1;
-    } else {
-        DotDimensions dot = dot_dimensions(arena, op);
-        summed = dot.rhs_contracting;
-        int free = dims_find(dot.rhs_free, scaled);
-        axis = free >= 0 ? dot.lhs_batching.count + dot.lhs_free.count + free : dims_find(dot.rhs_batching, scaled);
+    if (product->kind == OP_CONVOLUTION) {
+        ConvolutionDimensions conv = convolution_dimensions(arena, product);
+        return axis == conv.kernel_output ? (int)conv.output_feature : -1;
     }
+    DotDimensions dot = dot_dimensions(arena, product);
+    int free = dims_find(dot.rhs_free, axis);
+    return free >= 0 ? dot.lhs_batching.count + dot.lhs_free.count + free : dims_find(dot.rhs_batching, axis);
+}
+
+/* Of each sum of a dot_general or convolution; DYNAMIC if unknown. */
+static int64_t term_count(Arena *arena, const Op *op)
+{
+    Dims shape = value_shape(op_operand(op, 1));
+    Dims summed = op->kind == OP_CONVOLUTION
+                      ? dims_complement(arena, shape.count, DIMS(convolution_dimensions(arena, op).kernel_output))
+                      : dot_dimensions(arena, op).rhs_contracting;
     Dims sizes = dims_pick(arena, shape, summed);
-    return (ProductLayout){dims_contain(sizes, DYNAMIC) ? DYNAMIC : dims_product(sizes), axis, scaled < 0 || axis >= 0};
+    return dims_contain(sizes, DYNAMIC) ? DYNAMIC : dims_product(sizes);
+}
+
+/* All of an i32, around 0. */
+static bool is_accumulator(const Type *element)
+{
+    const Quantization *q = &element->quantization;
+    return type_is_quantized(element) && q->storage->bits == 32 && q->storage_min == INT32_MIN &&
+           q->storage_max == INT32_MAX && is_symmetric(q);
+}
+
+/* Whether the type counts in steps of these sizes along `axis`, as far as an f32 tells them apart. */
+static bool accumulates_steps(const Type *element, int axis, const double *scales, int count)
+{
+    const Quantization *q = &element->quantization;
+    bool same = is_accumulator(element) && q->axis == axis && q->count == count && q->expressed->bits <= 32;
+    for (int i = 0; same && i < count; i++)
+        same = (float)q->scales[i] == (float)scales[i];
+    return same;
 }
 
 /* The sums are taken exactly, in integers, and scaled afterwards. */
@@ -137,14 +152,15 @@ static Value *lower_product(Rewriter *rewriter, Op *op)
     if (!type_is_quantized(lhs->type) || !type_is_quantized(rhs->type))
         return NULL;
     const Quantization *left = quantization_of(lhs), *right = quantization_of(rhs);
-    ProductLayout layout = product_layout(builder->scratch, op);
+    int axis = product_axis(builder->scratch, op, right->axis);
+    int64_t terms = term_count(builder->scratch, op);
     int bits = (int)max64(left->storage->bits, right->storage->bits);
-    if (left->axis >= 0 || !layout.factors || bits > 16)
+    if (left->axis >= 0 || (right->axis >= 0 && axis < 0) || bits > 16)
         return NULL;
 
     bool as_stored = is_symmetric(left) && is_symmetric(right) && left->storage == right->storage && bits >= 8;
     const Type *factor = as_stored ? left->storage : type_integer(cx, bits <= 8 ? 16 : 32, SIGNLESS);
-    bool fits = bits <= 8 && layout.terms != DYNAMIC && layout.terms <= INT32_MAX / (255 * 255);
+    bool fits = bits <= 8 && terms != DYNAMIC && terms <= INT32_MAX / (255 * 255);
     Value *sums =
         build_like(builder, op, VALUES(centered(builder, lhs, factor).value, centered(builder, rhs, factor).value),
                    type_integer(cx, fits ? 32 : 64, SIGNLESS));
@@ -152,9 +168,27 @@ static Value *lower_product(Rewriter *rewriter, Op *op)
     double *scales = NEW_ARRAY(builder->scratch, double, right->count);
     for (int i = 0; i < right->count; i++)
         scales[i] = left->scales[0] * right->scales[i];
+    const Type *element = op_result(op)->type->element;
+    if (fits && accumulates_steps(element, axis, scales, right->count))
+        return build_bitcast(builder, sums, element);
     Term steps = term_cast_to(term(builder, sums), type_float(cx, left->expressed->bits == 64 ? FLOAT_F64 : FLOAT_F32));
-    Term real = multiply(steps, along_axis(steps, layout.axis, scales, right->count));
-    return quantize(builder, real.value, op_result(op)->type->element);
+    Term real = multiply(steps, along_axis(steps, axis, scales, right->count));
+    return quantize(builder, real.value, element);
+}
+
+/* A bias joins the sums as integers. Clamping them first, to what it leaves room for, saturates the result. */
+static Value *add_accumulators(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    const Type *type = op_result(op)->type;
+    if (!is_accumulator(type->element) || op_operand(op, 0)->type != type || op_operand(op, 1)->type != type)
+        return NULL;
+    const Type *storage = type->element->quantization.storage;
+    Term sums = term_bitcast(term(builder, op_operand(op, 0)), storage);
+    Term bias = term_bitcast(term(builder, op_operand(op, 1)), storage);
+    Term low = subtract(number(INT32_MIN), minimum(bias, number(0)));
+    Term high = subtract(number(INT32_MAX), maximum(bias, number(0)));
+    return term_bitcast(add(minimum(maximum(sums, low), high), bias), type->element).value;
 }
 
 static bool computes_on_reals(const Op *op)
@@ -234,6 +268,7 @@ Status expand_quantized(Context *cx, Op *module, const char *options)
         {OP_UNIFORM_QUANTIZE, lower_conversion},
         {OP_CONVOLUTION, lower_product},
         {OP_DOT_GENERAL, lower_product},
+        {OP_ADD, add_accumulators},
         {OP_REDUCE, .rewrite = promote_to_body},
         {OP_REDUCE_WINDOW, .rewrite = promote_to_body},
         {OP_SCATTER, .rewrite = promote_to_body},

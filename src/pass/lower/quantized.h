@@ -12,3 +12,5 @@ bool is_symmetric(const Quantization *q);
 Term less_zero_points(Term stored, const Quantization *q, const Type *element);
 /* In the expressed type. */
 Term real_values(Term stored, const Quantization *q);
+/* The axis of a dot_general's or convolution's result that `axis` of its weights becomes; -1 if it is summed over. */
+int product_axis(Arena *arena, const Op *product, int axis);

@@ -77,9 +77,9 @@ func.func @blocks(%x: tensor<2xf32>) -> tensor<?xf32> {
 
 // CHECK-LABEL: @mhlo
 // CHECK-SAME: tensor<?xf32, #stablehlo.bounds<8>>
-// CHECK-NEXT: stablehlo.transpose %arg0, dims = [1, 0]
-// CHECK-NEXT: stablehlo.compare {{ *}}LT, %0, %0
-// CHECK-NEXT: stablehlo.and %1, %1
+// CHECK-NEXT: "mhlo.transpose"(%arg0) <{permutation = dense<[1, 0]> : tensor<2xi64>}>
+// CHECK-NEXT: mhlo.compare {{ *}}LT, %0, %0
+// CHECK-NEXT: mhlo.and %1, %1
 func.func @mhlo(%x: tensor<2x3xf32>, %b: tensor<?xf32, #mhlo.type_extensions<bounds = [8]>>) {
   %0 = "mhlo.transpose"(%x) {permutation = dense<[1, 0]> : tensor<2xi64>} : (tensor<2x3xf32>) -> tensor<3x2xf32>
   %1 = "mhlo.compare"(%0, %0) {comparison_direction = #mhlo<comparison_direction LT>} : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xi1>
