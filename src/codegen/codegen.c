@@ -70,12 +70,12 @@ Status generate_code(Context *cx, Arena *arena, Op *function, LoopTarget target,
         plan_buffers(&planner, timeline, arena, generated);
         for (int i = 0; i < timeline.count; i++)
             PUSH(arena, generated->kernels, describe(scratch, timeline.at[i]));
+        Steps preparation = planner.preparation.steps;
         generated->preparation =
-            planner.preparation.steps.count ? emit_entry(&planner, planner.preparation.steps, true, generated) : -1;
+            preparation.count ? emit_entry(&planner, preparation, (CodegenOptions){.profile = true}, generated) : -1;
         for (int i = 0; i < planner.procedures.count; i++) {
             Procedure *procedure = planner.procedures.at[i];
-            generated->entry = procedure->function =
-                emit_entry(&planner, procedure->steps, options->profile, generated);
+            generated->entry = procedure->function = emit_entry(&planner, procedure->steps, *options, generated);
         }
     }
     arena_free(scratch);

@@ -24,6 +24,9 @@ typedef int64_t EntryFunction(const void *const *inputs, void *const *outputs, v
 typedef struct {
     bool profile;
     bool fold; /* whether kernels that read only constants belong to the preparation */
+    /* For code that runs on one thread with no host. Its last parameter is that thread's scratch, and on reaching
+     * Generated.host_ops[n] it returns n + 1. The preparation still has a host. */
+    bool standalone;
 } CodegenOptions;
 
 /* The marks of the entry function number these. */

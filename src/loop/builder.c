@@ -88,13 +88,23 @@ Ref loop_binary_bits(LoopBuilder *b, LoopOpcode opcode, Ref x, int64_t bits)
     return loop_binary(b, opcode, x, loop_bits(b, loop_type_of(b, x), bits));
 }
 
-Ref loop_ternary(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y, Ref z)
+static Ref ternary(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y, Ref z, LoopFusing fusing)
 {
     LoopType type = wider(wider(loop_type_of(b, x), loop_type_of(b, y)), loop_type_of(b, z));
     x = fit(b, x, type);
     y = fit(b, y, type);
     z = fit(b, z, type);
-    return loop_add(b, (Instruction){opcode, type, .a = x, .b = y, .c = z});
+    return loop_add(b, (Instruction){opcode, type, .a = x, .b = y, .c = z, .immediate = fusing});
+}
+
+Ref loop_ternary(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y, Ref z)
+{
+    return ternary(b, opcode, x, y, z, MUST_FUSE);
+}
+
+Ref loop_contracted(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y, Ref z)
+{
+    return ternary(b, opcode, x, y, z, MAY_FUSE);
 }
 
 Ref loop_select(LoopBuilder *b, Ref mask, Ref on_true, Ref on_false)

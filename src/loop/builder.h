@@ -40,6 +40,8 @@ Ref loop_binary(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y);
 /* The second operand is a constant with these bits. */
 Ref loop_binary_bits(LoopBuilder *b, LoopOpcode opcode, Ref x, int64_t bits);
 Ref loop_ternary(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y, Ref z);
+/* The same, where a target without such an instruction may round twice. */
+Ref loop_contracted(LoopBuilder *b, LoopOpcode opcode, Ref x, Ref y, Ref z);
 Ref loop_select(LoopBuilder *b, Ref mask, Ref on_true, Ref on_false);
 /* Of a mask or an integer. */
 Ref loop_not(LoopBuilder *b, Ref x);

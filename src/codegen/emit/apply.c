@@ -196,11 +196,11 @@ static Ref float_arithmetic(LoopBuilder *b, int operation, Ref x, Ref y, Ref z)
     case OP_SUBTRACT: return loop_binary(b, LOOP_SUBTRACT, x, y);
     case OP_TAN: return math_tan(b, x);
     case OP_TANH: return math_tanh(b, x);
-    case APPLY_MULTIPLY_ADD: return loop_ternary(b, LOOP_MULTIPLY_ADD, x, y, z);
-    case APPLY_MULTIPLY_SUBTRACT: return loop_ternary(b, LOOP_MULTIPLY_SUBTRACT, x, y, z);
+    case APPLY_MULTIPLY_ADD: return loop_contracted(b, LOOP_MULTIPLY_ADD, x, y, z);
+    case APPLY_MULTIPLY_SUBTRACT: return loop_contracted(b, LOOP_MULTIPLY_SUBTRACT, x, y, z);
     default:
         assert(operation == APPLY_NEGATED_MULTIPLY_ADD);
-        return loop_ternary(b, LOOP_NEGATED_MULTIPLY_ADD, x, y, z);
+        return loop_contracted(b, LOOP_NEGATED_MULTIPLY_ADD, x, y, z);
     }
 }
 

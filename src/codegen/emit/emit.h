@@ -75,4 +75,4 @@ void emit_matmul(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
 Bytes step_signature(Terms *terms, const Step *step, Tensors captured);
 
 /* entry.c: gives the number of an EntryFunction that takes the steps. */
-int emit_entry(Planner *planner, Steps steps, bool profile, Generated *generated);
+int emit_entry(Planner *planner, Steps steps, CodegenOptions options, Generated *generated);

@@ -11,7 +11,7 @@ typedef VECTOR(Ref) Refs;
 typedef struct {
     Emitter e;
     Arena *arena;
-    bool profile;
+    CodegenOptions options;
     Generated *generated;
     Set outlined;
     Ref capture_areas[32]; /* by the logarithm of their size */
@@ -78,13 +78,15 @@ static void call_task(Entry *entry, int function, Refs words, int64_t items, dou
 {
     LoopBuilder *b = entry->e.b;
     Ref captures = store_captures(entry, words);
-    if (items > 1 && is_worth_threads(cycles)) {
+    if (items > 1 && is_worth_threads(cycles) && !entry->options.standalone) {
         Ref arguments[] = {host_field(b, offsetof(Host, pool)), loop_function_address(b, function), captures,
                            loop_i64(b, items)};
         loop_call(b, loop_add_external(loop_module(b), "pool_run", (void (*)(void))pool_run), arguments,
                   COUNT_OF(arguments));
     } else if (items > 0) {
-        Ref arguments[] = {captures, loop_i64(b, 0), loop_i64(b, items), host_field(b, offsetof(Host, scratch))};
+        Ref scratch =
+            entry->options.standalone ? loop_parameter(b, PARAMETER_HOST) : host_field(b, offsetof(Host, scratch));
+        Ref arguments[] = {captures, loop_i64(b, 0), loop_i64(b, items), scratch};
         loop_call(b, function, arguments, COUNT_OF(arguments));
     }
 }
@@ -232,19 +234,25 @@ static void return_on_failure(LoopBuilder *b, Ref status)
     loop_end(b);
 }
 
+static Ref call_evaluator(Entry *entry, const Step *step, int number)
+{
+    LoopBuilder *b = entry->e.b;
+    Ref arguments[] = {loop_parameter(b, PARAMETER_HOST), loop_i64(b, number), store_buffers(entry, step)};
+    int function = loop_add_external(loop_module(b), "host_evaluate", (void (*)(void))host_evaluate);
+    return loop_call(b, function, arguments, COUNT_OF(arguments));
+}
+
 static void emit_host_op(Entry *entry, const Step *step)
 {
     LoopBuilder *b = entry->e.b;
     Generated *generated = entry->generated;
-    if (step->selector)
-        loop_begin_if(b, loop_not(b, step->selector->scalars[0]), true);
-    Ref arguments[] = {loop_parameter(b, PARAMETER_HOST), loop_i64(b, generated->host_ops.count),
-                       store_buffers(entry, step)};
+    int number = generated->host_ops.count;
     PUSH(generated->module.arena, generated->host_ops, step->op);
     generated->evaluator_ops += step->op->results.count > 0;
 
-    int function = loop_add_external(loop_module(b), "host_evaluate", (void (*)(void))host_evaluate);
-    return_on_failure(b, loop_call(b, function, arguments, COUNT_OF(arguments)));
+    if (step->selector)
+        loop_begin_if(b, loop_not(b, step->selector->scalars[0]), true);
+    return_on_failure(b, entry->options.standalone ? loop_i64(b, number + 1) : call_evaluator(entry, step, number));
     if (step->selector)
         loop_end(b);
 }
@@ -261,7 +269,7 @@ static void emit_call(Entry *entry, const Step *step)
 static void tell_profiler(Entry *entry, int64_t kernel)
 {
     LoopBuilder *b = entry->e.b;
-    if (!entry->profile)
+    if (!entry->options.profile)
         return;
     int function = loop_add_external(loop_module(b), "host_enter_kernel", (void (*)(void))host_enter_kernel);
     loop_call(b, function, (Ref[]){loop_parameter(b, PARAMETER_HOST), loop_i64(b, kernel)}, 2);
@@ -351,10 +359,10 @@ static void emit_steps(Entry *entry, Steps steps)
     }
 }
 
-int emit_entry(Planner *planner, Steps steps, bool profile, Generated *generated)
+int emit_entry(Planner *planner, Steps steps, CodegenOptions options, Generated *generated)
 {
     LoopBuilder *b = loop_begin_function(&generated->module, "entry");
-    Entry entry = {{.b = b, .terms = &planner->terms, .is_entry = true}, planner->arena, profile, generated};
+    Entry entry = {{.b = b, .terms = &planner->terms, .is_entry = true}, planner->arena, options, generated};
     emit_steps(&entry, steps);
     return loop_end_function(b);
 }
