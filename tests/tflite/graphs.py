@@ -24,11 +24,26 @@ OPS = {
     "READ_VARIABLE": (143, 0), "ASSIGN_VARIABLE": (144, 0), "RANDOM_STANDARD_NORMAL": (146, 114),
     "RANDOM_UNIFORM": (148, 114), "MULTINOMIAL": (149, 114), "STABLEHLO_ADD": (163, 0),
     "STABLEHLO_REDUCE_WINDOW": (198, -13), "STABLEHLO_GATHER": (201, -16), "STABLEHLO_COMPOSITE": (206, -21),
+    "LSH_PROJECTION": (15, 4), "HASHTABLE": (136, 107), "HASHTABLE_FIND": (137, 0), "HASHTABLE_IMPORT": (138, 0),
+    "HASHTABLE_SIZE": (139, 0), "RELU6": (21, 0), "RELU_N1_TO_1": (20, 0), "LEAKY_RELU": (98, 75), "EXP": (47, 0),
+    "RSQRT": (76, 0), "HARD_SWISH": (117, 0), "GELU": (150, 116),
 }  # fmt: skip
 
 
 def integers(values):
     return np.array(values, np.int32)
+
+
+def stored(random, shape, dtype):
+    limits = np.iinfo(dtype)
+    return random.integers(limits.min + 1, limits.max, shape, dtype, endpoint=True)
+
+
+def assert_close(found, expected):
+    """Of stored integers, whose rounding may differ by one step."""
+    assert found.dtype == expected.dtype and found.shape == expected.shape
+    assert np.abs(found.astype(int) - expected).max() <= 1
+    assert len(np.unique(expected)) > 2
 
 
 @dataclass

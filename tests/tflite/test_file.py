@@ -160,6 +160,11 @@ def test_contradictions_are_named(graph, tensel, damage, message):
     assert message in tensel("bench", save(graph), status=1).stderr
 
 
+def test_an_op_that_does_not_fit_is_named_by_its_tensor(graph, tensel):
+    graph.op("ADD", [graph.input([2]), graph.input([3])], [graph.output([3], name="block7/sum")])
+    assert "block7/sum" in tensel("bench", save(graph), status=1).stderr
+
+
 def test_truncated_files_are_refused(graph, tensel):
     contents = with_composite(graph).model.contents()
     for size in range(8, len(contents) - 8, 53):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from graphs import NONE, RELU, RELU6, SAME, VALID, Scale, integers
+from graphs import NONE, RELU, RELU6, SAME, VALID, Scale, assert_close, integers, stored
 from numpy.testing import assert_allclose, assert_array_equal
 
 # The type and scale of inputs, then those of weights, and the type of the bias.
@@ -17,15 +17,9 @@ SCHEMES = {
 X, Y = Scale(0.04, -20), Scale(0.07, 11)
 
 
-def stored(random, shape, dtype):
-    limits = np.iinfo(dtype)
-    return random.integers(limits.min + 1, limits.max, shape, dtype, endpoint=True)
-
-
-def assert_close(found, expected):
-    assert found.dtype == expected.dtype and found.shape == expected.shape
-    assert np.abs(found.astype(int) - expected).max() <= 1
-    assert len(np.unique(expected)) > 2
+def nibbles(weights):
+    pairs = weights.reshape(-1, 2).view(np.uint8) & 15
+    return (pairs[:, 0] | pairs[:, 1] << 4).tobytes()
 
 
 def windows(x, stride=1, padding=0):
@@ -116,38 +110,44 @@ def test_float_inputs_with_integer_weights(graph, run, random, name, asymmetric,
     x, scale = random.uniform(-1, 2, (2, 5, 5, 2)).astype(np.float32), SCHEMES["int8"][3]
     x[1] = 0
     weights = stored(random, shape, "int8") >> (8 - bits)
-    nibbles = weights.reshape(-1, 2).view(np.uint8) & 15
-    data = weights if bits == 8 else nibbles[:, 0] | nibbles[:, 1] << 4
+    data = weights.tobytes() if bits == 8 else nibbles(weights)
     bias = np.float32([1, 2, 3, 4])
     real = np.maximum(operation(x, scale.real(weights)) + bias, 0)
-    operands = [graph.input(x.shape), graph.tensor(shape, f"int{bits}", scale, data.tobytes()), graph.constant(bias)]
+    operands = [graph.input(x.shape), graph.tensor(shape, f"int{bits}", scale, data), graph.constant(bias)]
     options = (RELU, 0, False, asymmetric) if name == "FULLY_CONNECTED" else options
     graph.op(name, operands, [graph.output(real.shape)], *options)
     # Each input is off by at most half a step.
     assert_allclose(run(graph, x)[0], real, atol=operation(np.full(x.shape, 1 / 127), abs(scale.real(weights))).max())
 
 
-@pytest.mark.parametrize(("name", "operation"), [("ADD", np.add), ("SUB", np.subtract), ("MUL", np.multiply)])
-def test_arithmetic(graph, run, random, name, operation):
-    x, y, result = stored(random, (6, 9), "int8"), stored(random, (9,), "int8"), Scale(0.1, -50)
-    operands = [graph.input(x.shape, "int8", X), graph.input(y.shape, "int8", Y)]
-    graph.op(name, operands, [graph.output(x.shape, "int8", result)], RELU6)
-    assert_close(run(graph, x, y)[0], result.store(np.clip(operation(X.real(x), Y.real(y)), 0, 6), "int8"))
+@pytest.mark.parametrize(("block", "has_zero_points"), [((1, 32), False), ((1, 32), True), ((4, 24), True)])
+def test_weights_with_a_scale_for_each_block(graph, run, random, block, has_zero_points):
+    x, weights = random.uniform(-1, 1, (2, 64)).astype(np.float32), random.integers(-8, 8, (42, 64), np.int8)
+    counts = -(-np.array(weights.shape) // block)
+    scales = random.uniform(0.1, 1, counts).astype(np.float16)
+    zeros = random.integers(-3, 4, counts, np.int8) * has_zero_points
+    image = graph.input(x.shape)
+    details = {0: graph.constant(scales), 1: graph.constant(zeros) if has_zero_points else -1}
+    details |= {2: block[1]} if block[0] == 1 else {3: integers(block)}
+    matrix = graph.tensor(weights.shape, "int4", None, nibbles(weights), fields={4: {4: np.uint8(2), 5: details}})
+    graph.op("FULLY_CONNECTED", [image, matrix], [graph.output([2, 42])])
+    graph.op("EMBEDDING_LOOKUP", [graph.constant(integers([41, 2])), matrix], [graph.output([2, 64])])
+    scales, zeros = (np.kron(numbers, np.ones(block))[:42, :64] for numbers in (scales, zeros))
+    real = (weights - zeros) * scales
+    product, rows = run(graph, x)
+    assert_allclose(product, x @ real.T, atol=1e-4)
+    assert_array_equal(rows, real[[41, 2]])
 
 
-@pytest.mark.parametrize("count", [100, 1000], ids=["computed", "by table"])
-@pytest.mark.parametrize(("dtype", "zero"), [("int8", -128), ("uint8", 0)])
-def test_activation(graph, run, random, count, dtype, zero):
-    x, scale, result = stored(random, (count,), dtype), Scale(0.04, zero + 100), Scale(1 / 256, zero)
-    graph.op("LOGISTIC", [graph.input(x.shape, dtype, scale)], [graph.output(x.shape, dtype, result)])
-    assert_close(run(graph, x)[0], result.store(1 / (1 + np.exp(-scale.real(x))), dtype))
-
-
-def test_softmax(graph, run, random):
-    x, result = stored(random, (4, 7), "int8"), Scale(1 / 256, -128)
-    graph.op("SOFTMAX", [graph.input(x.shape, "int8", X)], [graph.output(x.shape, "int8", result)], 0.5)
-    powers = np.exp(0.5 * X.real(x))
-    assert_close(run(graph, x)[0], result.store(powers / powers.sum(1, keepdims=True), "int8"))
+def test_shuffled_weights(graph, run, random):
+    x, weights = stored(random, (4, 32), "uint8"), stored(random, (8, 32), "uint8")
+    scale, result = Scale(1 / 128, 128), Scale(2**-12)
+    shuffled = (weights ^ 128).reshape(2, 4, 2, 16).swapaxes(1, 2).reshape(weights.shape)
+    bias = graph.constant(np.zeros(8, np.int32), Scale(2**-14))
+    outputs = [graph.output([4, 8], "int16", result), graph.tensor(x.shape, "uint8", scale)]
+    operands = [graph.input(x.shape, "uint8", scale), graph.constant(shuffled, scale), bias]
+    graph.op("FULLY_CONNECTED", operands, outputs, NONE, 1)
+    assert_close(run(graph, x)[0], result.store(scale.real(x) @ scale.real(weights).T, "int16"))
 
 
 def test_mean(graph, run, random):

@@ -197,3 +197,17 @@ def test_integer_svdf(graph, run, random):
     steps = svdf_steps(given.real(x), *map(Scale.real, scales, weights))
     for output in run(graph, x):
         assert_allclose(result.real(output), next(steps), atol=result.scale)
+
+
+def test_basic_lstm(graph, run, random):
+    x, last, memory, weights, bias = (
+        random.uniform(-1, 1, shape).astype(np.float32) for shape in [(2, 3), (2, 4), (2, 4), (16, 7), (16,)]
+    )
+    operands = [graph.input([2, 3]), graph.input([2, 4]), graph.constant(weights), graph.constant(bias)]
+    outputs = [graph.output([2, 4]), graph.output([2, 4]), graph.tensor([2, 7]), graph.tensor([2, 16])]
+    graph.op("LSTM", [*operands, graph.input([2, 4])], outputs, TANH, 0.0, 0.0, 1)
+    admit, candidate, keep, show = np.split(np.hstack([x, last]) @ weights.T + bias, 4, axis=1)
+    expected = np.tanh(candidate) / (1 + np.exp(-admit)) + memory / (1 + np.exp(-keep))
+    output, state = run(graph, x, last, memory)
+    assert_allclose(state, expected, atol=1e-5)
+    assert_allclose(output, np.tanh(expected) / (1 + np.exp(-show)), atol=1e-5)

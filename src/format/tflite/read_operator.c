@@ -7,7 +7,7 @@
 
 enum { ABSENT_TENSOR = -1 };
 
-static Value *build_no_value(Builder *builder)
+Value *build_no_value(Builder *builder)
 {
     Context *cx = builder->cx;
     return build_value(builder, OP_TFL_NO_VALUE, NO_VALUES, type_opaque(cx, (Bytes){"none", strlen("none")}),

@@ -9,12 +9,20 @@
 #include "ir/spelling.h"
 #include "ir/type_limits.h"
 
+static bool is_blockwise(const Tensor *tensor)
+{
+    return flat_integer(flat_table(tensor->table, TENSOR_QUANTIZATION), QUANTIZATION_DETAILS_TAG, 1, 0) ==
+           BLOCKWISE_TAG;
+}
+
 static Status read_quantization(Reader *reader, const Tensor *tensor, Dims shape, const Type **element)
 {
     const char *name = tensor->loc->name;
     FlatTable table = flat_table(tensor->table, TENSOR_QUANTIZATION);
+    if (is_blockwise(tensor))
+        return STATUS_OK;
     READER_REQUIRE(reader, flat_integer(table, QUANTIZATION_DETAILS_TAG, 1, 0) == 0,
-                   "tensor '%s' has custom or blockwise quantization, which is not supported", name);
+                   "tensor '%s' has custom or multi-axis quantization, which is not supported", name);
     FlatVector scales = flat_vector(table, QUANTIZATION_SCALES, 4);
     /* A 64-bit bias stays a plain integer: its scale is that of the sums that it joins. */
     if (scales.count == 0 || !type_is_integer(*element) || (*element)->bits > 32)
@@ -79,7 +87,8 @@ Status find_tensor(Reader *reader, int64_t index, Tensor **found)
     Tensor *tensor = *found = &reader->subgraph->tensors[index];
     if (tensor->type)
         return STATUS_OK;
-    tensor->loc = location_name(reader->cx, intern_bytes(reader->cx, flat_string(tensor->table, TENSOR_NAME)), NULL);
+    const char *name = intern_bytes(reader->cx, flat_string(tensor->table, TENSOR_NAME));
+    tensor->loc = location_name(reader->cx, name, location_file(reader->cx, intern(reader->cx, reader->file), 0, 0));
     return read_type(reader, tensor);
 }
 
@@ -169,6 +178,41 @@ static Status define_variable(Reader *reader, Tensor *tensor, Bytes bytes)
     return STATUS_OK;
 }
 
+static Status read_block_numbers(Reader *reader, const Tensor *owner, int64_t index, Value **value)
+{
+    Tensor *tensor;
+    TRY(find_tensor(reader, index, &tensor));
+    READER_REQUIRE(reader, !is_blockwise(tensor), "tensor '%s' has scales or zero points that are in blocks themselves",
+                   owner->loc->name);
+    return read_tensor(reader, index, value);
+}
+
+/* Replaces the tensor's integers by the floats that they stand for. */
+static Status read_blocks(Reader *reader, Tensor *tensor, Builder *builder)
+{
+    Context *cx = reader->cx;
+    FlatTable details = flat_table(flat_table(tensor->table, TENSOR_QUANTIZATION), QUANTIZATION_DETAILS);
+    const Type *type = tensor->value->type;
+    Dims block = read_integers(reader, details, BLOCKWISE_SHAPE, 4);
+    if (block.count == 0 && type->shape.count > 0) {
+        block = dims_filled(reader->scratch, type->shape.count, 1);
+        block.at[block.count - 1] = flat_integer(details, BLOCKWISE_SIZE, 4, 0);
+    }
+    Value *scales, *zero_points = NULL;
+    TRY(read_block_numbers(reader, tensor, flat_integer(details, BLOCKWISE_SCALES, 4, 0), &scales));
+    int64_t index = flat_integer(details, BLOCKWISE_ZERO_POINTS, 4, 0);
+    if (index >= 0)
+        TRY(read_block_numbers(reader, tensor, index, &zero_points));
+    /* Early writers left the field out, which names the first tensor. */
+    if (index < 0 ||
+        (index == 0 && !(defined_by(zero_points, OP_TFL_PSEUDO_CONST) && type_is_integer(zero_points->type))))
+        zero_points = build_no_value(builder);
+    tensor->value = build_value(builder, OP_TFL_BLOCKWISE_DEQUANTIZE, VALUES(tensor->value, scales, zero_points),
+                                type_with_element(cx, type, type_float(cx, FLOAT_F32)),
+                                attribute_dictionary(cx, FIELDS({"block_shape", attribute_dims(cx, block)})));
+    return STATUS_OK;
+}
+
 Status read_tensor(Reader *reader, int64_t index, Value **value)
 {
     Context *cx = reader->cx;
@@ -195,8 +239,11 @@ Status read_tensor(Reader *reader, int64_t index, Value **value)
     TRY(read_elements(reader, tensor, bytes, &dense));
     const Type *type = input_type(reader, tensor);
     bool quantized = type_is_quantized(type);
-    *value = tensor->value = build_value(
+    tensor->value = build_value(
         &builder, quantized ? OP_TFL_PSEUDO_QCONST : OP_TFL_PSEUDO_CONST, NO_VALUES, type,
         attribute_dictionary(cx, FIELDS({"value", dense}, {"qtype", quantized ? attribute_type(cx, type) : NULL})));
+    if (is_blockwise(tensor))
+        TRY(read_blocks(reader, tensor, &builder));
+    *value = tensor->value;
     return STATUS_OK;
 }

@@ -61,6 +61,8 @@ const Type *input_type(const Reader *reader, const Tensor *tensor);
 /* The `count` stored elements of a sparse tensor, spread out to the shape of `type`. */
 Status densify(Reader *reader, FlatTable sparsity, const Type *type, int64_t count, const char **data);
 
+/* What stands for an absent operand. */
+Value *build_no_value(Builder *builder);
 /* Subgraphs and their callers may know more or less of the same shape. */
 Value *with_declared_type(Builder *builder, Value *value, const Type *type);
 Status read_operator(Reader *reader, FlatTable entry);

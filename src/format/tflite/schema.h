@@ -24,7 +24,17 @@ enum {
     TENSOR_HAS_RANK,
     TENSOR_EXTERNAL_BUFFER = 10,
 };
-enum { QUANTIZATION_SCALES = 2, QUANTIZATION_ZERO_POINTS, QUANTIZATION_DETAILS_TAG, QUANTIZATION_AXIS = 6 };
+enum {
+    QUANTIZATION_SCALES = 2,
+    QUANTIZATION_ZERO_POINTS,
+    QUANTIZATION_DETAILS_TAG,
+    QUANTIZATION_DETAILS,
+    QUANTIZATION_AXIS,
+};
+/* The details of a tensor that is a tfl.blockwise_dequantize. Scales and zero points are numbers of tensors, the second
+ * -1 for none. The size is that of blocks along the last axis, and counts only without a shape. */
+enum { BLOCKWISE_TAG = 2 };
+enum { BLOCKWISE_SCALES, BLOCKWISE_ZERO_POINTS, BLOCKWISE_SIZE, BLOCKWISE_SHAPE };
 enum { SPARSITY_ORDER, SPARSITY_BLOCK_MAP, SPARSITY_LEVELS };
 enum { LEVEL_IS_SPARSE, LEVEL_SIZE, LEVEL_SEGMENTS_TAG, LEVEL_SEGMENTS, LEVEL_INDICES_TAG, LEVEL_INDICES };
 enum {

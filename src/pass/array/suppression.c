@@ -1,15 +1,6 @@
-/* Non-maximum suppression. Each row of scores is a contest of its own, and all rows advance together. */
+#include "pass/array/suppression.h"
+
 #include <math.h>
-
-#include "pass/array/family.h"
-
-typedef struct {
-    Value *boxes;  /* [rows, candidates, 4] */
-    Value *scores; /* [rows, candidates] */
-    Value *most;   /* boxes to choose in a row, as tensor<i32> */
-    /* Scalars. A positive softness lowers the scores of overlapping boxes; it may be NULL. */
-    Value *overlap_limit, *score_limit, *softness;
-} Contest;
 
 /* Of each row's `chosen` box with all of its boxes. The corners of a box may come in either order. */
 static Term overlaps(const Call *call, const Contest *contest, Value *chosen)
@@ -46,13 +37,13 @@ static Term drop_weak(const Call *call, const Contest *contest, Term scores)
 static Term suppress(const Call *call, const Contest *contest, Term scores, Value *best)
 {
     Term overlap = overlaps(call, contest, best), limit = spread_like(call, contest->overlap_limit, scores);
-    Term out = is_tfl(call) ? greater_equal(overlap, limit) : greater(overlap, limit);
+    Term out = contest->limit_is_hard ? greater_equal(overlap, limit) : greater(overlap, limit);
     if (contest->softness) {
         Term width = spread_like(call, contest->softness, scores), soft = greater(width, number(0));
         Term rate = divide(number(-0.5), width),
              decayed = multiply(scores, exponential(multiply(rate, square(overlap))));
         scores = drop_weak(call, contest, choose(soft, decayed, scores));
-        out = is_tfl(call) ? out : both(out, term_unary(OP_NOT, soft));
+        out = contest->limit_is_hard ? out : both(out, term_unary(OP_NOT, soft));
     }
     Dims shape = value_shape(scores.value);
     Term places = positions_along(call, shape, 1);
@@ -60,8 +51,7 @@ static Term suppress(const Call *call, const Contest *contest, Term scores, Valu
     return choose(out, number(-INFINITY), scores);
 }
 
-/* The chosen boxes and their scores, as [rows, trips]. Places that stay empty have the score -infinity. */
-static Values choose_boxes(const Call *call, const Contest *contest, int64_t trips)
+Values choose_boxes(const Call *call, const Contest *contest, int64_t trips)
 {
     Builder *builder = call->builder;
     Term scores = drop_weak(call, contest, term(builder, contest->scores));
@@ -127,6 +117,7 @@ static Value *lower_non_max_suppression(Call *call)
     contest.overlap_limit = setting(call, 3, float_attribute(call, "iou_threshold", 0.5));
     contest.score_limit = setting(call, 4, -INFINITY);
     contest.softness = call->operands.count > 5 ? setting(call, 5, 0) : NULL;
+    contest.limit_is_hard = is_tfl(call);
     Values chosen = choose_boxes(call, &contest, trips);
     Term filled = is_filled(call, build_reshape(builder, chosen.at[1], DIMS(trips)));
     Value *found = filled_count(call, filled);

@@ -1,53 +1,7 @@
-/* Hash tables that are filled once and have integer keys: sorted while compiling, and searched by halving. */
-#include <stdlib.h>
-
+/* Hash tables, which exist only while compiling. */
 #include "dialect/tf/types.h"
-#include "ir/element.h"
-#include "pass/general/match.h"
+#include "pass/array/table.h"
 #include "pass/tensorflow/frontend.h"
-
-typedef struct {
-    Value *keys, *values; /* in the keys' order */
-    const Op *filler;
-} Table;
-
-typedef struct {
-    int64_t key, position;
-} Pair;
-
-static int compare_pairs(const void *first, const void *second)
-{
-    const Pair *a = first, *b = second;
-    return a->key != b->key ? (a->key < b->key ? -1 : 1) : (a->position > b->position) - (a->position < b->position);
-}
-
-static Value *permuted(const Call *call, Value *vector, Dims order)
-{
-    const Attribute *dense = known_elements(vector);
-    if (!dense)
-        return take_along(call, vector, 0, build_integers(call->builder, order, i32_element(call)), 0);
-    void *data = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(vector->type));
-    for (int i = 0; i < order.count; i++)
-        element_set_bits(dense->type, data, i,
-                         element_bits(dense->type, dense->bytes.at, dense->splat ? 0 : order.at[i]));
-    return build_constant(call->builder, attribute_dense(call->cx, vector->type, data));
-}
-
-static Table sorted_table(const Call *call, Value *keys, Value *values)
-{
-    if (!known_elements(keys)) {
-        Values sorted = sort_by_first(call, VALUES(keys, values), 0, "LT");
-        return (Table){sorted.at[0], sorted.at[1]};
-    }
-    Dims order = dims_copy(call->scratch, attribute_integers(call->scratch, known_elements(keys)));
-    Pair *pairs = NEW_ARRAY(call->scratch, Pair, order.count);
-    for (int i = 0; i < order.count; i++)
-        pairs[i] = (Pair){order.at[i], i};
-    qsort(pairs, (size_t)order.count, sizeof(Pair), compare_pairs);
-    for (int i = 0; i < order.count; i++)
-        order.at[i] = pairs[i].position;
-    return (Table){permuted(call, keys, order), permuted(call, values, order)};
-}
 
 static Value *lower_table(Call *call)
 {
@@ -59,19 +13,10 @@ static Value *lower_fill(Call *call)
     for (int i = 1; i < 3; i++)
         EXPECT(call, !tf_type_is(call->operands.at[i]->type, TF_TYPE_STRING),
                "fills a table with strings, which are not supported");
-    Value *keys = operand_of_rank(call, 1, 1, 1), *values = operand(call, 2);
-    EXPECT(call,
-           type_is_integer(keys->type) && !type_is_unsigned(keys->type) && !type_is_complex(values->type) &&
-               type_element_count(keys->type) < INT32_MAX / 2,
-           "needs signed integer keys and real values");
-    expect_same_shape(call, value_shape(values), value_shape(keys));
     const Table *earlier = map_get(&((Handles *)call->user)->tables, call->operands.at[0]);
     EXPECT(call, op_parent(call->op)->kind == OP_FUNC && (!earlier || earlier->filler == call->op),
            "changes a table while the model runs, which is not supported");
-    Table *table = NEW(call->scratch, Table);
-    *table = sorted_table(call, keys, values);
-    *table = (Table){settled(call, table->keys), settled(call, table->values), call->op};
-    map_put(call->scratch, &((Handles *)call->user)->tables, call->operands.at[0], table);
+    map_put(call->scratch, &((Handles *)call->user)->tables, call->operands.at[0], table_from_operands(call));
     return NULL;
 }
 
@@ -82,27 +27,9 @@ static const Table *table_of(const Call *call)
     return table;
 }
 
-static Term entries_at(const Call *call, Value *vector, Term positions)
-{
-    return term(call->builder, take_along(call, vector, 0, positions.value, 0));
-}
-
 static Value *lower_find(Call *call)
 {
-    const Table *table = table_of(call);
-    Term wanted = operand_term(call, 1), otherwise = spread_like(call, scalar_operand(call, 2), wanted);
-    int64_t count = type_element_count(table->keys->type);
-    if (!count)
-        return otherwise.value;
-    Term position = term(call->builder, zeros_of(call, value_shape(wanted.value), i32_element(call)));
-    for (int64_t reach = count; reach > 1; reach -= reach / 2) {
-        int64_t step = reach / 2;
-        Term further = add(position, number((double)step));
-        position = choose(less_equal(entries_at(call, table->keys, further), wanted), further, position);
-    }
-    return choose(equal(entries_at(call, table->keys, position), wanted), entries_at(call, table->values, position),
-                  otherwise)
-        .value;
+    return table_find_operand(call, table_of(call));
 }
 
 static Value *lower_size(Call *call)

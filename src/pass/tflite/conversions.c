@@ -11,7 +11,7 @@ const Type *f32_element(const Call *call)
     return type_float(call->cx, FLOAT_F32);
 }
 
-/* Narrower integers fill a byte in memory anyway, and only bytes have native code. */
+/* Narrower integers fill a byte in memory anyway. The code generator finds weights that fit four bits by itself. */
 const Type *stored_element(Context *cx, const Type *element)
 {
     if (element->kind != TYPE_QUANTIZED)
@@ -119,7 +119,7 @@ Term real_term(const Call *call, Stored x)
 {
     const Attribute *dense = known_elements(x.value);
     bool is_half = x.value->type->element == type_float(call->cx, FLOAT_F16);
-    if (dense && !dense->splat && (x.quantization || is_half))
+    if (dense && !dense->splat && (x.quantization ? value_rank(x.value) != 2 : is_half))
         return term(call->builder, expand_constant(call, dense, x.quantization));
     Term stored = term(call->builder, x.value);
     return term_widen(x.quantization ? real_values(stored, x.quantization) : stored);
@@ -130,13 +130,17 @@ Term clamped(Term x, double low, double high)
     return term(x.builder, build_clamp(x.builder, term_filled(x, low).value, x.value, term_filled(x, high).value));
 }
 
-/* The least and the most that may be stored. */
-static void stored_range(const Call *call, const Quantization *q, bool activated, double range[2])
+static const double ACTIVATION_LIMITS[][2] = {{-INFINITY, INFINITY}, {0, INFINITY}, {0, 6}, {-1, 1}};
+
+const double *activation_limits(const Call *call)
 {
-    static const double limits[][2] = {{-INFINITY, INFINITY}, {0, INFINITY}, {0, 6}, {-1, 1}};
-    int word = activated ? word_attribute(call, "fused_activation_function", "NONE|RELU|RELU6|RELU_N1_TO_1") : 0;
+    return ACTIVATION_LIMITS[word_attribute(call, "fused_activation_function", "NONE|RELU|RELU6|RELU_N1_TO_1")];
+}
+
+void stored_range(const Quantization *q, const double limits[2], double range[2])
+{
     for (int i = 0; i < 2; i++) {
-        double limit = (double)q->zero_points[0] + roundf((float)limits[word][i] / (float)q->scales[0]);
+        double limit = (double)q->zero_points[0] + roundf((float)limits[i] / (float)q->scales[0]);
         range[i] = fmin(fmax(limit, (double)q->storage_min), (double)q->storage_max);
     }
 }
@@ -144,7 +148,7 @@ static void stored_range(const Call *call, const Quantization *q, bool activated
 Value *activate_stored(const Call *call, Value *x, const Quantization *quantization)
 {
     double range[2];
-    stored_range(call, quantization, true, range);
+    stored_range(quantization, activation_limits(call), range);
     bool idle = range[0] == (double)quantization->storage_min && range[1] == (double)quantization->storage_max;
     return idle ? x : clamped(term(call->builder, x), range[0], range[1]).value;
 }
@@ -153,7 +157,7 @@ Value *store_steps(const Call *call, Term steps, const Quantization *q, bool act
 {
     expect_scales_fit(call, q, value_shape(steps.value));
     double range[2], zero = (double)q->zero_points[0];
-    stored_range(call, activated ? one_scale(call, q) : q, activated, range);
+    stored_range(activated ? one_scale(call, q) : q, activated ? activation_limits(call) : ACTIVATION_LIMITS[0], range);
     if (q->axis >= 0) {
         steps = clamped(add(nearest_integer(steps), zero_points_like(steps, q)), range[0], range[1]);
     } else {
@@ -210,6 +214,42 @@ static Value *lower_quantize(Call *call)
     return store_steps(call, steps, to, false);
 }
 
+/* A number for each block, in each element of the block. Blocks at the far ends may be cut short. */
+static Term by_block(const Call *call, Value *numbers, Dims shape, Dims block)
+{
+    Builder *builder = call->builder;
+    Dims counts = dims_new(call->scratch, shape.count), whole = dims_new(call->scratch, shape.count);
+    Dims outer = dims_new(call->scratch, shape.count), split = dims_new(call->scratch, 2 * shape.count);
+    for (int axis = 0; axis < shape.count; axis++) {
+        int at = 2 * axis;
+        outer.at[axis] = at;
+        split.at[at] = counts.at[axis] = divide_up(shape.at[axis], block.at[axis]);
+        split.at[at + 1] = min64(block.at[axis], shape.at[axis]);
+        whole.at[axis] = split.at[at] * split.at[at + 1];
+    }
+    EXPECT(call, type_element_count(numbers->type) == dims_product(counts),
+           "has %s scales or zero points for %s blocks", dims_text(call->scratch, value_shape(numbers)),
+           dims_text(call->scratch, counts));
+    numbers = build_convert(builder, build_reshape(builder, numbers, counts), f32_element(call));
+    numbers = build_reshape(builder, build_broadcast(builder, numbers, split, outer), whole);
+    return term(builder, build_slice(builder, numbers, dims_new(call->scratch, shape.count), shape, NO_DIMS));
+}
+
+static Value *lower_blocks(Call *call)
+{
+    Dims shape = value_shape(operand_of_rank(call, 0, 0, MAX_RANK / 2)),
+         block = integers_attribute(call, "block_shape");
+    bool fits = block.count == shape.count;
+    for (int axis = 0; axis < block.count; axis++)
+        fits &= block.at[axis] > 0 && block.at[axis] <= INT32_MAX;
+    EXPECT(call, fits, "cannot cut %s into blocks of %s", dims_text(call->scratch, shape),
+           dims_text(call->scratch, block));
+    Term steps = term_cast_to(term(call->builder, index_operand(call, 0)), f32_element(call));
+    if (optional_operand(call, 2))
+        steps = subtract(steps, by_block(call, operand(call, 2), shape, block));
+    return multiply(steps, by_block(call, float_operand(call, 1), shape, block)).value;
+}
+
 /* The reader has spread the tensor out already. */
 static Value *lower_densify(Call *call)
 {
@@ -217,6 +257,7 @@ static Value *lower_densify(Call *call)
 }
 
 const Lowering CONVERSION_LOWERINGS[] = {
+    {"tfl.blockwise_dequantize", lower_blocks},
     {"tfl.densify", lower_densify, TAKES_STORED},
     {"tfl.dequantize", lower_dequantize, BY_ELEMENT | TAKES_STORED},
     {"tfl.pseudo_qconst", lower_constant, TAKES_STORED},

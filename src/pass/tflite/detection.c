@@ -1,18 +1,12 @@
 /* TFLite_Detection_PostProcess: decodes an SSD's boxes against their anchors, and keeps the best that do not overlap.
- *
- * Its fast form suppresses by each box's best score, and its regular form class by class. Both are one loop here, over
- * a matrix of scores with a row for each group of rivals: it takes the best score left, and strikes out those in its
- * row that overlap its box. */
+ * Its fast form suppresses by each box's best score, and its regular form class by class. */
 #include <math.h>
 
 #include "format/flatbuffer/flexbuffer.h"
+#include "pass/array/suppression.h"
 #include "pass/tflite/lowerings.h"
 
-enum { TOP, LEFT, BOTTOM, RIGHT, SIDES };
-
-typedef struct {
-    Term sides[SIDES]; /* a vector each */
-} Boxes;
+enum { SIDES = 4 };
 
 static double option(const Call *call, const char *name, double otherwise)
 {
@@ -39,146 +33,94 @@ static Value *rows_operand(const Call *call, int index, int64_t boxes)
     return build_reshape(call->builder, build_convert(call->builder, real, f32_element(call)), DIMS(boxes, width));
 }
 
-static Term column_of(const Call *call, Value *matrix, int column)
-{
-    Value *slice = slice_along(call, matrix, 1, column, column + 1);
-    return term(call->builder, build_reshape(call->builder, slice, DIMS(value_shape(matrix).at[0])));
-}
-
-/* Encodings and anchors have y, x, height and width. */
-static Boxes decode_boxes(const Call *call, Value *encodings, Value *anchors)
+/* Encodings and anchors have y, x, height and width; the result has top, left, bottom and right. */
+static Value *decode_boxes(const Call *call, Value *encodings, Value *anchors)
 {
     static const char *const scales[] = {"y_scale", "x_scale", "h_scale", "w_scale"};
-    Boxes boxes;
-    for (int axis = 0; axis < 2; axis++) {
-        Term shift = divide(column_of(call, encodings, axis), number(option(call, scales[axis], NAN)));
-        Term growth = divide(column_of(call, encodings, axis + 2), number(option(call, scales[axis + 2], NAN)));
-        Term size = column_of(call, anchors, axis + 2);
-        Term center = add(multiply(shift, size), column_of(call, anchors, axis));
-        Term reach = multiply(half(exponential(growth)), size);
-        boxes.sides[axis] = subtract(center, reach);
-        boxes.sides[axis + 2] = add(center, reach);
+    Term steps[SIDES], anchor[SIDES];
+    for (int i = 0; i < SIDES; i++) {
+        steps[i] = divide(term(call->builder, slice_along(call, encodings, 1, i, i + 1)),
+                          number(option(call, scales[i], NAN)));
+        anchor[i] = term(call->builder, slice_along(call, anchors, 1, i, i + 1));
     }
-    return boxes;
-}
-
-static Term area_of(const Boxes *boxes)
-{
-    const Term *sides = boxes->sides;
-    return multiply(subtract(sides[BOTTOM], sides[TOP]), subtract(sides[RIGHT], sides[LEFT]));
-}
-
-/* Whether the intersection of each box with box `index` is too large a part of their union. */
-static Term overlapping(const Call *call, const Boxes *boxes, Value *index)
-{
-    Boxes chosen;
-    for (int i = 0; i < SIDES; i++)
-        chosen.sides[i] =
-            spread_like(call, build_read_entry(call->builder, boxes->sides[i].value, 0, index), boxes->sides[i]);
-    Term extents[2];
-    for (int axis = 0; axis < 2; axis++) {
-        Term end = minimum(boxes->sides[axis + 2], chosen.sides[axis + 2]);
-        extents[axis] = maximum(subtract(end, maximum(boxes->sides[axis], chosen.sides[axis])), number(0));
-    }
-    Term common = multiply(extents[0], extents[1]), areas = area_of(boxes);
-    Term share = divide(common, subtract(add(areas, area_of(&chosen)), common));
-    return greater(choose(greater(common, number(0)), share, number(0)),
-                   number(option(call, "nms_iou_threshold", NAN)));
-}
-
-typedef struct {
-    Term places; /* in the flattened scores; 0 past the last that was found */
-    Term found;
-} Selection;
-
-/* `quota` is the most that one row may have. */
-static Selection select_boxes(Call *call, const Boxes *boxes, Term scores, int64_t count, int64_t quota)
-{
-    enum { SCORES, TAKEN, PLACES, FOUND };
-    Builder *builder = call->builder, outer = *builder;
-    Dims shape = value_shape(scores.value), flat = checked_shape(call, DIMS(dims_product(shape)));
-    Term struck = number(-INFINITY), width = number((double)shape.at[1]);
-    scores = choose(greater_equal(scores, number(option(call, "nms_score_threshold", NAN))), scores, struck);
-    Values initial =
-        VALUES(scores.value, zeros_of(call, DIMS(shape.at[0]), i32_element(call)),
-               zeros_of(call, DIMS(count), i32_element(call)), zeros_of(call, DIMS(count), type_bool(call->cx)));
-    CountedLoop loop = counted_loop_begin(builder, count, initial);
-    *builder = loop.body;
-    Value **carried = loop.carried.at, *all = build_reshape(builder, carried[SCORES], flat);
-    Term place = term(builder, position_of_extreme(call, all, 0, "GT"));
-    Term found = greater(term(builder, build_read_entry(builder, all, 0, place.value)), struck);
-    Term row = divide(place, width), box = term_binary(OP_REMAINDER, place, width);
-
-    Term taken = add(term(builder, build_read_entry(builder, carried[TAKEN], 0, row.value)), number(1));
-    Term rivals = term(builder, build_read_entry(builder, carried[SCORES], 0, row.value));
-    Term itself = equal(positions_along(call, DIMS(shape.at[1]), 0), spread_like(call, box.value, rivals));
-    Term full = spread_like(call, greater_equal(taken, number((double)quota)).value, rivals);
-    rivals = choose(either(either(itself, full), overlapping(call, boxes, box.value)), struck, rivals);
-    Values next = values_new(builder, initial.count);
-    next.at[SCORES] = build_write_entry(builder, carried[SCORES], 0, row.value, rivals.value);
-    next.at[TAKEN] = build_write_entry(builder, carried[TAKEN], 0, row.value, taken.value);
-    next.at[PLACES] = build_write_entry(builder, carried[PLACES], 0, loop.counter, place.value);
-    next.at[FOUND] = build_write_entry(builder, carried[FOUND], 0, loop.counter, found.value);
-    Values last = counted_loop_end(&loop, next);
-    *builder = outer;
-    return (Selection){term(builder, last.at[PLACES]), term(builder, last.at[FOUND])};
-}
-
-/* `x` has an entry for each detection, and then perhaps one for each of its classes. */
-static Value *detection_result(const Call *call, Value *x, Term found, Dims shape)
-{
-    Term values = term(call->builder, build_convert(call->builder, x, f32_element(call)));
-    Term kept = term(call->builder, broadcast_along(call, found.value, value_shape(x), 0));
-    return build_reshape(call->builder, choose(kept, values, number(0)).value, shape);
-}
-
-/* Each box once for each of `classes`. */
-static Value *chosen_corners(const Call *call, const Boxes *boxes, Value *indices, int64_t classes)
-{
     Values sides = values_new(call->builder, SIDES);
-    Dims shape = DIMS(value_shape(indices).at[0], classes, 1);
-    for (int i = 0; i < SIDES; i++)
-        sides.at[i] = broadcast_along(call, take_along(call, boxes->sides[i].value, 0, indices, 0), shape, 0);
-    return build_concatenate(call->builder, sides, 2);
+    for (int axis = 0; axis < 2; axis++) {
+        Term center = add(multiply(steps[axis], anchor[axis + 2]), anchor[axis]);
+        Term reach = multiply(half(exponential(steps[axis + 2])), anchor[axis + 2]);
+        sides.at[axis] = subtract(center, reach).value;
+        sides.at[axis + 2] = add(center, reach).value;
+    }
+    return build_concatenate(call->builder, sides, 1);
 }
 
-/* The boxes, the classes and the scores. */
+/* The winners in each row of scores, and their scores, row after row. */
+static Values winners(const Call *call, Value *boxes, Value *scores, int64_t trips)
+{
+    Builder *builder = call->builder;
+    Dims shape = value_shape(scores);
+    Contest contest = {broadcast_to_shape(call, boxes, DIMS(shape.at[0], shape.at[1], SIDES)), scores,
+                       build_scalar(builder, i32_element(call), (double)trips),
+                       build_scalar(builder, f32_element(call), option(call, "nms_iou_threshold", NAN))};
+    /* A score that equals the threshold counts. */
+    float threshold = (float)option(call, "nms_score_threshold", NAN);
+    contest.score_limit = build_scalar(builder, f32_element(call), nextafterf(threshold, -INFINITY));
+    Values chosen = choose_boxes(call, &contest, trips), flat = values_new(builder, 2);
+    for (int i = 0; i < flat.count; i++)
+        flat.at[i] = build_reshape(builder, chosen.at[i], DIMS(shape.at[0] * trips));
+    return flat;
+}
+
+/* The `count` best scores along the last axis, and their places. */
+static Values best_scores(Call *call, Value *scores, int64_t count)
+{
+    Values operands = VALUES(scores, build_scalar(call->builder, i32_element(call), (double)count));
+    return lower_as(call, "tfl.topk_v2", operands, NULL, TYPES(f32_element(call), i32_element(call)));
+}
+
 typedef struct {
-    Value *parts[3];
-    Term found;
+    Value *parts[3]; /* boxes, classes and scores: for each detection, and then perhaps for each of its classes */
+    Value *scores;   /* of the detections; -infinity past the last */
 } Detections;
 
-static Detections detect_by_class(Call *call, const Boxes *boxes, Value *scores, int64_t count)
+static Detections detect_by_class(Call *call, Value *boxes, Value *scores, int64_t count)
 {
-    Builder *builder = call->builder;
-    Term by_class = term(builder, build_transpose(builder, scores, DIMS(1, 0)));
-    Selection selection = select_boxes(call, boxes, by_class, count, count_option(call, "detections_per_class", 100));
-    Term width = number((double)value_shape(scores).at[0]);
-    Value *all = build_reshape(builder, by_class.value, DIMS(type_element_count(scores->type)));
-    return (Detections){{chosen_corners(call, boxes, term_binary(OP_REMAINDER, selection.places, width).value, 1),
-                         divide(selection.places, width).value, take_along(call, all, 0, selection.places.value, 0)},
-                        selection.found};
+    Dims shape = value_shape(scores);
+    int64_t trips = min64(min64(count, shape.at[0]), count_option(call, "detections_per_class", 100));
+    Values chosen = winners(call, boxes, build_transpose(call->builder, scores, DIMS(1, 0)), trips);
+    Values best = best_scores(call, chosen.at[1], min64(count, trips * shape.at[1]));
+    Value *corners = take_along(call, boxes, 0, take_along(call, chosen.at[0], 0, best.at[1], 0), 0);
+    Term classes = divide(term(call->builder, best.at[1]), number((double)trips));
+    return (Detections){{corners, classes.value, best.at[0]}, best.at[0]};
 }
 
-static Detections detect_by_best(Call *call, const Boxes *boxes, Value *scores, int64_t count, int64_t listed)
+static Detections detect_by_best(Call *call, Value *boxes, Value *scores, int64_t count, int64_t listed)
 {
-    Context *cx = call->cx;
     Builder *builder = call->builder;
-    Value *best =
-        build_reshape(builder, reduce_over(call, OP_MAXIMUM, scores, DIMS(1)), DIMS(1, value_shape(scores).at[0]));
-    Selection selection = select_boxes(call, boxes, term(builder, best), count, count);
+    int64_t anchors = value_shape(scores).at[0], trips = min64(count, anchors);
+    Value *best = build_reshape(builder, reduce_over(call, OP_MAXIMUM, scores, DIMS(1)), DIMS(1, anchors));
+    Values chosen = winners(call, boxes, best, trips);
     int64_t ranked = min64(listed, value_shape(scores).at[1]);
-    Values operands = VALUES(take_along(call, scores, 0, selection.places.value, 0),
-                             build_scalar(builder, i32_element(call), (double)ranked));
-    Values top =
-        lower_as(call, "tfl.topk_v2", operands, NULL, TYPES(f32_element(call), type_integer(cx, 32, SIGNLESS)));
-    Detections detections = {{chosen_corners(call, boxes, selection.places.value, ranked), top.at[1], top.at[0]},
-                             selection.found};
+    Values top = best_scores(call, take_along(call, scores, 0, chosen.at[0], 0), ranked);
+    Value *corners =
+        build_broadcast(builder, take_along(call, boxes, 0, chosen.at[0], 0), DIMS(trips, ranked, SIDES), DIMS(0, 2));
+    Detections detections = {{corners, top.at[1], top.at[0]}, chosen.at[1]};
     for (int i = 0; i < COUNT_OF(detections.parts); i++) {
         Value *part = detections.parts[i];
         detections.parts[i] = pad_along(call, part, build_zero(builder, part->type->element), 1, 0, listed - ranked);
     }
     return detections;
+}
+
+/* A part as floats, with zeros in place of what was not found and after it. */
+static Value *detection_result(const Call *call, Value *part, Term found, Dims shape)
+{
+    Builder *builder = call->builder;
+    Term values = term(builder, build_convert(builder, part, f32_element(call)));
+    values = choose(term(builder, broadcast_along(call, found.value, value_shape(part), 0)), values, number(0));
+    int64_t count = type_element_count(part->type), room = dims_product(checked_shape(call, shape));
+    Value *flat = build_reshape(builder, values.value, DIMS(count));
+    return build_reshape(builder, pad_along(call, flat, build_zero(builder, f32_element(call)), 0, 0, room - count),
+                         shape);
 }
 
 Value *lower_detection(Call *call)
@@ -189,7 +131,7 @@ Value *lower_detection(Call *call)
     int64_t anchors = value_shape(operand_of_rank(call, 2, 2, 2)).at[0],
             classes = count_option(call, "num_classes", NAN);
     EXPECT(call, anchors > 0, "has no anchor");
-    Boxes boxes = decode_boxes(call, rows_operand(call, 0, anchors), rows_operand(call, 2, anchors));
+    Value *boxes = decode_boxes(call, rows_operand(call, 0, anchors), rows_operand(call, 2, anchors));
     /* A column for the background may come first. */
     Value *scores = rows_operand(call, 1, anchors);
     int64_t columns = value_shape(scores).at[1];
@@ -201,15 +143,13 @@ Value *lower_detection(Call *call)
             listed = count_option(call, "max_classes_per_detection", NAN);
     bool regular = option(call, "use_regular_nms", 0) != 0;
     Detections detections =
-        regular ? detect_by_class(call, &boxes, scores, count) : detect_by_best(call, &boxes, scores, count, listed);
-    int64_t filled = regular ? count : count * listed;
+        regular ? detect_by_class(call, boxes, scores, count) : detect_by_best(call, boxes, scores, count, listed);
+    Term found = greater(term(builder, detections.scores), number(-INFINITY));
     for (int i = 0; i < COUNT_OF(detections.parts); i++) {
-        Dims shape = i == 0 ? DIMS(1, filled, SIDES) : DIMS(1, filled);
-        Value *part = detection_result(call, detections.parts[i], detections.found, shape);
-        give_result(call, i,
-                    pad_along(call, part, build_zero(builder, f32_element(call)), 1, 0, count * listed - filled));
+        Dims shape = i == 0 ? DIMS(1, count * listed, SIDES) : DIMS(1, count * listed);
+        give_result(call, i, detection_result(call, detections.parts[i], found, shape));
     }
-    Value *total = reduce_over(call, OP_ADD, term_cast_to(detections.found, f32_element(call)).value, DIMS(0));
+    Value *total = reduce_over(call, OP_ADD, term_cast_to(found, f32_element(call)).value, DIMS(0));
     give_result(call, 3, build_reshape(builder, total, DIMS(1)));
     return NULL;
 }

@@ -253,6 +253,27 @@ static void make_rows(const Call *call, Layer *layer)
     layer->x.value = build_reshape(call->builder, layer->x.value, DIMS(count / depth, depth));
 }
 
+/* Shuffled weights are bytes with their top bits flipped, in tiles of 4 rows by 16 columns. The op has a second result,
+ * which is room for LiteRT's kernel to work in. */
+static void unshuffle_weights(Call *call, Layer *layer)
+{
+    enum { ROWS = 4, COLUMNS = 16, TOP_BIT = 128 };
+    Builder *builder = call->builder;
+    Value *weights = layer->weights.value;
+    Dims shape = value_shape(weights);
+    EXPECT(call,
+           layer->weights.quantization && weights->type->element == type_integer(call->cx, 8, UNSIGNED) &&
+               shape.at[0] % ROWS == 0 && shape.at[1] % COLUMNS == 0,
+           "has shuffled weights of type %s; expected unsigned bytes in whole tiles",
+           type_text(call->cx, weights->type));
+    weights = build_reshape(builder, exclusive_or(term(builder, weights), number(TOP_BIT)).value,
+                            DIMS(shape.at[0] / ROWS, shape.at[1] / COLUMNS, ROWS, COLUMNS));
+    layer->weights.value = build_reshape(builder, build_transpose(builder, weights, DIMS(0, 2, 1, 3)), shape);
+    layer->attributes = attribute_with_field(call->cx, layer->attributes, "weights_format", NULL);
+    if (call->results.count > 1)
+        give_result(call, 1, zeros_of(call, value_shape(operand(call, 0)), result_element(call, 1)));
+}
+
 static Value *lower_layer(Call *call)
 {
     LayerKind kind = (LayerKind)call->lowering->variant;
@@ -268,6 +289,8 @@ static Value *lower_layer(Call *call)
     Layer layer = {kind, stored_operand(call, input), stored_operand(call, 1),
                    optional_stored(call, kind == TRANSPOSED ? 3 : 2),
                    attribute_with_field(call->cx, call->attributes, "fused_activation_function", NULL)};
+    if (word_attribute(call, "weights_format", "DEFAULT|SHUFFLED4x16INT8") && kind == DENSE)
+        unshuffle_weights(call, &layer);
     if (kind == DENSE)
         make_rows(call, &layer);
     const Quantization *result = result_quantization(call, 0);

@@ -1,4 +1,5 @@
 /* Look-ups by key, and sparse embeddings. */
+#include "pass/array/table.h"
 #include "pass/tflite/lowerings.h"
 
 /* Gives the row of each key that is asked for, or zeros, and whether it is there. */
@@ -49,8 +50,49 @@ static Value *lower_sparse_embedding(Call *call)
     return build_binary(builder, OP_DIVIDE, sums, divisors);
 }
 
+/* Subgraphs share a table by its number. */
+static const Attribute *table_number(const Call *call)
+{
+    const Op *handle = defined_by(call->operands.at[0], OP_TFL_HASHTABLE);
+    EXPECT(call, handle, "needs a table that comes from tfl.hashtable");
+    const Attribute *number = op_attribute(handle, "table_id");
+    return attribute_i64(call->cx, number ? number->integer : 0);
+}
+
+/* As in LiteRT, only the first import counts. */
+static Value *lower_import(Call *call)
+{
+    Model *model = call->user;
+    EXPECT(call, !call->builder->block->region, "fills a table in a loop or branch, which is not supported");
+    if (!map_get(&model->tables, table_number(call)))
+        map_put(call->scratch, &model->tables, table_number(call), table_from_operands(call));
+    return NULL;
+}
+
+static const Table *filled_table(const Call *call)
+{
+    const Table *table = map_get(&((Model *)call->user)->tables, table_number(call));
+    EXPECT(call, table, "takes a table that nothing has filled");
+    return table;
+}
+
+static Value *lower_find(Call *call)
+{
+    return table_find_operand(call, filled_table(call));
+}
+
+static Value *lower_size(Call *call)
+{
+    return constant_of(call, DIMS(1), DIMS(type_element_count(filled_table(call)->keys->type)),
+                       result_element(call, 0));
+}
+
 const Lowering LOOKUP_LOWERINGS[] = {
     {"tfl.embedding_lookup_sparse", lower_sparse_embedding},
+    {"tfl.hashtable_find", lower_find},
+    {"tfl.hashtable_import", lower_import},
     {"tfl.hashtable_lookup", lower_hashtable_lookup, MOVES},
+    {"tfl.hashtable_size", lower_size},
+    {"tfl.lsh_projection", lower_lsh_projection, TAKES_STORED},
     {NULL},
 };

@@ -16,6 +16,7 @@ typedef struct {
     Op *module;
     Map expanded;        /* from a constant's elements to their floats */
     Map variables;       /* by interned name */
+    Map tables;          /* by their number, as an attribute */
     Map symbols;         /* the names that the module has */
     Map initialized;     /* the names of functions that tfl.call_once has run */
     Block *initializing; /* where such a function is being lowered */
@@ -43,21 +44,36 @@ const Quantization *result_quantization(const Call *call, int index);
 const Quantization *one_scale(const Call *call, const Quantization *quantization);
 double scale_of(const Call *call, const Quantization *quantization); /* 1 for NULL */
 
-/* The numbers that `x` stands for, as f32 if it is quantized or narrower. Constants are expanded here and now. */
+/* The numbers that `x` stands for, as f32 if it is quantized or narrower. Constants are expanded here and now, but
+ * for quantized matrices, which a product may read as they are. */
 Term real_term(const Call *call, Stored x);
 /* Rounds a number of steps from the zero point, and stores it. `activated` applies the op's fused activation. */
 Value *store_steps(const Call *call, Term steps, const Quantization *quantization, bool activated);
 /* `quantization` may be NULL. */
 Value *store_real(const Call *call, Term real, const Quantization *quantization);
 Term clamped(Term x, double low, double high);
+/* The least and the most that may be stored for real numbers within `limits`. */
+void stored_range(const Quantization *quantization, const double limits[2], double range[2]);
+/* What the op's fused activation lets through. */
+const double *activation_limits(const Call *call);
 /* Clamps stored integers to what the op's fused activation lets through. */
 Value *activate_stored(const Call *call, Value *x, const Quantization *quantization);
 
 /* quantized.c */
 /* Runs a lowering that knows nothing of quantization for an op that has some. */
 void lower_quantized(Call *call);
-/* Whether it has. */
 bool is_quantized_call(const Call *call);
+/* Runs the lowering between a dequantization and a quantization. */
+void run_on_reals(Call *call);
+
+/* fixed_point.c and curves.c */
+Term shifted_down(Term x, int bits);
+/* For operands and results of one scale each, and of at most 16 bits. */
+void lower_integer_sum(Call *call);
+void lower_integer_product(Call *call);
+void lower_integer_relu(Call *call);
+void lower_by_table(Call *call);
+void lower_integer_softmax(Call *call);
 
 /* layers.c */
 /* x times the transposed weights, in units of `unit`, as f32. Either may be quantized. The last axis is summed over. */
@@ -74,5 +90,7 @@ Status update_lists_in_place(Context *cx, Op *module);
 
 /* detection.c */
 Value *lower_detection(Call *call);
+/* hashing.c */
+Value *lower_lsh_projection(Call *call);
 /* custom.c */
 Bytes custom_options(const Call *call);

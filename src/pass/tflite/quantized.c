@@ -1,8 +1,7 @@
-/* Quantized forms of the array ops. An op that only moves elements runs on the stored integers; a few have arithmetic
- * of their own; the rest run on real numbers, between a dequantization and a quantization that fuse with them. */
+/* Quantized forms of the array ops. An op that only moves elements runs on the stored integers; many have integer
+ * arithmetic of their own; the rest run on real numbers, between a dequantization and a quantization that fuse with
+ * them. */
 #include "pass/tflite/lowerings.h"
-
-enum { BYTE_VALUES = 256 };
 
 static bool any_quantized(Values values)
 {
@@ -17,7 +16,7 @@ bool is_quantized_call(const Call *call)
     return any_quantized(call->op->operands) || any_quantized(call->op->results);
 }
 
-static void run_on_reals(Call *call)
+void run_on_reals(Call *call)
 {
     for (int i = 0; i < call->operands.count; i++)
         if (type_is_quantized(op_operand(call->op, i)->type))
@@ -79,49 +78,6 @@ static void lower_concatenation(Call *call)
             call->operands.at[i] = store_real(call, real_term(call, part), result);
     }
     run_on_stored(call);
-}
-
-static Term centered_operand(const Call *call, int index, Dims shape)
-{
-    Stored x = stored_operand(call, index);
-    Term steps = less_zero_points(term(call->builder, x.value), x.quantization, f32_element(call));
-    return term(call->builder, broadcast_to_shape(call, steps.value, shape));
-}
-
-/* Each operand is scaled once, straight to the result's steps. */
-static void lower_arithmetic(Call *call)
-{
-    const Quantization *result = result_quantization(call, 0);
-    Dims shape = broadcast_shapes(call, value_shape(operand(call, 0)), value_shape(operand(call, 1)));
-    Term x = centered_operand(call, 0, shape), y = centered_operand(call, 1, shape), steps;
-    double x_scale = scale_of(call, stored_operand(call, 0).quantization) / scale_of(call, result);
-    double y_scale = scale_of(call, stored_operand(call, 1).quantization);
-    if (call->op->kind == OP_TFL_MUL) {
-        steps = multiply(multiply(x, y), number(x_scale * y_scale));
-    } else {
-        y_scale /= call->op->kind == OP_TFL_SUB ? -scale_of(call, result) : scale_of(call, result);
-        steps = add(multiply(x, number(x_scale)), multiply(y, number(y_scale)));
-    }
-    give_result(call, 0, store_steps(call, steps, result, true));
-}
-
-/* The op runs once on every value that a byte can have, which folds into a table. */
-static void lower_by_table(Call *call)
-{
-    Builder *builder = call->builder;
-    Value *x = operand(call, 0);
-    if (x->type->element->bits != 8 || type_element_count(x->type) <= BYTE_VALUES) {
-        run_on_reals(call);
-        return;
-    }
-    Term lowest = number(type_is_unsigned(x->type) ? 0 : INT8_MIN);
-    Term all = add(positions_along(call, DIMS(BYTE_VALUES), 0), lowest);
-    call->operands.at[0] = term_cast_to(all, x->type->element).value;
-    run_on_reals(call);
-    /* Machines gather words, not bytes. */
-    Value *entries = call->results.at[0], *table = build_convert(builder, entries, i32_element(call));
-    Term places = subtract(term_cast_to(term(builder, x), i32_element(call)), lowest);
-    call->results.at[0] = build_convert(builder, take_along(call, table, 0, places.value, 0), entries->type->element);
 }
 
 /* Wide enough for the sum of `count` stored elements, with or without their zero point. */
@@ -203,11 +159,11 @@ static void lower_embedding(Call *call)
 
 typedef struct {
     void (*lower)(Call *call);
-    int quantized_operands; /* if any: it needs so many, and a quantized result */
+    int quantized_operands; /* if any: it needs so many, and a quantized result, all narrow and of one scale */
 } QuantizedForm;
 
 static const QuantizedForm FORMS[OP_KIND_COUNT] = {
-    [OP_TFL_ADD] = {lower_arithmetic, 2},
+    [OP_TFL_ADD] = {lower_integer_sum, 2},
     [OP_TFL_AVERAGE_POOL_2D] = {lower_average_pool, 1},
     [OP_TFL_BITCAST] = {run_on_stored},
     [OP_TFL_CAST] = {run_on_stored},
@@ -217,29 +173,41 @@ static const QuantizedForm FORMS[OP_KIND_COUNT] = {
     [OP_TFL_EMBEDDING_LOOKUP] = {lower_embedding},
     [OP_TFL_EXP] = {lower_by_table, 1},
     [OP_TFL_GELU] = {lower_by_table, 1},
+    [OP_TFL_HARD_SWISH] = {lower_by_table, 1},
+    [OP_TFL_LEAKY_RELU] = {lower_integer_relu, 1},
     [OP_TFL_LOG] = {lower_by_table, 1},
     [OP_TFL_LOGISTIC] = {lower_by_table, 1},
     [OP_TFL_MATRIX_DIAG] = {run_around_zero},
     [OP_TFL_MAX_POOL_2D] = {run_on_stored},
     [OP_TFL_MEAN] = {lower_sum_or_mean, 1},
-    [OP_TFL_MUL] = {lower_arithmetic, 2},
+    [OP_TFL_MUL] = {lower_integer_product, 2},
     [OP_TFL_PAD] = {lower_pad},
+    [OP_TFL_RELU] = {lower_integer_relu, 1},
+    [OP_TFL_RELU6] = {lower_integer_relu, 1},
+    [OP_TFL_RELU_0_TO_1] = {lower_integer_relu, 1},
+    [OP_TFL_RELU_N1_TO_1] = {lower_integer_relu, 1},
     [OP_TFL_RESIZE_BILINEAR] = {lower_interpolation, 1},
     [OP_TFL_RSQRT] = {lower_by_table, 1},
     [OP_TFL_SIN] = {lower_by_table, 1},
+    [OP_TFL_SOFTMAX] = {lower_integer_softmax, 1},
     [OP_TFL_SPACE_TO_BATCH_ND] = {run_around_zero},
-    [OP_TFL_SUB] = {lower_arithmetic, 2},
+    [OP_TFL_SQRT] = {lower_by_table, 1},
+    [OP_TFL_SUB] = {lower_integer_sum, 2},
     [OP_TFL_SUM] = {lower_sum_or_mean, 1},
     [OP_TFL_TANH] = {lower_by_table, 1},
 };
 
+static bool is_narrow_activation(const Quantization *q)
+{
+    return q && q->axis < 0 && q->storage->bits <= 16;
+}
+
 static bool form_applies(const Call *call, const QuantizedForm *form)
 {
-    for (int i = 0; i < form->quantized_operands; i++) {
-        const Quantization *q = stored_operand(call, i).quantization, *result = result_quantization(call, 0);
-        if (!q || q->axis >= 0 || !result || result->axis >= 0)
+    for (int i = 0; i < form->quantized_operands; i++)
+        if (!is_narrow_activation(stored_operand(call, i).quantization) ||
+            !is_narrow_activation(result_quantization(call, 0)))
             return false;
-    }
     return form->lower != NULL;
 }
 

@@ -62,7 +62,7 @@ static Variable *find_variable(const Call *call, const Type *type)
     return variable;
 }
 
-/* The source's own result stands for the variable. */
+/* The source's own result stands for the variable or table. */
 static Value *lower_handle(Call *call)
 {
     return op_result(call->op);
@@ -143,6 +143,6 @@ const Lowering VARIABLE_LOWERINGS[] = {
     {"tfl.assign_variable", lower_assign, TAKES_STORED},
     {"tfl.call_once", lower_call_once},
     {"tfl.read_variable", lower_read, TAKES_STORED},
-    {"tfl.var_handle", lower_handle},
+    {"tfl.hashtable tfl.var_handle", lower_handle},
     {NULL},
 };

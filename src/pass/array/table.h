@@ -1,0 +1,13 @@
+/* Hash tables that are filled once and have integer keys: sorted while compiling, and searched by halving. */
+#pragma once
+
+#include "pass/array/family.h"
+
+/* Both take the operands that TensorFlow and TensorFlow Lite have: a handle, keys, and values or a default. */
+typedef struct {
+    Value *keys, *values; /* in the keys' order */
+    const Op *filler;
+} Table;
+
+Table *table_from_operands(const Call *call);
+Value *table_find_operand(const Call *call, const Table *table);
