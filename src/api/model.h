@@ -30,7 +30,8 @@ struct tensel_program {
     State state;
     SizedAxes sized_axes;
     Op *function;
-    Generated generated; /* this and `code` are zero with the reference engine */
+    EvalOptions observer; /* of the ops that are left to the evaluator */
+    Generated generated;  /* this and `code` are zero with the reference engine */
     MachineCode code;
 };
 

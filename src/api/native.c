@@ -62,6 +62,7 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
 typedef struct {
     const Op *op;
     const Word *buffers;
+    const EvalOptions *observer;
 } HostRequest;
 
 static Status evaluate_on_buffers(Context *cx, Arena *scratch, void *argument)
@@ -76,6 +77,8 @@ static Status evaluate_on_buffers(Context *cx, Arena *scratch, void *argument)
         inputs[i] = (Array){value->type, request->buffers[i].pointer};
     }
     TRY(eval_op(cx, scratch, op, inputs, results));
+    if (request->observer->observe)
+        TRY(request->observer->observe(request->observer->user, op, inputs, results));
     for (int i = 0; i < op->results.count; i++) {
         int64_t size = type_bytes(op->results.at[i]->type);
         if (results[i].type->kind == TYPE_TENSOR && type_bytes(results[i].type) != size)
@@ -95,7 +98,7 @@ static int64_t evaluate(Host *host, int64_t number, const Word *buffers)
 {
     tensel_instance *instance = instance_of(host);
     const tensel_program *program = instance->program;
-    HostRequest request = {program->generated.host_ops.at[number], buffers};
+    HostRequest request = {program->generated.host_ops.at[number], buffers, &program->observer};
     instance->error = owner_call(&program->model->owner, evaluate_on_buffers, &request);
     return instance->error != NULL;
 }

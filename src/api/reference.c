@@ -57,7 +57,7 @@ static Status run(Context *cx, Arena *scratch, void *argument)
     RunRequest *request = argument;
     const Op *function = request->program->function;
     const Array *results;
-    TRY(reference_evaluate(cx, scratch, function, request->inputs, NULL, &results));
+    TRY(reference_evaluate(cx, scratch, function, request->inputs, &request->program->observer, &results));
     Types declared = entry_result_types(function);
     for (int i = 0; i < declared.count; i++) {
         /* A dynamic op can give another shape than it declares, which would overrun the caller's buffer. */

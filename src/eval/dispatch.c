@@ -26,6 +26,8 @@ static Evaluate *custom_call_rule(const Op *op)
         return eval_message;
     if (strcmp(op_string(op, "call_target_name"), "shape_assertion") == 0)
         return eval_shape_assertion;
+    if (strcmp(op_string(op, "call_target_name"), PROBE_TARGET) == 0 && !op->results.count)
+        return eval_identity;
     return op_has_routine(op) ? eval_routine : NULL;
 }
 

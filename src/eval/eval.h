@@ -17,6 +17,9 @@ typedef struct {
     void *user;
 } EvalOptions;
 
+/* A custom call without results that does nothing, but shows its operands to an observer. */
+#define PROBE_TARGET "tensel.probe"
+
 /* Results live in `arena`, or are arguments or constants. Intermediates are freed on the way. `options` may be NULL. */
 Status eval_function(Context *cx, Arena *arena, const Op *function, const Array *arguments, const EvalOptions *options,
                      Array *results);
