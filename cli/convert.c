@@ -5,12 +5,20 @@
 #include "job.h"
 #include "output.h"
 
+static tensel_convert_format chosen_format(const Options *options)
+{
+    const char *extension = options->output ? strrchr(options->output, '.') : NULL;
+    return extension && strcmp(extension, ".tflite") == 0 ? TENSEL_CONVERT_TFLITE : options->convert.format;
+}
+
 static bool write_model(Job *job)
 {
     const Options *options = job->options;
     tensel_convert_options convert = options->convert;
+    convert.format = chosen_format(options);
+    convert.all_entries = !options->entry;
     bool has_shapes = options->archives.count + options->inputs.count + options->shapes.count > 0;
-    bool needs_shapes = convert.format == TENSEL_CONVERT_STABLEHLO;
+    bool needs_shapes = convert.format != TENSEL_CONVERT_MLIR;
     if ((has_shapes || needs_shapes) && !job_gather_inputs(job, true))
         return false;
     const tensel_tensor *inputs = job->inputs ? tensel_arrays_list(job->inputs).at : NULL;
@@ -24,13 +32,13 @@ static bool write_model(Job *job)
 
 int convert_command(const Options *options)
 {
-    const char *extension = options->output ? strrchr(options->output, '.') : NULL;
-    if (extension && strcmp(extension, ".tflite") == 0) {
-        fail("cannot write %s: convert does not write .tflite files, only MLIR", options->output);
-        return EXIT_FAILURE;
+    tensel_convert_format format = chosen_format(options);
+    if (format == TENSEL_CONVERT_TFLITE && options->convert.format == TENSEL_CONVERT_STABLEHLO) {
+        fail("%s would hold no StableHLO; leave --to out, or write a .mlir file", options->output);
+        return EXIT_USAGE;
     }
-    if (options->constants.count && options->convert.format != TENSEL_CONVERT_STABLEHLO) {
-        fail("constants can only be folded into StableHLO; give --to stablehlo");
+    if (options->constants.count && format == TENSEL_CONVERT_MLIR) {
+        fail("constants can only be folded into StableHLO or a .tflite file; give --to stablehlo");
         return EXIT_FAILURE;
     }
     Job job = {options};

@@ -4,8 +4,9 @@
 #include "tensel/model.h"
 
 typedef enum {
-    TENSEL_CONVERT_MLIR,     /* MLIR text in the model's own dialect, with all its functions */
-    TENSEL_CONVERT_STABLEHLO /* the entry as @main, for one set of input shapes, in func and stablehlo ops alone */
+    TENSEL_CONVERT_MLIR,      /* MLIR text in the model's own dialect, with all its functions */
+    TENSEL_CONVERT_STABLEHLO, /* the entry as @main, for one set of input shapes, in func and stablehlo ops alone */
+    TENSEL_CONVERT_TFLITE     /* a .tflite file of builtin ops, for one set of input shapes; the sink is given bytes */
 } tensel_convert_format;
 
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
      * from their initial values, and there is a warning. */
     bool explicit_state;
     bool print_locations;
+    /* For .tflite: the model's other signatures or public functions are written too, for the shapes that they declare.
+     */
+    bool all_entries;
 } tensel_convert_options;
 
 /* `inputs` is as for tensel_compile. Inputs and outputs keep their names and positions. */

@@ -1,8 +1,8 @@
-/* Writing a model as MLIR text. */
+/* Writing a model in another form. */
 #include "tensel/convert.h"
 
+#include "api/convert.h"
 #include "api/entry.h"
-#include "api/model.h"
 #include "format/mlir/text.h"
 #include "ir/verify.h"
 #include "pass/pipeline.h"
@@ -43,11 +43,20 @@ static Status make_stablehlo(Context *cx, Arena *scratch, const ConvertRequest *
     return verify(cx, *module);
 }
 
+static Status make_tflite(Arena *scratch, const ConvertRequest *request)
+{
+    Export export;
+    TRY(export_entry(request->model, scratch, request->inputs, &export));
+    return write_tflite(request->model, scratch, &export, 1, (TfliteOptions){0}, request->output);
+}
+
 static Status convert(Context *cx, Arena *scratch, void *argument)
 {
     const ConvertRequest *request = argument;
     TRY(model_check_whole(request->model));
     Op *module = request->model->module;
+    if (request->options.format == TENSEL_CONVERT_TFLITE && !request->options.explicit_state)
+        return make_tflite(scratch, request);
     if (request->options.format == TENSEL_CONVERT_STABLEHLO)
         TRY(make_stablehlo(cx, scratch, request, &module));
     else if (request->options.explicit_state)

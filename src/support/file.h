@@ -3,6 +3,9 @@
 
 #include "support/arena.h"
 
+/* A file being written, in pieces, so that tensor data need not be copied. */
+typedef VECTOR(Bytes) Pieces;
+
 /* "-" is standard input. The contents are mapped where that is possible, and live as long as the arena. */
 Status file_read(Arena *arena, const char *path, Bytes *contents);
 

@@ -76,7 +76,6 @@ def test_refusals_leave_no_file(tensel, model):
 
     assert "give --shape 'x=...'" in refusal(COUNTER, "--to", "stablehlo")
     assert "give --to stablehlo" in refusal(COUNTER, "--explicit-state")
-    assert "does not write .tflite" in refusal(COUNTER, output="out.tflite")
     assert "not a valid value" in refusal(COUNTER, "--to", "onnx", status=2)
     foreign = 'func.func @main() {\n"vendor.op"() : () -> ()\nreturn }'
     assert "model.mlir:2:1: error: 'vendor.op' cannot be written" in refusal(foreign, "--to", "stablehlo")

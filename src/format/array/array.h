@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/type.h"
+#include "support/file.h"
 
 typedef struct {
     const char *name; /* NULL where the file gives none */
@@ -11,9 +12,6 @@ typedef struct {
 } NamedArray;
 
 typedef VECTOR(NamedArray) NamedArrays;
-
-/* A file being written, in pieces, so that tensor data need not be copied. */
-typedef VECTOR(Bytes) Pieces;
 
 /* An element type, in a form that a constant table can hold. */
 typedef struct {

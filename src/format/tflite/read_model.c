@@ -78,7 +78,7 @@ static Status name_subgraphs(Reader *reader, FlatVector signatures)
         if (subgraph->name)
             continue;
         const char *name = i == 0 ? "main" : read_name(reader, subgraph->table, SUBGRAPH_NAME);
-        bool looks_like_entry = i > 0 && (strcmp(name, "main") == 0 || strcmp(name, "serving_default") == 0);
+        bool looks_like_entry = i > 0 && (strcmp(name, "main") == 0 || strcmp(name, TFLITE_DEFAULT_SIGNATURE) == 0);
         subgraph->name = take_symbol(reader, looks_like_entry ? "" : name);
     }
     return STATUS_OK;
@@ -140,7 +140,7 @@ static const Attribute *alias_attributes(const Reader *reader, const char **name
     for (int i = 0; i < count; i++) {
         const Attribute *name = names[i] ? attribute_string(cx, names[i]) : NULL;
         items[i] =
-            attribute_dictionary(cx, FIELDS({"tf_saved_model.index_path", name ? attribute_list(cx, &name, 1) : NULL}));
+            attribute_dictionary(cx, FIELDS({TFLITE_SIGNATURE_NAME, name ? attribute_list(cx, &name, 1) : NULL}));
     }
     return attribute_list(cx, items, count);
 }

@@ -5,15 +5,6 @@
 #include "dialect/tfl/bytes.h"
 #include "format/tflite/reader.h"
 
-enum { ABSENT_TENSOR = -1 };
-
-Value *build_no_value(Builder *builder)
-{
-    Context *cx = builder->cx;
-    return build_value(builder, OP_TFL_NO_VALUE, NO_VALUES, type_opaque(cx, (Bytes){"none", strlen("none")}),
-                       attribute_dictionary(cx, FIELDS({"value", attribute_unit(cx)})));
-}
-
 Value *with_declared_type(Builder *builder, Value *value, const Type *type)
 {
     return value->type == type ? value : build_value(builder, OP_TFL_CAST, VALUES(value), type, NULL);

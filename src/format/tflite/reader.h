@@ -1,9 +1,9 @@
 /* What the parts of the .tflite reader share. */
 #pragma once
 
+#include "dialect/tfl/build.h"
 #include "format/flatbuffer/flatbuffer.h"
 #include "format/tflite/schema.h"
-#include "ir/builder.h"
 
 typedef struct {
     FlatTable table;
@@ -61,8 +61,6 @@ const Type *input_type(const Reader *reader, const Tensor *tensor);
 /* The `count` stored elements of a sparse tensor, spread out to the shape of `type`. */
 Status densify(Reader *reader, FlatTable sparsity, const Type *type, int64_t count, const char **data);
 
-/* What stands for an absent operand. */
-Value *build_no_value(Builder *builder);
 /* Subgraphs and their callers may know more or less of the same shape. */
 Value *with_declared_type(Builder *builder, Value *value, const Type *type);
 Status read_operator(Reader *reader, FlatTable entry);

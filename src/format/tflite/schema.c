@@ -24,6 +24,14 @@ const Builtin *tflite_builtin(int64_t code)
     return code >= 0 && code < COUNT_OF(BUILTINS) && BUILTINS[code].name ? &BUILTINS[code] : NULL;
 }
 
+int tflite_builtin_code(int kind)
+{
+    for (int code = 0; kind != OP_UNREGISTERED && code < COUNT_OF(BUILTINS); code++)
+        if ((int)BUILTINS[code].kind == kind)
+            return code;
+    return -1;
+}
+
 typedef struct {
     TypeKind kind;
     int detail; /* an integer's bits, or a FloatKind */
@@ -68,4 +76,19 @@ const Type *tflite_element_type(Context *cx, int64_t code)
     case TYPE_COMPLEX: return type_complex(cx, type_float(cx, (FloatKind)row->detail));
     default: return type_opaque(cx, (Bytes){row->text, strlen(row->text)});
     }
+}
+
+int tflite_element_code(Context *cx, const Type *type)
+{
+    const Type *element = type_is_quantized(type) ? type_element(type)->quantization.storage : type_element(type);
+    if (element->kind == TYPE_INTEGER && element->signedness == SIGNED)
+        element = type_integer(cx, element->bits, SIGNLESS);
+    for (int code = 0; code < COUNT_OF(ELEMENTS); code++) {
+        /* A resource or a variant may go on to say what it holds. */
+        const char *text = ELEMENTS[code].text;
+        if (text ? element->kind == TYPE_OPAQUE && strncmp(element->text, text, strlen(text)) == 0
+                 : element == tflite_element_type(cx, code))
+            return code;
+    }
+    return -1;
 }

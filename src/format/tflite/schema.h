@@ -6,7 +6,16 @@
 #define TFLITE_IDENTIFIER "TFL3"
 enum { TFLITE_VERSION = 3 };
 
-enum { MODEL_VERSION, MODEL_CODES, MODEL_SUBGRAPHS, MODEL_DESCRIPTION, MODEL_BUFFERS, MODEL_SIGNATURES = 7 };
+enum {
+    MODEL_VERSION,
+    MODEL_CODES,
+    MODEL_SUBGRAPHS,
+    MODEL_DESCRIPTION,
+    MODEL_BUFFERS,
+    MODEL_METADATA = 6,
+    MODEL_SIGNATURES
+};
+enum { METADATA_NAME, METADATA_BUFFER };
 enum { CODE_SMALL_BUILTIN, CODE_CUSTOM, CODE_VERSION, CODE_BUILTIN };
 enum { SUBGRAPH_TENSORS, SUBGRAPH_INPUTS, SUBGRAPH_OUTPUTS, SUBGRAPH_OPERATORS, SUBGRAPH_NAME };
 enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
@@ -49,13 +58,22 @@ enum {
     OPERATOR_SECOND_OPTIONS_TAG,
 };
 
+/* In place of the index of an optional operand. */
+enum { ABSENT_TENSOR = -1 };
+
 /* NULL for an unknown code. */
 const Type *tflite_element_type(Context *cx, int64_t code);
+/* The code of the elements that `type` stores, or -1. */
+int tflite_element_code(Context *cx, const Type *type);
 
 /* How a field is stored, and what it becomes. */
 typedef enum {
     OPTION_END,
     OPTION_UNUSED, /* the result types say the same, or it has no effect */
+    /* These three are bytes that follow from the op's types, so they are written and not read. */
+    OPTION_RESULT_TYPE,  /* of the last result */
+    OPTION_BIAS_TYPE,    /* given where 16-bit activations have a 32-bit bias */
+    OPTION_POWER_OF_TWO, /* whether the scales of 16-bit operands are taken for powers of two */
     OPTION_BOOL,
     OPTION_I32,
     OPTION_I64,
@@ -100,6 +118,8 @@ typedef struct {
 
 /* NULL for an unknown code. */
 const Builtin *tflite_builtin(int64_t code);
+/* -1 for an op that has none. */
+int tflite_builtin_code(int kind);
 
 /* The attributes that hold the types of an LSTM's intermediate tensors. */
 enum { LSTM_INTERMEDIATE_COUNT = 5 };

@@ -1,0 +1,23 @@
+/* The way from a model to a .tflite file, in two halves, so that the quantizer can work between them. */
+#pragma once
+
+#include "api/model.h"
+
+/* One entry of a model, in a module of its own. */
+typedef struct {
+    Op *module, *function;
+    State state; /* the function's last arguments and results */
+    TensorList inputs, outputs;
+} Export;
+
+typedef struct {
+    bool hybrid; /* products with quantized weights and float inputs quantize those as they arrive */
+} TfliteOptions;
+
+/* Copies and specializes the model's entry, and brings it to the normal form of pass/to_tflite/to_tflite.h. What the
+ * model has quantized is in quantize-dequantize form. `inputs` is as for tensel_compile. */
+Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export);
+
+/* Legalizes, fuses quantization and writes the file. The first export is the default signature. */
+Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exports, int count, TfliteOptions options,
+                    tensel_sink output);

@@ -1,0 +1,85 @@
+/* Writing a model as a .tflite file. */
+#include <string.h>
+
+#include "api/convert.h"
+#include "format/tflite/tflite.h"
+#include "ir/symbol.h"
+#include "ir/verify.h"
+#include "pass/pass.h"
+#include "pass/tflite/tflite.h"
+
+Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export)
+{
+    Context *cx = model->owner.cx;
+    inputs = inputs ? inputs : model->inputs.at;
+    *export = (Export){.inputs = model->inputs, .outputs = model->outputs};
+    TRY(model_check_inputs(model, inputs));
+    TRY(model_copy(model, scratch, false, &export->module, &export->function));
+    TRY(model_specialize(model, scratch, export->function, inputs, &export->state));
+    return prepare_for_tflite(cx, export->module, "");
+}
+
+/* A .tflite file names the tensors of its inputs and outputs apart from its signature. */
+static const char *source_tensor_name(const Op *source, bool is_input, int index)
+{
+    if (!source || !op_attribute(op_parent(source), "tfl.schema_version"))
+        return NULL;
+    Values values = is_input ? op_body(source, 0)->arguments : op_body(source, 0)->last->operands;
+    const Value *value = index < values.count ? values.at[index] : NULL;
+    const Location *loc = !value ? NULL : !value->op ? value->loc : value->index == 0 ? value->op->loc : NULL;
+    return loc && loc->kind == LOCATION_NAME && *loc->name ? loc->name : NULL;
+}
+
+static Status name_ports(Context *cx, Arena *scratch, const Op *source, const Export *export, bool are_inputs)
+{
+    const Type *type = op_attribute(export->function, "function_type")->type;
+    TensorList ports = are_inputs ? export->inputs : export->outputs;
+    if (ports.count != (are_inputs ? type->members : type->results).count)
+        return op_error(cx, export->function, "has %s that a .tflite file cannot hold",
+                        are_inputs ? "inputs" : "outputs");
+    const Attribute **items = NEW_ARRAY(scratch, const Attribute *, ports.count);
+    for (int i = 0; i < ports.count; i++) {
+        const Attribute *alias = attribute_string(cx, ports.at[i].name);
+        const char *name = source_tensor_name(source, are_inputs, i);
+        items[i] = attribute_dictionary(cx, FIELDS({TFLITE_SIGNATURE_NAME, attribute_list(cx, &alias, 1)},
+                                                   {TFLITE_TENSOR_NAME, name ? attribute_string(cx, name) : NULL}));
+    }
+    op_set_attribute(cx, export->function, are_inputs ? "arg_attrs" : "res_attrs",
+                     ports.count ? attribute_list(cx, items, ports.count) : NULL);
+    return STATUS_OK;
+}
+
+static Status legalize_export(const tensel_model *model, Arena *scratch, const Export *export, TfliteOptions options)
+{
+    Context *cx = model->owner.cx;
+    const Op *source = model->module ? symbol_find(model->module, op_string(export->function, "sym_name")) : NULL;
+    op_set_attribute(cx, export->function, "arg_attrs", NULL);
+    op_set_attribute(cx, export->function, "res_attrs", NULL);
+    label_state(cx, export->function, export->state);
+    TRY(legalize_to_tflite(cx, export->module, ""));
+    TRY(fuse_tflite_quantization(cx, export->module, options.hybrid ? "hybrid" : ""));
+    TRY(name_ports(cx, scratch, source, export, true));
+    return name_ports(cx, scratch, source, export, false);
+}
+
+Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exports, int count, TfliteOptions options,
+                    tensel_sink output)
+{
+    Context *cx = model->owner.cx;
+    Op *module = exports[0].module;
+    for (int i = 0; i < count; i++) {
+        TRY(legalize_export(model, scratch, &exports[i], options));
+        if (i > 0) {
+            TRY(inline_calls(cx, exports[i].module, ""));
+            op_insert(exports[i].function, op_body(module, 0), NULL);
+        }
+    }
+    op_set_attribute(cx, module, "tfl.description", attribute_string(cx, "Written by tensel."));
+    TRY(verify(cx, module));
+
+    Pieces file;
+    TRY(tflite_write(cx, scratch, module, FLAT_MOST_BYTES, &file));
+    for (int i = 0; i < file.count; i++)
+        sink_write(output, &(Text){.at = (char *)file.at[i].at, .size = file.at[i].size});
+    return STATUS_OK;
+}
