@@ -17,17 +17,18 @@ typedef struct {
 } Option;
 
 #define FIELD(name) offsetof(Options, name)
-enum { MODEL = RUN | BENCH | INSPECT | CONVERT, ALL = MODEL | OPT };
+enum { MODEL = RUN | BENCH | INSPECT | CONVERT | COMPILE, ALL = MODEL | OPT };
 
 /* clang-format off */
 static const Option OPTIONS[] = {
     {"inputs", "FILE", MODEL, LIST, FIELD(archives), "take inputs by name from a .npz or .safetensors file; repeatable"},
     {"input", "[NAME=]FILE", MODEL, LIST, FIELD(inputs), "take one input from a .npy file; repeatable"},
-    {"constant", "NAME=FILE", RUN | BENCH | INSPECT | CONVERT, LIST, FIELD(constants), "fold an input into the model, from a .npy file; repeatable"},
-    {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
+    {"constant", "NAME=FILE", RUN | BENCH | INSPECT | CONVERT | COMPILE, LIST, FIELD(constants), "fold an input into the model, from a .npy file; repeatable"},
+    {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT | COMPILE, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
     {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
     {"output", "FILE", OPT | CONVERT, TEXT, FIELD(output), "write to a file instead of standard output"},
-    {"o", "FILE", RUN | OPT | CONVERT, TEXT, FIELD(output)},
+    {"output", "FILE", COMPILE, TEXT, FIELD(output), "the .c file to write; its header goes beside it"},
+    {"o", "FILE", RUN | OPT | CONVERT | COMPILE, TEXT, FIELD(output)},
     {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function or signature to run (default: main, serving_default, or the only one)"},
     {"fetch", "NODE", MODEL, LIST, FIELD(fetches), "an output of a GraphDef (default: the nodes that nothing consumes); repeatable"},
     {"platform-index", "N", MODEL, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
@@ -46,6 +47,8 @@ static const Option OPTIONS[] = {
     {"to", "stablehlo", CONVERT, DIALECT, FIELD(convert.format), "write the entry as @main, in func and stablehlo ops alone"},
     {"explicit-state", NULL, CONVERT, FLAG, FIELD(convert.explicit_state), "make the variables that the model writes arguments and results"},
     {"mlir-print-debuginfo", NULL, CONVERT, FLAG, FIELD(convert.print_locations), "print locations"},
+    {"name", "PREFIX", COMPILE, TEXT, FIELD(export_c.prefix), "what the functions' names start with (default: model)"},
+    {"weights", "FILE", COMPILE, TEXT, FIELD(weights), "put the large constants in a file of their own"},
     {"pass-pipeline", "PIPELINE", OPT, LIST, FIELD(passes), "run passes, as in builtin.module(inline,func.func(cse))"},
     {"list-passes", NULL, OPT, FLAG, FIELD(list_passes), "list the passes; --PASS[=OPTIONS] runs one"},
     {"split-input-file", NULL, OPT, FLAG, FIELD(optimize.split_input_file), "treat the parts between lines '// -----' separately"},

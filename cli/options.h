@@ -8,7 +8,7 @@
 enum { EXIT_USAGE = 2 };
 
 /* Bits, so that an option can belong to several. */
-enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8, CONVERT = 16 };
+enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8, CONVERT = 16, COMPILE = 64 };
 
 typedef struct {
     const char **at;
@@ -16,10 +16,11 @@ typedef struct {
 } Words;
 
 typedef struct {
-    const char *file, *entry, *output, *trace;
+    const char *file, *entry, *output, *weights, *trace;
     Words fetches, archives, inputs, constants, shapes, passes;
     tensel_compile_options compile;
     tensel_convert_options convert;
+    tensel_export_options export_c;
     tensel_optimize_options optimize;
     int threads, calls, platform_index; /* the last is -1 unless given */
     double seconds;
@@ -37,6 +38,7 @@ int run_command(const Options *options);
 int bench_command(const Options *options);
 int inspect_command(const Options *options);
 int convert_command(const Options *options);
+int compile_command(const Options *options);
 int opt_command(const Options *options);
 
 /* `words` follow the command's name. Reports wrong usage and returns false. Free the options either way. */

@@ -15,6 +15,7 @@
 #include "tensel/base.h"
 #include "tensel/constant.h"
 #include "tensel/convert.h"
+#include "tensel/export.h"
 #include "tensel/model.h"
 #include "tensel/optimize.h"
 #include "tensel/report.h"

@@ -33,6 +33,7 @@ struct tensel_program {
     EvalOptions observer; /* of the ops that are left to the evaluator */
     Generated generated;  /* this and `code` are zero with the reference engine */
     MachineCode code;
+    bool standalone; /* the code is for export, and no instance can run it */
 };
 
 struct tensel_instance {
@@ -67,6 +68,9 @@ Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_ten
 /* Checks a number of threads from the caller, and replaces 0. */
 Status settle_threads(Context *cx, int *threads);
 tensel_error *instance_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
+
+/* Gives a program that has only its model and options a function, inputs and outputs of known shapes. */
+Status program_settle_shapes(Context *cx, Arena *scratch, const tensel_tensor *inputs, tensel_program *program);
 
 /* Around a run: these fill `all_inputs` and `all_outputs`, and take over the new state and sizes after a success. */
 void extras_set_up(tensel_instance *instance);

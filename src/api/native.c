@@ -49,9 +49,13 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
     program->function = symbol_find(module, program->model->entry);
     if (op_body(program->function, 0)->last->kind != OP_FUNC_RETURN)
         return op_error(cx, program->function, "cannot be compiled: its first block does not end in a return");
-    TRY(generate_code(cx, arena, program->function, X86_TARGET,
-                      &(CodegenOptions){program->options.profile, !program->options.no_fold}, &program->generated));
+    /* Code for export is made on any processor, but its weights are packed ahead only where we can run that step. */
+    CodegenOptions options = {program->options.profile, !program->options.no_fold && x86_is_supported(),
+                              program->standalone};
+    TRY(generate_code(cx, arena, program->function, X86_TARGET, &options, &program->generated));
     TRY(refuse_unknown_ops(cx, &program->generated));
+    if (program->standalone && program->generated.preparation < 0)
+        return STATUS_OK;
     if (x86_compile(arena, &program->generated.module, &program->code) != STATUS_OK)
         return error_at(cx, NULL, "the system refuses memory for machine code: %s", strerror(errno));
     if (program->generated.preparation >= 0)

@@ -90,19 +90,19 @@ static bool runs_as_read(const tensel_model *model, const tensel_program *progra
            !is_tensorflow_module(op_parent(program->function));
 }
 
-static Status settle_shapes(Context *cx, Arena *scratch, const CompileRequest *request, tensel_program *program)
+Status program_settle_shapes(Context *cx, Arena *scratch, const tensel_tensor *inputs, tensel_program *program)
 {
-    tensel_model *model = request->model;
+    tensel_model *model = program->model;
     Op *module;
-    TRY(model_copy(model, scratch, request->options.last, &module, &program->function));
+    TRY(model_copy(model, scratch, program->options.last, &module, &program->function));
     if (!runs_as_read(model, program)) {
-        TRY(model_specialize(model, scratch, program->function, request->inputs, &program->state));
+        TRY(model_specialize(model, scratch, program->function, inputs, &program->state));
         return_sizes(cx, program->function, &program->sized_axes);
     }
 
     for (int i = 0; i < model->inputs.count; i++) {
         tensel_tensor input = {model->inputs.at[i].name};
-        type_to_public(cx, type_from_public(cx, request->inputs[i].type), &input.type);
+        type_to_public(cx, type_from_public(cx, inputs[i].type), &input.type);
         PUSH(cx->arena, program->inputs, input);
     }
     TRY(entry_outputs(cx, program->function, &program->outputs));
@@ -140,7 +140,7 @@ static Status compile(Context *cx, Arena *scratch, void *argument)
 
     tensel_program *program = NEW(cx->arena, tensel_program);
     *program = (tensel_program){model, request->options};
-    TRY(settle_shapes(cx, scratch, request, program));
+    TRY(program_settle_shapes(cx, scratch, request->inputs, program));
     TRY(program->options.engine == TENSEL_ENGINE_NATIVE ? native_compile(cx, cx->arena, program)
                                                         : reference_compile(cx, program));
     PUSH(cx->arena, model->programs, program);

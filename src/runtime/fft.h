@@ -10,8 +10,8 @@ enum { FFT_AXES = 3 };
 /* The captures are the operand, the result, and then these. */
 enum { FFT_KIND, FFT_BATCH, FFT_LENGTHS, FFT_PARAMETER_COUNT = FFT_LENGTHS + FFT_AXES };
 
-Task fft_f32, fft_f64;
+ROUTINE Task fft_f32, fft_f64;
 
-int64_t fft_items(const int64_t *parameters);
+ROUTINE int64_t fft_items(const int64_t *parameters);
 /* In complex numbers. */
-int64_t fft_scratch_count(const int64_t *parameters);
+ROUTINE int64_t fft_scratch_count(const int64_t *parameters);

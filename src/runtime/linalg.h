@@ -15,7 +15,8 @@ enum {
     LINALG_VALUES_ONLY = 32, /* the results that would hold vectors are zeros */
 };
 
-#define LINALG_TASKS(name) Task linalg_##name##_f32, linalg_##name##_f64, linalg_##name##_c64, linalg_##name##_c128
+#define LINALG_TASKS(name)                                                                                             \
+    ROUTINE Task linalg_##name##_f32, linalg_##name##_f64, linalg_##name##_c64, linalg_##name##_c128
 
 /* Operands -> results, where k is the lesser of m and n. Pivots and info are int32, and count from one. */
 LINALG_TASKS(cholesky); /* a[n, n] -> the factor, zero in the other triangle; all NaN if there is none */

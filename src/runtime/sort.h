@@ -8,11 +8,11 @@
 enum { SORT_ORDER, SORT_LENGTH, SORT_INNER, SORT_WANTED, SORT_KEYS, SORT_CONTEXT, SORT_CAPTURE_COUNT };
 
 /* SORT_KEYS points at unsigned keys, to be put in ascending order. */
-Task sort_by_key32, sort_by_key64;
+ROUTINE Task sort_by_key32, sort_by_key64;
 
 /* Whether the element at one flat offset goes before that at another. It need not be consistent. */
 typedef int64_t SortComparator(const Word *context, int64_t first, int64_t second);
 /* SORT_KEYS is a SortComparator, and SORT_CONTEXT its context. */
-Task sort_by_comparator;
+ROUTINE Task sort_by_comparator;
 
-int64_t sort_scratch_bytes(int64_t length);
+ROUTINE int64_t sort_scratch_bytes(int64_t length);

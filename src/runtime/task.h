@@ -3,6 +3,11 @@
 
 #include <stdint.h>
 
+/* Starts the declaration of each routine. Exported C makes them static, so that several models can be linked. */
+#ifndef ROUTINE
+#define ROUTINE extern
+#endif
+
 /* A captured operand. */
 typedef union {
     void *pointer;

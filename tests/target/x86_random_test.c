@@ -1,25 +1,8 @@
 /* Compiled random functions against the interpreter, as they are and as the builder simplifies them. */
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-
-#include "target/loop_interpreter.h"
-#include "target/random_loops.h"
+#include "target/loop_trial.h"
 #include "target/x86/x86.h"
 
-enum { PAGE_BYTES = 4096, FUNCTION_COUNT = 4 };
-
-typedef struct {
-    uint8_t memory[RANDOM_MEMORY_BYTES], log[RANDOM_LOG_BYTES];
-    int64_t returned;
-} Outcome;
-
-typedef struct {
-    Arena *arena;
-    uint8_t *memory; /* between two pages that cannot be touched */
-    Outcome before, expected, actual;
-    int64_t arguments[LOOP_MOST_ARGUMENTS];
-} Trial;
+enum { FUNCTION_COUNT = 4 };
 
 /* Checks the stack's alignment, and overwrites every register that a callee may. */
 static int64_t runtime_function(int64_t memory, int64_t log, int64_t a, int64_t b, int64_t c, int64_t d)
@@ -32,46 +15,10 @@ static int64_t runtime_function(int64_t memory, int64_t log, int64_t a, int64_t 
     return a ^ b >> 1 ^ c >> 2 ^ d >> 3;
 }
 
-static void prepare(Trial *trial, Random *random)
-{
-    for (int i = 0; i < RANDOM_MEMORY_BYTES; i += 8) {
-        LaneKind kind = (LaneKind)random_between(random, LANE_I32, LANE_F64);
-        for (int at = 0; at < 8; at += lane_bytes(kind))
-            memcpy(trial->before.memory + i + at, &(int64_t){random_lane_bits(random, kind)}, (size_t)lane_bytes(kind));
-    }
-    trial->arguments[0] = (intptr_t)trial->memory;
-    for (int i = 2; i < LOOP_MOST_ARGUMENTS; i++)
-        trial->arguments[i] = random_lane_bits(random, LANE_I64);
-}
-
-/* Interprets the function if there is no code. */
-static void run(Trial *trial, const LoopModule *module, const MachineCode *code, int function, Outcome *outcome)
-{
-    memcpy(trial->memory, trial->before.memory, RANDOM_MEMORY_BYTES);
-    memset(outcome->log, 0, RANDOM_LOG_BYTES);
-    trial->arguments[1] = (intptr_t)outcome->log;
-    outcome->returned = code ? loop_invoke(code->functions[function], trial->arguments)
-                             : loop_interpret(module, function, trial->arguments);
-    memcpy(outcome->memory, trial->memory, RANDOM_MEMORY_BYTES);
-}
-
-static void expect_same(Trial *trial, const LoopModule *module, const MachineCode *code, int function, int seed,
-                        const char *what)
-{
-    run(trial, module, code, function, &trial->actual);
-    if (memcmp(&trial->expected, &trial->actual, sizeof(Outcome)) == 0)
-        return;
-    int byte = 0;
-    while (((const uint8_t *)&trial->expected)[byte] == ((const uint8_t *)&trial->actual)[byte])
-        byte++;
-    fail_msg("seed %d, function %d, %s: first wrong at offset %d of the log", seed, function, what,
-             byte - RANDOM_MEMORY_BYTES);
-}
-
-static void try_seed(Trial *trial, int seed, int size)
+static void try_seed(Arena *arena, LoopTrial *trial, int seed, int size)
 {
     Random random = {(uint64_t)seed};
-    LoopModule raw = {trial->arena, X86_TARGET}, simplified = raw;
+    LoopModule raw = {arena, X86_TARGET}, simplified = raw;
     int numbers[FUNCTION_COUNT] = {loop_add_external(&simplified, "runtime", (void (*)(void))runtime_function)};
     loop_add_external(&raw, "runtime", (void (*)(void))runtime_function);
     for (int i = 1; i < FUNCTION_COUNT; i++) {
@@ -79,35 +26,27 @@ static void try_seed(Trial *trial, int seed, int size)
         numbers[i] = rebuild_random_loop_function(&simplified, &raw, i, numbers);
     }
     MachineCode raw_code, simplified_code;
-    assert_int_equal(x86_compile(trial->arena, &raw, &raw_code), STATUS_OK);
-    assert_int_equal(x86_compile(trial->arena, &simplified, &simplified_code), STATUS_OK);
-    prepare(trial, &random);
+    assert_int_equal(x86_compile(arena, &raw, &raw_code), STATUS_OK);
+    assert_int_equal(x86_compile(arena, &simplified, &simplified_code), STATUS_OK);
     for (int i = 1; i < FUNCTION_COUNT; i++) {
-        run(trial, &raw, NULL, i, &trial->expected);
-        expect_same(trial, &raw, &raw_code, i, seed, "compiled");
-        expect_same(trial, &simplified, NULL, numbers[i], seed, "simplified");
-        expect_same(trial, &simplified, &simplified_code, numbers[i], seed, "simplified and compiled");
+        loop_trial_start(trial, &random, &raw, i);
+        loop_trial_expect(trial, &raw, i, raw_code.functions[i], arena_format(arena, "seed %d, compiled", seed));
+        loop_trial_expect(trial, &simplified, numbers[i], NULL, arena_format(arena, "seed %d, simplified", seed));
+        loop_trial_expect(trial, &simplified, numbers[i], simplified_code.functions[numbers[i]],
+                          arena_format(arena, "seed %d, simplified and compiled", seed));
     }
 }
 
-/* TENSEL_TEST_ROUNDS multiplies the number of seeds, for a longer search. */
 static void try_seeds(Context *cx, int count, int size)
 {
     if (!x86_is_supported())
         skip();
-    const char *rounds = getenv("TENSEL_TEST_ROUNDS");
-    count *= rounds ? (int)strtol(rounds, NULL, 10) : 1;
-    size_t mapped = RANDOM_MEMORY_BYTES + 2 * PAGE_BYTES;
-    uint8_t *pages = mmap(NULL, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_int_equal(mprotect(pages + PAGE_BYTES, RANDOM_MEMORY_BYTES, PROT_READ | PROT_WRITE), 0);
-    Trial *trial = NEW(cx->arena, Trial);
-    trial->memory = pages + PAGE_BYTES;
-    for (int seed = 1; seed <= count; seed++) {
-        trial->arena = arena_new(cx->heap);
-        try_seed(trial, seed, size);
-        arena_free(trial->arena);
+    LoopTrial *trial = loop_trial_new(cx->arena);
+    for (int seed = 1; seed <= loop_trial_seeds(count); seed++) {
+        Arena *arena = arena_new(cx->heap);
+        try_seed(arena, trial, seed, size);
+        arena_free(arena);
     }
-    munmap(pages, mapped);
 }
 
 static void short_functions(void **state)

@@ -1,0 +1,43 @@
+/* tensel compile */
+#include <stdlib.h>
+#include <string.h>
+
+#include "job.h"
+#include "output.h"
+
+/* The source is written last, so that it is never newer than a header or weights that do not fit it. */
+enum { WEIGHTS, HEADER, SOURCE, FILE_COUNT };
+
+static bool write_files(Job *job, const char *header_path)
+{
+    const Options *options = job->options;
+    const char *paths[FILE_COUNT] = {options->weights, header_path, options->output};
+    Destination files[FILE_COUNT];
+    tensel_sink sinks[FILE_COUNT] = {{0}};
+    int first = options->weights ? WEIGHTS : HEADER, opened = first;
+    for (; opened < FILE_COUNT && destination_open(&files[opened], paths[opened]); opened++)
+        sinks[opened] = stream_sink(files[opened].stream);
+    bool success = opened == FILE_COUNT &&
+                   succeeded(tensel_export_c(job->model, tensel_arrays_list(job->inputs).at, &options->export_c,
+                                             &(tensel_export_sinks){sinks[SOURCE], sinks[HEADER], sinks[WEIGHTS]}));
+    for (int i = first; i < opened; i++)
+        success = destination_close(&files[i], success);
+    return success;
+}
+
+int compile_command(const Options *options)
+{
+    const char *extension = options->output ? strrchr(options->output, '.') : NULL;
+    if (!extension || strcmp(extension, ".c") != 0) {
+        fail("give the file to write, as in -o model.c");
+        return EXIT_USAGE;
+    }
+    char *header_path = strdup(options->output);
+    if (header_path)
+        header_path[strlen(header_path) - 1] = 'h';
+    Job job = {options};
+    bool success = (header_path || fail("out of memory")) && job_load(&job) && job_gather_inputs(&job, true) &&
+                   write_files(&job, header_path);
+    free(header_path);
+    return job_finish(&job, success);
+}

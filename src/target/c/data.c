@@ -1,0 +1,63 @@
+/* Constants: arrays in the source, or places in the side file. */
+#include <string.h>
+
+#include "target/c/writer.h"
+
+enum { ALIGNMENT = 64, WORDS_A_LINE = 6, LEAST_SIDE_BYTES = 1024 };
+
+/* Kernels may load a whole vector that only starts in the data. */
+static size_t padding_of(const CWriter *w)
+{
+    return (size_t)w->module->target.vector_bytes;
+}
+
+static const char *add_to_side_file(CWriter *w, Bytes data)
+{
+    Text *file = w->request->side_file;
+    size_t offset = (file->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t added = offset + data.size + padding_of(w) - file->size;
+    memset(text_extend(file, added), 0, added);
+    memcpy(file->at + offset, data.at, data.size);
+    return arena_format(w->arena, "(weights + %zu)", offset);
+}
+
+static void write_word(Text *text, uint64_t word)
+{
+    enum { DIGITS = 16 };
+    char *at = memcpy(text_extend(text, DIGITS + 4), " 0x", 3);
+    for (int i = 0; i < DIGITS; i++)
+        at[3 + i] = "0123456789ABCDEF"[word >> 4 * (DIGITS - 1 - i) & 15];
+    at[3 + DIGITS] = ',';
+}
+
+/* Wide words, because a compiler's time and memory go by their number. */
+void c_write_array(Text *text, const char *name, Bytes data, size_t padding)
+{
+    text_format(text, "\nstatic _Alignas(%d) const u64 %s[%zu] = {", ALIGNMENT, name, (data.size + padding) / 8 + 1);
+    for (size_t i = 0; i == 0 || 8 * i < data.size; i++) {
+        uint64_t word = 0;
+        if (data.size)
+            memcpy(&word, data.at + 8 * i, (size_t)min64(8, (int64_t)(data.size - 8 * i)));
+        if (i % WORDS_A_LINE == 0)
+            text_append(text, "\n   ");
+        write_word(text, word);
+    }
+    text_append(text, "\n};\n");
+}
+
+static const char *add_to_source(CWriter *w, Bytes data, int number)
+{
+    const char *name = arena_format(w->arena, "constant_%d", number);
+    c_write_array(&w->data, name, data, padding_of(w));
+    return arena_format(w->arena, "ADDRESS(%s)", name);
+}
+
+CExpression c_data_address(CWriter *w, int number)
+{
+    Bytes data = w->module->data.at[number];
+    if (!w->data_addresses[number])
+        w->data_addresses[number] = w->request->side_file && data.size >= LEAST_SIDE_BYTES
+                                        ? add_to_side_file(w, data)
+                                        : add_to_source(w, data, number);
+    return (CExpression){w->data_addresses[number]};
+}

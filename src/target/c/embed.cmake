@@ -1,0 +1,17 @@
+# Makes the table of embedded.h, and adds it to the library.
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/runtime/*)
+list(FILTER embedded_files INCLUDE REGEX "^runtime/(fft|linalg|sort|task|wide)")
+set(arrays "")
+set(rows "")
+foreach(path target/c/prelude.inc ${embedded_files})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${path})
+  file(READ ${PROJECT_SOURCE_DIR}/src/${path} bytes HEX)
+  string(REGEX REPLACE ".." "0x\\0," bytes ${bytes})
+  string(MAKE_C_IDENTIFIER ${path} name)
+  string(APPEND arrays "static const char ${name}[] = {${bytes}0};\n")
+  string(APPEND rows "{\"${path}\", ${name}},\n")
+endforeach()
+set(embedded_source ${PROJECT_BINARY_DIR}/embedded_files.c)
+file(CONFIGURE OUTPUT ${embedded_source} @ONLY CONTENT
+     "#include \"target/c/embedded.h\"\n@arrays@const EmbeddedFile EMBEDDED_FILES[] = {\n@rows@{0}};\n")
+target_sources(tensel_core PRIVATE ${embedded_source})
