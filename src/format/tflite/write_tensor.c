@@ -127,7 +127,7 @@ bool is_stored_value(const Value *value)
 static Status define_constant(Writer *writer, Value *value, WrittenTensor **tensor)
 {
     const Attribute *dense = constant_elements(value);
-    if (!dense->bytes.at || dense->items || !type_is_static(value->type))
+    if (!dense->bytes.at || dense->count || !type_is_static(value->type))
         return op_error(writer->cx, value->op, "has no numbers in a static shape to write");
     if (dense->splat)
         dense = attribute_splat(writer->cx, type_tensor(writer->cx, value_shape(value), dense->type->element),
