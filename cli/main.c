@@ -10,6 +10,7 @@ static const Command COMMANDS[] = {
     {"bench", "MODEL", "Time loading, compiling and running a model", BENCH, bench_command},
     {"inspect", "MODEL", "Show a model's signature, ops and costs", INSPECT, inspect_command},
     {"convert", "MODEL", "Write a model as MLIR, in its own dialect or as plain StableHLO", CONVERT, convert_command},
+    {"quantize", "MODEL", "Write a model with its numbers in fewer bits", QUANTIZE, quantize_command},
     {"compile", "MODEL", "Write a model as C source that needs no runtime", COMPILE, compile_command},
     {"opt", "FILE", "Verify an MLIR file, run passes over it and print it", OPT, opt_command},
 };

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, SECONDS, ENGINE, DIALECT } Kind;
+typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, NUMBER, CHOICE, DIALECT } Kind;
 
 typedef struct {
     const char *name, *value; /* as the help shows them */
@@ -17,28 +17,29 @@ typedef struct {
 } Option;
 
 #define FIELD(name) offsetof(Options, name)
-enum { MODEL = RUN | BENCH | INSPECT | CONVERT | COMPILE, ALL = MODEL | OPT };
+enum { MODEL = RUN | BENCH | INSPECT | CONVERT | QUANTIZE | COMPILE, ALL = MODEL | OPT };
 
 /* clang-format off */
 static const Option OPTIONS[] = {
     {"inputs", "FILE", MODEL, LIST, FIELD(archives), "take inputs by name from a .npz or .safetensors file; repeatable"},
     {"input", "[NAME=]FILE", MODEL, LIST, FIELD(inputs), "take one input from a .npy file; repeatable"},
-    {"constant", "NAME=FILE", RUN | BENCH | INSPECT | CONVERT | COMPILE, LIST, FIELD(constants), "fold an input into the model, from a .npy file; repeatable"},
-    {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT | COMPILE, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
+    {"constant", "NAME=FILE", MODEL, LIST, FIELD(constants), "fold an input into the model, from a .npy file; repeatable"},
+    {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT | QUANTIZE | COMPILE, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
     {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
     {"output", "FILE", OPT | CONVERT, TEXT, FIELD(output), "write to a file instead of standard output"},
     {"output", "FILE", COMPILE, TEXT, FIELD(output), "the .c file to write; its header goes beside it"},
-    {"o", "FILE", RUN | OPT | CONVERT | COMPILE, TEXT, FIELD(output)},
+    {"output", "FILE", QUANTIZE, TEXT, FIELD(output), "the .tflite or .mlir file to write"},
+    {"o", "FILE", RUN | OPT | CONVERT | QUANTIZE | COMPILE, TEXT, FIELD(output)},
     {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function or signature to run (default: main, serving_default, or the only one)"},
     {"fetch", "NODE", MODEL, LIST, FIELD(fetches), "an output of a GraphDef (default: the nodes that nothing consumes); repeatable"},
     {"platform-index", "N", MODEL, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
-    {"engine", "native|reference", RUN | BENCH, ENGINE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
+    {"engine", "native|reference", RUN | BENCH, CHOICE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
     {"no-fold", NULL, RUN | BENCH | INSPECT, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
-    {"threads", "N", RUN | BENCH, THREADS, FIELD(threads), "how many threads (default: one for each core)"},
+    {"threads", "N", RUN | BENCH | QUANTIZE, THREADS, FIELD(threads), "how many threads (default: one for each core)"},
     {"calls", "N", RUN, COUNT, FIELD(calls), "run N times, keeping the model's variables, and give the last outputs"},
     {"check-nan", NULL, RUN, FLAG, FIELD(check_nan), "stop at the first op that makes a NaN, and show its stack"},
     {"verify", NULL, RUN, FLAG, FIELD(verify), "compare machine code with the evaluator, and name the first op that differs"},
-    {"seconds", "S", BENCH, SECONDS, FIELD(seconds), "how long to keep running (default: 1)"},
+    {"seconds", "S", BENCH, NUMBER, FIELD(seconds), "how long to keep running (default: 1)"},
     {"profile", NULL, BENCH, FLAG, FIELD(profile), "show time, GFLOP/s and GB/s by kernel and by source line"},
     {"trace", "FILE", BENCH, TEXT, FIELD(trace), "write the kernels of one run as a Chrome trace"},
     {"perf-map", NULL, BENCH, FLAG, FIELD(perf_map), "name the kernels for perf, in /tmp/perf-PID.map"},
@@ -47,6 +48,16 @@ static const Option OPTIONS[] = {
     {"to", "stablehlo", CONVERT, DIALECT, FIELD(convert.format), "write the entry as @main, in func and stablehlo ops alone"},
     {"explicit-state", NULL, CONVERT, FLAG, FIELD(convert.explicit_state), "make the variables that the model writes arguments and results"},
     {"mlir-print-debuginfo", NULL, CONVERT, FLAG, FIELD(convert.print_locations), "print locations"},
+    {"mode", "int8|dynamic|weight-int8|weight-int4|float16", QUANTIZE, CHOICE, FIELD(quantize.mode), "what is stored in fewer bits (default: int8, weights and activations)"},
+    {"calibration", "FILE", QUANTIZE, LIST, FIELD(calibration), "samples of the inputs, counted by the first axis; repeatable"},
+    {"ranges", "least-error|min-max|percentile", QUANTIZE, CHOICE, FIELD(quantize.ranges), "how to pick an activation's range (default: least-error)"},
+    {"percentile", "P", QUANTIZE, NUMBER, FIELD(quantize.percentile), "pick ranges by this percentile (default: 99.99)"},
+    {"activation-bits", "8|16", QUANTIZE, COUNT, FIELD(quantize.activation_bits), "the width of activations (default: 8)"},
+    {"input-type", "float|int8|uint8|int16", QUANTIZE, CHOICE, FIELD(quantize.input_type), "what float inputs become (default: float)"},
+    {"output-type", "float|int8|uint8|int16", QUANTIZE, CHOICE, FIELD(quantize.output_type), "what float outputs become (default: float)"},
+    {"keep-float", "TEXT", QUANTIZE, LIST, FIELD(keep_float), "leave alone the layers with this in their name or location; repeatable"},
+    {"report", "FILE", QUANTIZE, TEXT, FIELD(report), "write the whole report to a file, or to - for standard output"},
+    {"quiet", NULL, QUANTIZE, FLAG, FIELD(quiet), "show neither progress nor the report"},
     {"name", "PREFIX", COMPILE, TEXT, FIELD(export_c.prefix), "what the functions' names start with (default: model)"},
     {"weights", "FILE", COMPILE, TEXT, FIELD(weights), "put the large constants in a file of their own"},
     {"pass-pipeline", "PIPELINE", OPT, LIST, FIELD(passes), "run passes, as in builtin.module(inline,func.func(cse))"},
@@ -73,7 +84,7 @@ void print_command_help(const Command *command)
         if (!(option->commands & command->bit) || !option->help)
             continue;
         int width = printf("  --%s %s", option->name, option->value ? option->value : "");
-        printf("%*s%s\n", COLUMN - width, "", option->help);
+        printf("%s%*s%s\n", width < COLUMN ? "" : "\n", width < COLUMN ? COLUMN - width : COLUMN, "", option->help);
     }
 }
 
@@ -126,6 +137,18 @@ static bool store_integer(double number, int least, int most, int *field)
     return *field == number;
 }
 
+/* `words` are "a|b|c", in the order of an enumeration. */
+static bool store_choice(const char *words, const char *value, unsigned *field)
+{
+    for (*field = 0; *words; ++*field) {
+        size_t size = strcspn(words, "|");
+        if (size == strlen(value) && strncmp(words, value, size) == 0)
+            return true;
+        words += size + (words[size] == '|');
+    }
+    return false;
+}
+
 static bool store(const Option *option, const char *value, void *field)
 {
     char *end;
@@ -135,14 +158,12 @@ static bool store(const Option *option, const char *value, void *field)
     case FLAG: *(bool *)field = strcmp(value, "true") == 0; return *(bool *)field || strcmp(value, "false") == 0;
     case TEXT: *(const char **)field = value; return *value != '\0';
     case LIST: return append(field, value);
-    case SECONDS: *(double *)field = number; return is_number && number >= 0;
+    case NUMBER: *(double *)field = number; return is_number && number >= 0;
     case THREADS: return is_number && store_integer(number, 1, TENSEL_MOST_THREADS, field);
     case COUNT: return is_number && store_integer(number, 1, INT_MAX, field);
     case INDEX: return is_number && store_integer(number, 0, INT_MAX, field);
     case DIALECT: *(tensel_convert_format *)field = TENSEL_CONVERT_STABLEHLO; return strcmp(value, "stablehlo") == 0;
-    case ENGINE:
-        *(tensel_engine *)field = strcmp(value, "native") == 0 ? TENSEL_ENGINE_NATIVE : TENSEL_ENGINE_REFERENCE;
-        return strcmp(value, "native") == 0 || strcmp(value, "reference") == 0;
+    case CHOICE: return store_choice(option->value, value, field);
     }
     return false;
 }
@@ -197,4 +218,6 @@ void free_options(Options *options)
     free(options->constants.at);
     free(options->shapes.at);
     free(options->passes.at);
+    free(options->calibration.at);
+    free(options->keep_float.at);
 }

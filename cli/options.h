@@ -8,7 +8,7 @@
 enum { EXIT_USAGE = 2 };
 
 /* Bits, so that an option can belong to several. */
-enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8, CONVERT = 16, COMPILE = 64 };
+enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8, CONVERT = 16, QUANTIZE = 32, COMPILE = 64 };
 
 typedef struct {
     const char **at;
@@ -16,15 +16,16 @@ typedef struct {
 } Words;
 
 typedef struct {
-    const char *file, *entry, *output, *weights, *trace;
-    Words fetches, archives, inputs, constants, shapes, passes;
+    const char *file, *entry, *output, *weights, *trace, *report;
+    Words fetches, archives, inputs, constants, shapes, passes, calibration, keep_float;
     tensel_compile_options compile;
     tensel_convert_options convert;
+    tensel_quantize_options quantize;
     tensel_export_options export_c;
     tensel_optimize_options optimize;
     int threads, calls, platform_index; /* the last is -1 unless given */
     double seconds;
-    bool check_nan, verify, profile, perf_map, json, graphviz, list_passes, help;
+    bool check_nan, verify, profile, perf_map, json, graphviz, list_passes, quiet, help;
 } Options;
 
 typedef struct {
@@ -38,6 +39,7 @@ int run_command(const Options *options);
 int bench_command(const Options *options);
 int inspect_command(const Options *options);
 int convert_command(const Options *options);
+int quantize_command(const Options *options);
 int compile_command(const Options *options);
 int opt_command(const Options *options);
 

@@ -58,8 +58,9 @@ typedef struct {
     int keep_float_count;
     int threads; /* as for tensel_instance_new */
     tensel_progress progress;
-    /* Sizes before and after and, given samples, each layer's signal-to-noise ratio. It costs a run of each sample. */
+    /* Sizes before and after and, given samples, each layer's signal-to-noise ratio. It costs up to 64 more runs. */
     tensel_sink report;
+    TENSEL_RESERVED;
 } tensel_quantize_options;
 
 /* Writes the bytes of the quantized model to `output`. `inputs` is as for tensel_compile; without it, the first sample

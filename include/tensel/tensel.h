@@ -18,6 +18,7 @@
 #include "tensel/export.h"
 #include "tensel/model.h"
 #include "tensel/optimize.h"
+#include "tensel/quantize.h"
 #include "tensel/report.h"
 #include "tensel/tensor.h"
 #include "tensel/workspace.h"

@@ -14,3 +14,5 @@ struct tensel_arrays {
 
 /* Appends `added`, having first emptied the list if `replace` is set. Out of memory, the list stays as it was. */
 void arrays_extend(tensel_arrays *arrays, const NamedArray *added, int count, bool replace);
+/* tensel_arrays_match, for any list of inputs. */
+tensel_error *arrays_match(tensel_arrays *arrays, tensel_tensors wanted);

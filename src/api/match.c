@@ -120,7 +120,12 @@ static Status match(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
+tensel_error *arrays_match(tensel_arrays *arrays, tensel_tensors wanted)
+{
+    return owner_call(&arrays->owner, match, &(MatchRequest){arrays, wanted});
+}
+
 tensel_error *tensel_arrays_match(tensel_arrays *arrays, const tensel_model *model)
 {
-    return owner_call(&arrays->owner, match, &(MatchRequest){arrays, tensel_model_inputs(model)});
+    return arrays_match(arrays, tensel_model_inputs(model));
 }

@@ -13,8 +13,7 @@ static Quantization storage_of(Context *cx, IntegerFormat format, const Type *ex
                           (format.is_unsigned ? 0 : -highest - 1) + format.narrow, highest};
 }
 
-/* Files hold scales as f32, so that is what the integers must be chosen for. */
-static double storable(double scale)
+double storable_scale(double scale)
 {
     return (float)fmin(fmax(scale, FLT_MIN), FLT_MAX);
 }
@@ -30,7 +29,7 @@ const Type *type_for_ranges(Context *cx, IntegerFormat format, const Type *expre
     for (int i = 0; i < count; i++) {
         double low = fmin(ranges[i].low, 0), high = fmax(ranges[i].high, 0);
         double scale = format.symmetric ? fmax(-low, high) / (highest - middle) : (high - low) / (highest - lowest);
-        scales[i] = scale > 0 ? storable(scale) : 1;
+        scales[i] = scale > 0 ? storable_scale(scale) : 1;
         double zero = format.symmetric ? middle : scale > 0 ? round(lowest - low / scale) : 0;
         zero_points[i] = (int64_t)fmin(fmax(zero, lowest), highest);
     }
@@ -93,7 +92,7 @@ const Type *type_for_bias(Context *cx, const Type *input, const Type *weights, i
     Quantization q = storage_of(cx, (IntegerFormat){bits}, left->expressed);
     double *scales = NEW_ARRAY(scratch, double, right->count);
     for (int i = 0; i < right->count; i++)
-        scales[i] = storable(left->scales[0] * right->scales[i]);
+        scales[i] = storable_scale(left->scales[0] * right->scales[i]);
     q.axis = right->axis < 0 ? -1 : axis, q.count = right->count;
     q.scales = scales, q.zero_points = NEW_ARRAY(scratch, int64_t, q.count);
     const Type *type = type_quantized(cx, &q);

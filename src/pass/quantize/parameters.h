@@ -22,6 +22,8 @@ const Type *type_for_range(Context *cx, IntegerFormat format, const Type *expres
 /* With a range for each entry along `axis`; -1 and one range for the whole tensor. */
 const Type *type_for_ranges(Context *cx, IntegerFormat format, const Type *expressed, int axis, const RealRange *ranges,
                             int count);
+/* Files hold scales as f32, so that is what integers must be chosen for. */
+double storable_scale(double scale);
 /* The reals that the lowest and highest integer stand for. */
 RealRange quantized_range(const Quantization *q, int channel);
 

@@ -1,0 +1,150 @@
+#include "pass/quantize/noise.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pass/quantize/names.h"
+
+/* Of one visit to a tensor, and of all those in one run. */
+enum { MOST_SAMPLED = 1 << 12, MOST_RECORDED = 1 << 15 };
+
+typedef struct {
+    VECTOR(float) elements;
+    int compared;
+} Recording;
+
+struct LayerNoise {
+    const Layer *layer;
+    int place;
+    Recording *runs;
+    double signal, noise; /* sums of squares */
+};
+
+static Status count_bytes(void *total, Op *op)
+{
+    const Attribute *dense = op->kind == OP_CONSTANT ? value_constant(op_result(op)) : NULL;
+    const Type *element = dense ? op_result(op)->type->element : NULL;
+    if (dense && op_result(op)->uses)
+        *(int64_t *)total += divide_up((dense->splat ? 1 : type_element_count(dense->type)) * element->bits, 8) +
+                             element->quantization.count * (int64_t)sizeof(float);
+    return STATUS_OK;
+}
+
+int64_t constant_bytes(Op *function)
+{
+    int64_t total = 0;
+    op_walk(function, count_bytes, &total);
+    return total;
+}
+
+void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t run_count)
+{
+    Arena *arena = quantizer->arena;
+    int most = quantizer->layers.count;
+    *comparison = (Comparison){quantizer,
+                               constant_bytes(quantizer->function),
+                               {NEW_ARRAY(arena, Value *, most)},
+                               NEW_ARRAY(arena, LayerNoise, most)};
+    for (int i = 0; i < most; i++) {
+        const Layer *layer = quantizer->layers.at[i];
+        bool computes = quantizer->settings.activation_bits && !layer_is(layer, PICKS_ELEMENTS);
+        if (!computes && !layer->weights.constant && !layer_reads_table(layer))
+            continue;
+        comparison->layers[comparison->watched.count] = (LayerNoise){layer, i, NEW_ARRAY(arena, Recording, run_count)};
+        comparison->watched.at[comparison->watched.count++] = layer->result->value;
+    }
+}
+
+static int64_t stride_of(const LayerNoise *noise, int64_t *count)
+{
+    *count = type_element_count(noise->layer->result->value->type);
+    return sampling_stride(*count, MOST_SAMPLED);
+}
+
+Status comparison_record(void *comparison, int64_t run, int probe, const float *elements)
+{
+    const Comparison *self = comparison;
+    Recording *recording = &self->layers[probe].runs[run];
+    int64_t count, stride = stride_of(&self->layers[probe], &count);
+    for (int64_t i = 0; i < count && recording->elements.count < MOST_RECORDED; i += stride)
+        PUSH(self->quantizer->arena, recording->elements, elements[i]);
+    return STATUS_OK;
+}
+
+void comparison_turn(Comparison *comparison)
+{
+    for (int i = 0; i < comparison->watched.count; i++) {
+        const Signal *result = comparison->layers[i].layer->result;
+        if (!result->in_integers)
+            continue;
+        Builder builder =
+            builder_after_definition(comparison->quantizer->cx, comparison->quantizer->arena, result->stored);
+        comparison->watched.at[i] = build_dequantize(&builder, result->stored);
+    }
+}
+
+Status comparison_measure(void *comparison, int64_t run, int probe, const float *elements)
+{
+    LayerNoise *noise = &((Comparison *)comparison)->layers[probe];
+    Recording *recording = &noise->runs[run];
+    int64_t count, stride = stride_of(noise, &count);
+    /* What the layer's readers will clip anyway is not noise. */
+    const Signal *result = noise->layer->result;
+    bool clips = result->in_integers && (result->destination != result || result->row);
+    double least = clips ? quantized_range(&result->element->quantization, 0).low : -INFINITY;
+    for (int64_t i = 0; i < count && recording->compared < recording->elements.count; i += stride) {
+        double exact = fmax(recording->elements.at[recording->compared++], least), error = elements[i] - exact;
+        if (isfinite(error))
+            noise->signal += exact * exact, noise->noise += error * error;
+    }
+    return STATUS_OK;
+}
+
+/* NaN where nothing was measured. */
+static double decibels(double signal, double noise)
+{
+    return 10 * log10(signal / noise);
+}
+
+static double rank_of(const LayerNoise *noise)
+{
+    double result = decibels(noise->signal, noise->noise);
+    result = isnan(result) ? decibels(noise->layer->weight_signal, noise->layer->weight_noise) : result;
+    return isnan(result) ? INFINITY : result;
+}
+
+static int worst_first(const void *first, const void *second)
+{
+    const LayerNoise *a = first, *b = second;
+    return rank_of(a) < rank_of(b) ? -1 : rank_of(a) > rank_of(b) ? 1 : a->place - b->place;
+}
+
+static void write_decibels(Text *text, double signal, double noise)
+{
+    if (signal == 0 || noise == 0)
+        text_format(text, "%10s  ", signal == 0 ? "-" : "exact");
+    else
+        text_format(text, "%7.1f dB  ", decibels(signal, noise));
+}
+
+void comparison_write(const Comparison *comparison, Text *text)
+{
+    const Quantizer *quantizer = comparison->quantizer;
+    size_t count = (size_t)comparison->watched.count;
+    LayerNoise *sorted = arena_copy(quantizer->arena, comparison->layers, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, worst_first);
+    text_format(text, "%10s  %10s  %-8s  %-14s  %s\n", "result", "weights", "computes", "op", "layer");
+    for (const LayerNoise *noise = sorted; noise < sorted + count; noise++) {
+        const Layer *layer = noise->layer;
+        const Op *op = layer->first;
+        const char *position = op_position_text(quantizer->cx, quantizer->arena, op);
+        write_decibels(text, noise->signal, noise->noise);
+        write_decibels(text, layer->weight_signal, layer->weight_noise);
+        text_format(text, "%-8s  %-14s  %s%s%s\n",
+                    !layer->in_integers                        ? "float"
+                    : quantizer->settings.activation_bits == 8 ? "int8"
+                                                               : "int16",
+                    strchr(op_kind_title(op), '.') + 1, op_title(op), *position ? " at " : "", position);
+    }
+}
