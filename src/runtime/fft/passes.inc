@@ -5,12 +5,14 @@
 #define Complex T(FftComplex)
 #define VECTOR_PAIRS ((int64_t)(sizeof(Vector) / sizeof(Complex)))
 
+#if HAS_VECTORS
 /* Eight bytes each: a complex number of floats, or half of one of doubles. */
 typedef int64_t Quarters __attribute__((vector_size(32)));
 #if defined(__clang__)
 #define SHUFFLED(first, second, ...) __builtin_shufflevector(first, second, __VA_ARGS__)
 #else
 #define SHUFFLED(first, second, ...) __builtin_shuffle(first, second, (Quarters){__VA_ARGS__})
+#endif
 #endif
 
 /* The last vector steps back to end with the place. A place narrower than a vector spills into the following ones, so
@@ -22,7 +24,7 @@ typedef int64_t Quarters __attribute__((vector_size(32)));
 
 typedef struct {
     Real re, im;
-} __attribute__((may_alias)) Complex;
+} MAY_ALIAS Complex;
 
 ALWAYS_INLINE void T(fft_multiply)(Vector *v, Real re, Real im)
 {
@@ -34,7 +36,7 @@ ALWAYS_INLINE void T(fft_multiply)(Vector *v, Real re, Real im)
 ALWAYS_INLINE void T(fft_turn)(Vector *v, const Vector *turn)
 {
     Vector x = *v;
-    *v = SWAPPED(x) * *turn;
+    *v = TIMES(SWAPPED(x), *turn);
 }
 
 ALWAYS_INLINE void T(fft_butterfly4)(Vector *v, const Vector *turn)
@@ -175,7 +177,7 @@ ALWAYS_INLINE void T(fft_untangle_body)(Complex *to, const Complex *from, const 
     for (int64_t k = 0; k <= half; k++) {
         Real re = (Real)-sign * roots[k].im, im = (Real)sign * roots[k].re;
         FOR_EACH_VECTOR (at, width) {
-            Vector own = AT(from + k * width + at), mirror = AT(from + (half - k) * width + at) * PAIRS(1, -1);
+            Vector own = AT(from + k * width + at), mirror = TIMES(AT(from + (half - k) * width + at), PAIRS(1, -1));
             Vector difference = own - mirror;
             T(fft_multiply)(&difference, re, im);
             AT(to + k * width + at) = own + mirror + difference;
@@ -200,6 +202,7 @@ typedef struct {
     Real scale;
 } T(FftCopy);
 
+#if HAS_VECTORS
 /* A vector's worth of lines by as many places, each complex number moving as one. */
 ALWAYS_INLINE void T(fft_transpose_square)(Complex *to, int64_t to_step, const Complex *from, int64_t from_step,
                                            Real scale)
@@ -221,10 +224,12 @@ ALWAYS_INLINE void T(fft_transpose_square)(Complex *to, int64_t to_step, const C
         AT(to + (i + VECTOR_PAIRS / 2) * to_step) = (Vector)SHUFFLED(v[2 * i], v[2 * i + 1], 2, 3, 6, 7);
     }
 }
+#endif
 
 ALWAYS_INLINE void T(fft_copy_body)(const T(FftCopy) *copy)
 {
     T(FftCopy) c = *copy;
+#if HAS_VECTORS
     /* On each side one of the two steps is 1, so their product is the other. */
     int64_t to_step = c.to_steps.line * c.to_steps.place, from_step = c.from_steps.line * c.from_steps.place;
     bool transposes = c.to_steps.line != c.from_steps.line;
@@ -236,6 +241,7 @@ ALWAYS_INLINE void T(fft_copy_body)(const T(FftCopy) *copy)
                                         c.scale);
         return;
     }
+#endif
     for (int64_t place = 0; place < c.places; place++)
         for (int64_t line = 0; line < c.lines; line++) {
             Complex number = c.from[line * c.from_steps.line + place * c.from_steps.place];

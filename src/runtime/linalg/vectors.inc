@@ -92,19 +92,19 @@ ALWAYS_INLINE void T(dot_blocks_body)(Scalar *total, const Scalar *x, const Scal
     for (; !IS_COMPLEX && i + CHAINS * LANES <= count; i += CHAINS * LANES) {
         UNROLLED
         for (int chain = 0; chain < CHAINS; chain++)
-            direct[chain] += AT(x + i + chain * LANES) * AT(y + i + chain * LANES);
+            direct[chain] += TIMES(AT(x + i + chain * LANES), AT(y + i + chain * LANES));
     }
     for (; i + LANES <= count; i += LANES) {
         Vector second = AT(y + i);
-        direct[0] += AT(x + i) * second;
-        crossed += AT(x + i) * SWAPPED(second);
+        direct[0] += TIMES(AT(x + i), second);
+        crossed += TIMES(AT(x + i), SWAPPED(second));
     }
     Vector sum = direct[0] + direct[1] + (direct[2] + direct[3]);
     Real parts[2] = {0};
     UNROLLED
     for (int lane = 0; lane < LANES * PARTS; lane += 2) {
-        parts[0] += sum[lane] + sum[lane + 1];
-        parts[1] += crossed[lane] - crossed[lane + 1];
+        parts[0] += LANE_OF(sum, lane) + LANE_OF(sum, lane + 1);
+        parts[1] += LANE_OF(crossed, lane) - LANE_OF(crossed, lane + 1);
     }
     memcpy(total, parts, sizeof *total);
 }

@@ -34,7 +34,7 @@
 #pragma GCC diagnostic ignored "-Wpsabi" /* no vector leaves this file */
 #define INLINE static inline __attribute__((always_inline, unused))
 #define DEFINE_VECTOR(Vector, Lane, count)                                                                             \
-    typedef Lane Vector __attribute__((vector_size(sizeof(Lane) * (count))));                                          \
+    typedef Lane Vector __attribute__((vector_size(sizeof(Lane) * (count)), aligned(16)));                             \
     typedef Vector unaligned_##Vector __attribute__((aligned(1), may_alias))
 #define VECTOR(Vector, ...) ((Vector){__VA_ARGS__})
 #define LANE(vector, i) (vector)[i]
@@ -57,6 +57,7 @@
     return result
 
 #if defined(__GNUC__)
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Wunused-function"
@@ -134,7 +135,8 @@ INLINE u32 load_s8_pair(u64 at)
 INLINE void store_low_8_bits(u64 at, __m256i value)
 {
     __m256i halves = _mm256_shuffle_epi8(value, _mm256_set1_epi32(0x0C080400));
-    _mm_storel_epi64(POINTER(at), _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+    _mm_storel_epi64(POINTER(at),
+                     _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
 }
 
 INLINE void store_low_16_bits(u64 at, __m256i value)
@@ -180,5 +182,6 @@ static inline f32 f32_from_half(u32 half)
     u32 sign = (half & 0x8000U) << 16, magnitude = half & 0x7FFFU;
     if (magnitude >= 0x7C00U)
         return f32_from_bits(sign | magnitude << 13 | (magnitude > 0x7C00U ? 0x7FC00000U : 0x7F800000U));
-    return f32_from_bits(sign | (magnitude < 0x400U ? bits_of_f32((f32)magnitude * 0x1p-24F) : (magnitude << 13) + 0x38000000U));
+    return f32_from_bits(
+        sign | (magnitude < 0x400U ? bits_of_f32((f32)magnitude * 0x1p-24F) : (magnitude << 13) + 0x38000000U));
 }

@@ -1,5 +1,5 @@
 /* The names of types, and their constants. */
-#include <math.h>
+#include <string.h>
 
 #include "ir/spelling.h"
 #include "target/c/writer.h"
@@ -28,9 +28,13 @@ static const char *float_literal(CWriter *w, LaneKind kind, int64_t bits)
 {
     Type type = {.kind = TYPE_FLOAT, .float_kind = kind == LANE_F32 ? FLOAT_F32 : FLOAT_F64};
     Text text = {.arena = w->arena};
-    if (number_write(&text, &type, (uint64_t)bits))
-        return arena_format(w->arena, "%s%s", text_string(&text), kind == LANE_F32 ? "F" : "");
-    return arena_format(w->arena, "%s_from_bits(%sU)", c_type(w, loop_type(kind, 1), VIEW_OWN), text_string(&text));
+    if (!number_write(&text, &type, (uint64_t)bits))
+        return arena_format(w->arena, "%s_from_bits(%sU)", c_type(w, loop_type(kind, 1), VIEW_OWN), text_string(&text));
+    const char *digits = text_string(&text), *exponent = digits + strcspn(digits, "eE"), *end = exponent;
+    while (end[-1] == '0' && end[-2] != '.')
+        end--;
+    return arena_format(w->arena, "%.*s%s%s", (int)(end - digits), digits,
+                        strcmp(exponent, "e+00") == 0 ? "" : exponent, kind == LANE_F32 ? "F" : "");
 }
 
 const char *c_literal(CWriter *w, LoopType scalar, int64_t bits)
