@@ -29,6 +29,14 @@ target_link_libraries(tensel PRIVATE tensel_core)
 add_executable(classify examples/digits/classify.c)
 target_link_libraries(classify PRIVATE tensel_core)
 
+add_custom_command(
+  OUTPUT digits.c digits.h
+  COMMAND tensel compile ${PROJECT_SOURCE_DIR}/examples/digits/model.mlir --shape images=1x8x8 --name digits -o digits.c
+  DEPENDS tensel examples/digits/model.mlir)
+add_executable(standalone EXCLUDE_FROM_ALL examples/standalone/main.c digits.c)
+target_include_directories(standalone SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
+target_link_libraries(standalone PRIVATE m)
+
 if(TENSEL_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/python/CMakeLists.txt)
   add_subdirectory(python)
 endif()

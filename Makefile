@@ -38,6 +38,7 @@ endif
 lint:
 	@scripts/set-up lint
 	$(CONFIGURE) -DTENSEL_TESTS=ON
+	cmake --build $(BUILD) --parallel $(JOBS) --target standalone # it includes a header that tensel writes
 	@clang-format --dry-run --Werror $(C_FILES)
 	.venv/bin/python scripts/check_layers.py
 	.venv/bin/ruff check

@@ -3,7 +3,7 @@
   network loop array small   race XLA, IREE and ONNX Runtime
   tflite, tensorflow         race LiteRT, and TensorFlow
   machine                    the FMA peak and the read bandwidth
-  checks                     short for: threads arena memory start growth
+  checks                     short for: threads arena memory start growth exported
   prepare                    only write the models, and build the peers' versions of them, for the groups after it
   tables                     print all figures in the file
   docs                       put them into docs/performance.md, and draw docs/performance.svg

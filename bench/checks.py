@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from bench.exported import exported_speed
 from bench.long_programs import KINDS, long_program
 from bench.models import Model
 from bench.processes import ROOT, output_of
@@ -103,4 +104,9 @@ def growth(setting: Setting) -> Rows:
                 yield name, partial(compile_cost, setting, kind, op_count)
 
 
-CHECKS = {check.__name__: check for check in (threads, arena, memory, start, growth)}
+def exported(setting: Setting) -> Rows:
+    models = setting.chosen("network", ["mobilenet_v2"]) + setting.chosen("tflite", ["mobilenet_v2_int8"])
+    return ((model.name, partial(exported_speed, setting, model)) for model in models)
+
+
+CHECKS = {check.__name__: check for check in (threads, arena, memory, start, growth, exported)}

@@ -143,6 +143,7 @@ CHECK_TABLES: dict[str, tuple[str, Callable[[Figures], Sequence[str]]]] = {
     "arena": ("Workload|Arena, KiB|Live at once, KiB|Ratio", compared("arena_bytes", "live_bytes", 1024)),
     "memory": ("Workload|Peak memory, MiB|Weights, MiB|Ratio", compared("peak_bytes", "weight_bytes", 1024**2)),
     "start": ("Workload|Python with XLA, ms|`tensel run`, ms|Ratio", compared("xla_ms", "tensel_ms")),
+    "exported": ("Workload|Exported C, ms|tensel on 1 thread, ms|Ratio", compared("exported_ms", "native_ms")),
     "growth": ("Program and ops|Compile, ms|µs an op|Code, KiB|Bytes an op", growth_cells),
 }
 
