@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "interrupt.h"
 #include "options.h"
 
 static const Command COMMANDS[] = {
@@ -29,10 +30,13 @@ static int perform(const Command *command, char **words, int count)
 {
     Options options;
     int status = parse_options(command, words, count, &options) ? EXIT_SUCCESS : EXIT_USAGE;
-    if (status == EXIT_SUCCESS && options.help)
+    if (status == EXIT_SUCCESS && options.help) {
         print_command_help(command);
-    else if (status == EXIT_SUCCESS)
+    } else if (status == EXIT_SUCCESS) {
+        watch_for_interruption(options.timeout);
         status = command->perform(&options);
+        end_interruptible(status != EXIT_SUCCESS);
+    }
     free_options(&options);
     return status;
 }

@@ -24,7 +24,7 @@ typedef struct {
     tensel_export_options export_c;
     tensel_optimize_options optimize;
     int threads, calls, platform_index; /* the last is -1 unless given */
-    double seconds;
+    double seconds, timeout;
     bool check_nan, verify, profile, perf_map, json, graphviz, list_passes, quiet, help;
 } Options;
 

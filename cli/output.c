@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "interrupt.h"
+
 bool succeeded(tensel_error *error)
 {
     if (!error)
@@ -37,7 +39,7 @@ tensel_sink stream_sink(FILE *stream)
 
 tensel_environment command_environment(void)
 {
-    return (tensel_environment){.warnings = stream_sink(stderr)};
+    return (tensel_environment){.warnings = stream_sink(stderr), .cancellation = interruption()};
 }
 
 bool destination_open(Destination *destination, const char *path)
@@ -55,7 +57,7 @@ bool destination_close(Destination *destination, bool complete)
     bool whole = !ferror(destination->stream);
     whole = fclose(destination->stream) == 0 && whole;
     bool written = complete && (whole || fail("out of memory")) &&
-                   succeeded(tensel_write_file(destination->path, destination->text, destination->size));
+                   succeeded(tensel_write_file(NULL, destination->path, destination->text, destination->size));
     free(destination->text);
     return written;
 }

@@ -54,13 +54,14 @@ typedef struct {
 TENSEL_API void tensel_cancel(tensel_cancellation *cancellation);
 TENSEL_API void tensel_cancellation_reset(tensel_cancellation *cancellation);
 
+/* See file_system.h. */
+typedef struct tensel_file_systems tensel_file_systems;
+
 /* What an object takes from the program around it. */
 typedef struct {
     tensel_allocator allocator; /* zero: the system's */
     tensel_sink warnings;
     const tensel_cancellation *cancellation; /* watched by all calls on the object, and on those made from it */
+    tensel_file_systems *file_systems;       /* NULL: the machine's own files alone */
     TENSEL_RESERVED;
 } tensel_environment;
-
-/* Replaces the file at `path` in one step, or leaves it as it was. */
-TENSEL_API tensel_error *tensel_write_file(const char *path, const void *bytes, size_t size);

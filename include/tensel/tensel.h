@@ -12,10 +12,14 @@
 #pragma once
 
 #include "tensel/arrays.h"
+#include "tensel/attribute.h"
 #include "tensel/base.h"
+#include "tensel/builder.h"
 #include "tensel/constant.h"
 #include "tensel/convert.h"
+#include "tensel/custom_call.h"
 #include "tensel/export.h"
+#include "tensel/file_system.h"
 #include "tensel/model.h"
 #include "tensel/optimize.h"
 #include "tensel/quantize.h"

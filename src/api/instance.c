@@ -67,12 +67,24 @@ void tensel_instance_set_cancellation(tensel_instance *instance, const tensel_ca
     owner_watch(&instance->owner, cancellation);
 }
 
+static Status report_cancelled(Context *cx, Arena *scratch, void *op)
+{
+    (void)scratch;
+    return check_cancelled(cx, op ? op_source(cx, op) : NULL);
+}
+
+/* The cancellation may have been reset since the run saw it, so this watches one that cannot be. */
+tensel_error *instance_cancelled(tensel_instance *instance, const Op *op)
+{
+    return owner_call_watching(&instance->owner, &(int32_t){1}, report_cancelled, (void *)op);
+}
+
 tensel_error *instance_run(tensel_instance *instance, const void *const *inputs, void *const *outputs)
 {
+    if (__atomic_load_n(instance->owner.cx->cancelled, __ATOMIC_RELAXED))
+        return instance_cancelled(instance, NULL);
     extras_begin_run(instance, inputs, outputs);
-    tensel_error *error = is_native(instance)
-                              ? native_run(instance)
-                              : reference_run(instance->program, instance->all_inputs, instance->all_outputs);
+    tensel_error *error = is_native(instance) ? native_run(instance) : reference_run(instance);
     if (!error)
         extras_end_run(instance);
     return error;

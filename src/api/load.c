@@ -1,9 +1,9 @@
 #include "api/load.h"
 
+#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "api/owner.h"
+#include "api/file_system.h"
 #include "format/bytecode/bytecode.h"
 #include "format/numpy/numpy.h"
 #include "format/numpy/zip.h"
@@ -20,12 +20,10 @@ const char *path_for_messages(const char *path)
 Status open_model(Context *cx, Arena *arena, const char *path, ModelSource *source)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    struct stat status;
-    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+    if (file_read_from(cx->file_systems, arena, path, &source->contents) != STATUS_OK) {
         source->folder = path;
-        return STATUS_OK;
+        return errno == EISDIR && strcmp(path, "-") != 0 ? STATUS_OK : report_file_error(cx, "read", path);
     }
-    TRY(read_or_report(cx, arena, path, &source->contents));
     if (saved_model_recognize(source->contents) &&
         (!strcmp(name, "saved_model.pb") || !strcmp(name, "saved_model.pbtxt")))
         source->folder = slash ? arena_format(arena, "%.*s", (int)(slash - path), path) : ".";

@@ -14,6 +14,15 @@ typedef struct {
     tensel_model *model;
 } LoadRequest;
 
+Status model_set_entry(tensel_model *model, Arena *scratch, const Op *function)
+{
+    Context *cx = model->owner.cx;
+    model->entry = op_string(function, "sym_name");
+    TRY(entry_inputs(cx, scratch, function, &model->inputs));
+    entry_donations(cx, function, model->inputs, &model->donated);
+    return entry_outputs(cx, function, &model->outputs);
+}
+
 static Status load(Context *cx, Arena *scratch, void *argument)
 {
     LoadRequest *request = argument;
@@ -25,14 +34,11 @@ static Status load(Context *cx, Arena *scratch, void *argument)
 
     Op *function;
     TRY(choose_entry(cx, scratch, request->name, model->module, request->source.entry, &function));
-    model->entry = op_string(function, "sym_name");
     if (request->platform_index && (!hidden_argument_count(function) || *request->platform_index < 0))
         return op_error(cx, function, "has no platform %d to choose", *request->platform_index);
     if (request->platform_index)
         model->platform_index = arena_copy(cx->arena, request->platform_index, sizeof(int));
-    TRY(entry_inputs(cx, scratch, function, &model->inputs));
-    entry_donations(cx, function, model->inputs, &model->donated);
-    return entry_outputs(cx, function, &model->outputs);
+    return model_set_entry(model, scratch, function);
 }
 
 static tensel_error *new_model(LoadRequest request, const tensel_load_options *options, tensel_model **model)

@@ -1,6 +1,7 @@
 /* What a model, a program and an instance are made of. Programs live in their model's heap and share its lock. */
 #pragma once
 
+#include "api/custom_call.h"
 #include "api/owner.h"
 #include "api/report/profile.h"
 #include "api/tensor.h"
@@ -30,8 +31,9 @@ struct tensel_program {
     State state;
     SizedAxes sized_axes;
     Op *function;
-    EvalOptions observer; /* of the ops that are left to the evaluator */
-    Generated generated;  /* this and `code` are zero with the reference engine */
+    const CustomCalls *custom_calls; /* those that were registered when its code was generated */
+    EvalOptions observer;            /* of the ops that are left to the evaluator */
+    Generated generated;             /* this and `code` are zero with the reference engine */
     MachineCode code;
     bool standalone; /* the code is for export, and no instance can run it */
 };
@@ -41,9 +43,10 @@ struct tensel_instance {
     const tensel_program *program;
     void *arena;
     Host host;
-    tensel_error *error; /* of the op that stopped the run in progress */
-    Profile *profile;    /* NULL unless the program was compiled for it */
-    bool bare;           /* `arena` and the host's pool are a workspace's */
+    CallSite **call_sites; /* for each host op; NULL for those of the evaluator */
+    tensel_error *error;   /* of the op that stopped the run in progress */
+    Profile *profile;      /* NULL unless the program was compiled for it */
+    bool bare;             /* `arena` and the host's pool are a workspace's */
     bool running;
     const void **all_inputs; /* a buffer for each argument of the function, and for each result */
     void **all_outputs;
@@ -53,6 +56,8 @@ struct tensel_instance {
     TensorList actual_outputs;
 };
 
+/* Makes a function of its module the one that the model runs. */
+Status model_set_entry(tensel_model *model, Arena *scratch, const Op *function);
 /* That no last compilation has taken the module. */
 Status model_check_whole(const tensel_model *model);
 Status model_check_inputs(const tensel_model *model, const tensel_tensor *given);
@@ -67,6 +72,8 @@ Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_ten
 
 /* Checks a number of threads from the caller, and replaces 0. */
 Status settle_threads(Context *cx, int *threads);
+/* The error of a run that has stopped at `op`, which may be NULL. */
+tensel_error *instance_cancelled(tensel_instance *instance, const Op *op);
 tensel_error *instance_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
 
 /* Gives a program that has only its model and options a function, inputs and outputs of known shapes. */
@@ -87,4 +94,4 @@ Status reference_compile(Context *cx, tensel_program *program);
 /* `options` may be NULL. There is a result for each of the function's, with tuples left whole. */
 Status reference_evaluate(Context *cx, Arena *arena, const Op *function, const void *const *inputs,
                           const EvalOptions *options, const Array **results);
-tensel_error *reference_run(const tensel_program *program, const void *const *inputs, void *const *outputs);
+tensel_error *reference_run(tensel_instance *instance);

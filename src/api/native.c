@@ -4,18 +4,22 @@
 
 #include "api/model.h"
 #include "dialect/ops.h"
-#include "eval/eval.h"
+#include "eval/registered.h"
 #include "ir/symbol.h"
 #include "pass/pipeline.h"
 #include "support/file.h"
 
 /* Now, rather than on the first run that reaches them. */
-static Status refuse_unknown_ops(Context *cx, const Generated *generated)
+static Status check_host_ops(Context *cx, Generated *generated)
 {
     Status status = STATUS_OK;
-    for (int i = 0; i < generated->host_ops.count; i++)
-        if (!eval_supports(generated->host_ops.at[i]))
-            status = op_error(cx, generated->host_ops.at[i], "is not an op that can be run");
+    for (int i = 0; i < generated->host_ops.count; i++) {
+        const Op *op = generated->host_ops.at[i];
+        if (registered_call(cx, op))
+            generated->evaluator_ops -= op->results.count > 0;
+        else if (!eval_supports(op))
+            status = op_error(cx, op, "is not an op that can be run");
+    }
     return status;
 }
 
@@ -53,7 +57,8 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
     CodegenOptions options = {program->options.profile, !program->options.no_fold && x86_is_supported(),
                               program->standalone};
     TRY(generate_code(cx, arena, program->function, X86_TARGET, &options, &program->generated));
-    TRY(refuse_unknown_ops(cx, &program->generated));
+    program->custom_calls = cx->custom_calls;
+    TRY(check_host_ops(cx, &program->generated));
     if (program->standalone && program->generated.preparation < 0)
         return STATUS_OK;
     if (x86_compile(arena, &program->generated.module, &program->code) != STATUS_OK)
@@ -67,6 +72,7 @@ typedef struct {
     const Op *op;
     const Word *buffers;
     const EvalOptions *observer;
+    const char *message; /* of a registered call that has failed */
 } HostRequest;
 
 static Status evaluate_on_buffers(Context *cx, Arena *scratch, void *argument)
@@ -98,12 +104,25 @@ static tensel_instance *instance_of(Host *host)
     return (tensel_instance *)((char *)host - offsetof(tensel_instance, host));
 }
 
+static Status report_call(Context *cx, Arena *scratch, void *argument)
+{
+    (void)scratch;
+    const HostRequest *request = argument;
+    return report_failed_call(cx, request->op, request->message);
+}
+
 static int64_t evaluate(Host *host, int64_t number, const Word *buffers)
 {
     tensel_instance *instance = instance_of(host);
     const tensel_program *program = instance->program;
     HostRequest request = {program->generated.host_ops.at[number], buffers, &program->observer};
-    instance->error = owner_call(&program->model->owner, evaluate_on_buffers, &request);
+    if (instance->call_sites[number]) {
+        request.message = call_site_run(instance->call_sites[number], buffers);
+        instance->error = request.message ? owner_call(&instance->owner, report_call, &request) : NULL;
+    } else {
+        instance->error =
+            owner_call_watching(&program->model->owner, instance->owner.cx->cancelled, evaluate_on_buffers, &request);
+    }
     return instance->error != NULL;
 }
 
@@ -127,6 +146,10 @@ void native_set_up(tensel_instance *instance, int threads)
     if (!instance->bare)
         native_lend(instance, pool_new(arena, threads, (size_t)generated->scratch_bytes),
                     arena_allocate_blob(arena, (size_t)generated->arena_bytes));
+    instance->owner.cx->custom_calls = instance->program->custom_calls;
+    instance->call_sites = NEW_ARRAY(arena, CallSite *, generated->host_ops.count);
+    for (int i = 0; i < generated->host_ops.count; i++)
+        instance->call_sites[i] = call_site_new(instance->owner.cx, arena, generated->host_ops.at[i]);
     if (instance->program->options.profile)
         instance->profile = profile_new(arena, generated->kernels.count);
 }
@@ -135,6 +158,7 @@ tensel_error *native_run(tensel_instance *instance)
 {
     const tensel_program *program = instance->program;
     EntryFunction *entry = (EntryFunction *)program->code.functions[program->generated.entry];
+    instance->host.cancelled = instance->owner.cx->cancelled;
     instance->running = true;
     if (instance->profile)
         profile_start_run(instance->profile);
@@ -142,5 +166,7 @@ tensel_error *native_run(tensel_instance *instance)
     if (instance->profile)
         profile_end_run(instance->profile);
     instance->running = false;
+    if (failure < 0)
+        return instance_cancelled(instance, program->generated.kernels.at[-1 - failure].op);
     return failure ? instance->error : NULL;
 }

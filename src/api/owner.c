@@ -1,10 +1,9 @@
 #include "api/owner.h"
 
-#include <errno.h>
 #include <string.h>
 
+#include "api/file_system.h"
 #include "dialect/ops.h"
-#include "support/file.h"
 
 /* It has a heap of its own, since it may outlive the object that it is about. */
 struct tensel_error {
@@ -98,6 +97,7 @@ static Status make_owner(void *argument)
     Context *cx = context_with_dialects(making->heap);
     Owner *owner = making->made = arena_allocate(cx->arena, 1, making->size);
     *owner = (Owner){cx, *(const tensel_environment *)making->from, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+    cx->file_systems = file_systems_of(owner->environment.file_systems);
     owner_watch(owner, owner->environment.cancellation);
     return STATUS_OK;
 }
@@ -128,12 +128,27 @@ typedef struct {
     tensel_error *error;
 } Call;
 
+/* Work that is cut short may fail in other ways too, as when a shape was not folded. Those errors would mislead. */
+static bool keep_only_cancellation(Context *cx)
+{
+    int count = cx->diagnostics.count;
+    if (check_cancelled(cx, NULL) == STATUS_OK)
+        return false;
+    int first = 0;
+    while (strcmp(cx->diagnostics.at[first].message, cx->diagnostics.at[count].message) != 0)
+        first++;
+    cx->diagnostics.at[0] = cx->diagnostics.at[first];
+    cx->diagnostics.count = 1;
+    return true;
+}
+
 static Status perform(void *argument)
 {
     Call *call = argument;
     Context *cx = call->owner->cx;
     call->scratch = arena_new(cx->heap);
     Status status = call->work(cx, call->scratch, call->request);
+    bool cancelled = status != STATUS_OK && keep_only_cancellation(cx);
 
     Text text = {.arena = call->scratch};
     for (int i = 0; i < cx->diagnostics.count; i++)
@@ -144,7 +159,7 @@ static Status perform(void *argument)
     }
     call->error = make_in_new_heap(&call->owner->environment, make_error,
                                    (Making){.from = text_string(&text), .size = text.size + 1});
-    if (call->error && __atomic_load_n(cx->cancelled, __ATOMIC_RELAXED))
+    if (call->error && cancelled)
         call->error->cause = TENSEL_ERROR_CANCELLED;
     return STATUS_ERROR;
 }
@@ -161,40 +176,31 @@ tensel_error *owner_call(Owner *owner, Work *work, void *request)
     return status != STATUS_OK && !call.error ? error_out_of_memory() : call.error;
 }
 
+tensel_error *owner_call_watching(Owner *owner, const int32_t *cancelled, Work *work, void *request)
+{
+    pthread_mutex_lock(&owner->lock);
+    const int32_t *own = owner->cx->cancelled;
+    owner->cx->cancelled = cancelled;
+    tensel_error *error = owner_call(owner, work, request);
+    owner->cx->cancelled = own;
+    pthread_mutex_unlock(&owner->lock);
+    return error;
+}
+
+tensel_error *owner_start(const tensel_environment *environment, size_t size, Work *start, void **object)
+{
+    Owner *owner = owner_new(environment, size);
+    tensel_error *error = owner ? owner_call(owner, start, owner) : error_out_of_memory();
+    if (error)
+        owner_free(owner);
+    *object = error ? NULL : owner;
+    return error;
+}
+
 tensel_error *owner_call_once(const tensel_environment *environment, Work *work, void *request)
 {
     Owner *owner = owner_new(environment, sizeof *owner);
     tensel_error *error = owner ? owner_call(owner, work, request) : error_out_of_memory();
     owner_free(owner);
     return error;
-}
-
-Status read_or_report(Context *cx, Arena *arena, const char *path, Bytes *contents)
-{
-    if (file_read(arena, path, contents) != STATUS_OK)
-        return error_at(cx, NULL, "cannot read %s: %s", path, strerror(errno));
-    return STATUS_OK;
-}
-
-Status write_or_report(Context *cx, Arena *scratch, const char *path, const Bytes *pieces, int count)
-{
-    if (file_write(scratch, path, pieces, count) != STATUS_OK)
-        return error_at(cx, NULL, "cannot write %s: %s", path, strerror(errno));
-    return STATUS_OK;
-}
-
-typedef struct {
-    const char *path;
-    Bytes contents;
-} FileRequest;
-
-static Status write_file(Context *cx, Arena *scratch, void *argument)
-{
-    const FileRequest *request = argument;
-    return write_or_report(cx, scratch, request->path, &request->contents, 1);
-}
-
-tensel_error *tensel_write_file(const char *path, const void *bytes, size_t size)
-{
-    return owner_call_once(NULL, write_file, &(FileRequest){path, {bytes, size}});
 }

@@ -25,14 +25,14 @@ void owner_watch(Owner *owner, const tensel_cancellation *cancellation);
 /* Runs `work` alone. Its diagnostics become the error if it fails, and are sent as warnings if not. The work
  * may make further calls on the same owner. */
 tensel_error *owner_call(Owner *owner, Work *work, void *request);
-/* The same, with an owner that lasts for this call. */
+/* The same, watching another cancellation than its own. */
+tensel_error *owner_call_watching(Owner *owner, const int32_t *cancelled, Work *work, void *request);
+/* A new object, which is the request of `start`. NULL after an error. */
+tensel_error *owner_start(const tensel_environment *environment, size_t size, Work *start, void **object);
+/* As owner_call, with an owner that lasts for this call. */
 tensel_error *owner_call_once(const tensel_environment *environment, Work *work, void *request);
 
 tensel_error *error_out_of_memory(void);
 /* The first if there is one, having freed the second; otherwise the second. */
 tensel_error *error_prefer(tensel_error *cause, tensel_error *consequence);
 void sink_write(tensel_sink sink, const Text *text);
-
-/* file_read and file_write, with a diagnostic. */
-Status read_or_report(Context *cx, Arena *arena, const char *path, Bytes *contents);
-Status write_or_report(Context *cx, Arena *scratch, const char *path, const Bytes *pieces, int count);

@@ -76,6 +76,7 @@ Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_ten
     State state;
     TRY(model_specialize(model, scratch, entry, inputs, &state));
     freeze_state(cx, entry, state);
+    TRY(check_registered_calls(cx, module));
     TRY(inline_calls(cx, module, ""));
     *function = entry;
     return prepare_for_evaluator(cx, module);
@@ -99,6 +100,7 @@ Status program_settle_shapes(Context *cx, Arena *scratch, const tensel_tensor *i
         TRY(model_specialize(model, scratch, program->function, inputs, &program->state));
         return_sizes(cx, program->function, &program->sized_axes);
     }
+    TRY(check_registered_calls(cx, module));
 
     for (int i = 0; i < model->inputs.count; i++) {
         tensel_tensor input = {model->inputs.at[i].name};

@@ -69,7 +69,9 @@ static Status run(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
-tensel_error *reference_run(const tensel_program *program, const void *const *inputs, void *const *outputs)
+tensel_error *reference_run(tensel_instance *instance)
 {
-    return owner_call(&program->model->owner, run, &(RunRequest){program, inputs, outputs});
+    const tensel_program *program = instance->program;
+    return owner_call_watching(&program->model->owner, instance->owner.cx->cancelled, run,
+                               &(RunRequest){program, instance->all_inputs, instance->all_outputs});
 }

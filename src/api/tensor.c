@@ -56,9 +56,10 @@ bool type_to_public(Context *cx, const Type *type, tensel_type *described)
 {
     if (type->kind == TYPE_TOKEN)
         type = type_tensor(cx, DIMS(0), type_bool(cx));
-    Dims shape = dims_copy(cx->arena, type->shape);
+    Dims shape = type_is_static(type) ? type->shape : dims_copy(cx->arena, type->shape);
     for (int i = 0; i < shape.count; i++)
-        shape.at[i] = shape.at[i] == DYNAMIC ? TENSEL_DYNAMIC : shape.at[i];
+        if (shape.at[i] == DYNAMIC)
+            shape.at[i] = TENSEL_DYNAMIC;
     *described = (tensel_type){.rank = type->unranked ? TENSEL_DYNAMIC : shape.count, .shape = shape.at};
     return type->kind == TYPE_TENSOR && element_to_public(type->element, &described->element);
 }

@@ -12,6 +12,11 @@ static const Schema SCHEMAS[OP_KIND_COUNT] = {
 #undef OP
 };
 
+const Schema *op_schema(int kind)
+{
+    return &SCHEMAS[kind];
+}
+
 static Status verify_signature(Context *cx, Arena *scratch, const Op *op)
 {
     return check_signature(&SCHEMAS[op->kind], &(Inference){cx, scratch, op});

@@ -28,6 +28,7 @@ typedef struct {
 #define VARIADIC(set) TAKES(MANY | (set)), GIVES(MANY | (set))
 #define POINTWISE (TRAIT_PURE | TRAIT_ELEMENTWISE)
 
+const Schema *op_schema(int kind);
 /* Checks the op against all columns but the rule. */
 Status check_signature(const Schema *schema, Inference *in);
 /* For an op that has passed that. Leaves in `in->results` types that agree with the op's own. */

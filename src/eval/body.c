@@ -139,6 +139,7 @@ static Status run_as_block(Body *body)
 
 Status body_run(Body *body)
 {
+    TRY(step_check_cancelled(body->step));
     if (!body->is_plain)
         return run_as_block(body);
     Scalar *registers = body->arguments;

@@ -66,6 +66,7 @@ Status eval_dot_general(Step *step)
     ScalarType type = scalar_type(step->results[0].type);
     void *result = array_allocate(step, &step->results[0]);
     for (int64_t i = 0, count = array_count(step->results[0]); i < count; i++) {
+        TRY(step_check_cancelled(step));
         int64_t row = i / columns, column = row / rows * columns + i % columns; /* both count through all batches */
         scalar_store(&type, result, i,
                      add_products(&factors, (Scalar){.parts = {0}}, row * depth, column * depth, depth));
@@ -115,6 +116,7 @@ Status eval_convolution(Step *step)
     ScalarType type = scalar_type(output.type);
     void *result = array_allocate(step, &output);
     for (int64_t i = 0, count = array_count(output); i < count; i++) {
+        TRY(step_check_cancelled(step));
         int64_t place = i / features, feature = i % features, group = feature / group_size;
         int64_t start = axes.batch_groups > 1 ? windows.starts[group * (count / features) + place]
                                               : windows.starts[place] + group * depth;

@@ -39,6 +39,7 @@ Status eval_while(Step *step)
     Array *state = step_take_operands(step);
     for (;;) {
         Array condition;
+        TRY(step_check_cancelled(step));
         for (int i = 0; i < count; i++)
             array_retain(state[i]);
         TRY(eval_region(step, 0, state, &condition));

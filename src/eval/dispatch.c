@@ -4,6 +4,7 @@
 #include "dialect/infer.h"
 #include "dialect/stablehlo/routine.h"
 #include "eval/array.h"
+#include "eval/registered.h"
 #include "eval/rules.h"
 #include "ir/spelling.h"
 
@@ -33,7 +34,7 @@ static Evaluate *custom_call_rule(const Op *op)
 
 static Status eval_custom_call(Step *step)
 {
-    Evaluate *evaluate = custom_call_rule(step->op);
+    Evaluate *evaluate = registered_call(step->cx, step->op) ? eval_registered_call : custom_call_rule(step->op);
     if (!evaluate)
         return op_error(step->cx, step->op, "has the unknown target @%s", op_string(step->op, "call_target_name"));
     return evaluate(step);
@@ -265,6 +266,7 @@ Status eval_step(Step *step)
     const Op *op = step->op;
     if (!RULES[op->kind].evaluate)
         return op_error(step->cx, op, "is not an op that can be run");
+    TRY(step_check_cancelled(step));
     for (int i = 0; i < op->results.count; i++)
         step->results[i] = (Array){op->results.at[i]->type};
     if (RULES[op->kind].treatment != FINDS_OWN_TYPES && !is_as_verified(step)) {

@@ -39,6 +39,8 @@ Evaluate eval_broadcast_in_dim, eval_concatenate, eval_constant, eval_dynamic_sl
 Evaluate eval_rng, eval_rng_bit_generator;
 /* reduction.c */
 Evaluate eval_reduce, eval_reduce_window, eval_select_and_scatter;
+/* registered.c */
+Evaluate eval_registered_call;
 /* routine.c */
 Evaluate eval_routine;
 /* sort.c */

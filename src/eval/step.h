@@ -58,6 +58,15 @@ Array *step_take_operands(Step *step);
 /* Retains the results and lets go of all else but the operands. */
 void step_finish(Step *step);
 
+/* Cheap enough for each element of an op whose work is out of proportion to its size. */
+static inline Status step_check_cancelled(const Step *step)
+{
+    const int32_t *cancelled = step->cx->cancelled;
+    return cancelled && __atomic_load_n(cancelled, __ATOMIC_RELAXED)
+               ? check_cancelled(step->cx, op_source(step->cx, step->op))
+               : STATUS_OK;
+}
+
 static inline Dims array_shape(Array array)
 {
     return array.type->shape;

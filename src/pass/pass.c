@@ -174,6 +174,7 @@ Status run_passes(Context *cx, Op *module, PassList list, const PassHooks *hooks
         PassStep *step = &list.at[i];
         double start = seconds_now();
         TRY(step->pass->run(cx, module, step->options));
+        TRY(check_cancelled(cx, NULL));
         step->seconds += seconds_now() - start;
         if (hooks && hooks->after_each)
             hooks->after_each(hooks->user, step, module);

@@ -1,6 +1,6 @@
 #include "pass/pipeline.h"
 
-#include "eval/eval.h"
+#include "eval/registered.h"
 #include "pass/general/match.h"
 #include "pass/lower/lowering.h"
 
@@ -43,7 +43,7 @@ static Status refuse_unknown_op(void *cx, Op *op)
 {
     if (op->kind == OP_CONSTANT && !value_constant(op_result(op)))
         return op_error(cx, op, "cannot be run: its elements are not in the file");
-    if (op->kind == OP_CUSTOM_CALL && !eval_supports(op))
+    if (op->kind == OP_CUSTOM_CALL && !eval_supports(op) && !registered_call(cx, op))
         return op_error(cx, op, "calls \"%s\", which is not a known target, or does not fit it",
                         op_string(op, "call_target_name"));
     return STATUS_OK;
@@ -59,6 +59,7 @@ static Status run_steps(Context *cx, Op *module, const Step *steps, int count, c
 {
     for (int i = 0; i < count; i++) {
         const Step *step = &steps[i];
+        TRY(check_cancelled(cx, NULL));
         if (!step->needed_for || op_holds(module, step->needed_for))
             TRY(step->run(cx, module,
                           arena_format(cx->arena, "%s %s", step->options ? step->options : "", shared_options)));

@@ -68,7 +68,7 @@ static Status map_or_read(Arena *arena, OpenFile *file, Bytes *contents)
     return read_stream(arena, file->descriptor, contents);
 }
 
-Status file_read(Arena *arena, const char *path, Bytes *contents)
+static Status read_whole(Arena *arena, const char *path, bool may_map, Bytes *contents)
 {
     if (strcmp(path, "-") == 0)
         return read_stream(arena, STDIN_FILENO, contents);
@@ -78,10 +78,20 @@ Status file_read(Arena *arena, const char *path, Bytes *contents)
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (file->descriptor < 0)
         return STATUS_ERROR;
-    Status status = map_or_read(arena, file, contents);
+    Status status = may_map ? map_or_read(arena, file, contents) : read_stream(arena, file->descriptor, contents);
     close_keeping_errno(file->descriptor);
     file->descriptor = -1;
     return status;
+}
+
+Status file_read(Arena *arena, const char *path, Bytes *contents)
+{
+    return read_whole(arena, path, true, contents);
+}
+
+Status file_copy(Arena *arena, const char *path, Bytes *contents)
+{
+    return read_whole(arena, path, false, contents);
 }
 
 static void drop_pages(void *argument)

@@ -7,8 +7,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include "fixture/fixture.h"
-#include "tensel/tensel.h"
+#include "api/client.h"
 
 static const char SQUARE[] = "func.func @main(%x: tensor<?xf32> loc(\"x\")) -> tensor<?xf32> {\n"
                              "  %0 = stablehlo.multiply %x, %x : tensor<?xf32> loc(\"square\"(\"model.py\":4:2))\n"
@@ -19,28 +18,6 @@ enum { COUNT = 1000 };
 static const tensel_tensor INPUT = {.type = {TENSEL_F32, 1, (const int64_t[]){COUNT}}};
 
 typedef struct {
-    int allocations, outstanding;
-    int failing; /* the number of the allocation that fails; 0 for none */
-} Ledger;
-
-static void *allocate(void *user, size_t size)
-{
-    Ledger *ledger = user;
-    void *memory = NULL;
-    if (++ledger->allocations == ledger->failing || posix_memalign(&memory, 64, size) != 0)
-        return NULL;
-    ledger->outstanding++;
-    return memory;
-}
-
-static void release(void *user, void *memory, size_t size)
-{
-    (void)size;
-    ((Ledger *)user)->outstanding--;
-    free(memory);
-}
-
-typedef struct {
     tensel_model *model;
     const tensel_program *program;
     tensel_instance *instance;
@@ -48,7 +25,7 @@ typedef struct {
 
 static tensel_error *start(Client *client, Ledger *ledger, tensel_engine engine)
 {
-    tensel_load_options options = {.environment.allocator = {ledger ? allocate : NULL, release, ledger}};
+    tensel_load_options options = {.environment.allocator = counting_allocator(ledger)};
     *client = (Client){0};
     tensel_error *error = tensel_model_load_bytes("square", SQUARE, strlen(SQUARE), &options, &client->model);
     error = error ? error : tensel_compile(client->model, &INPUT, &(tensel_compile_options){engine}, &client->program);
@@ -72,13 +49,6 @@ static tensel_error *run(tensel_instance *instance, float first)
         if (y[i] != x[i] * x[i])
             abort();
     return error;
-}
-
-static void assert_error(tensel_error *error, const char *part)
-{
-    assert_non_null(error);
-    assert_non_null(strstr(tensel_error_text(error), part));
-    tensel_error_free(error);
 }
 
 static void programs_are_cached_by_shape_and_options(void **state)

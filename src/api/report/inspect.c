@@ -6,6 +6,7 @@
 #include "api/report/graphviz.h"
 #include "api/report/kernel.h"
 #include "dialect/ops.h"
+#include "eval/registered.h"
 #include "pass/pipeline.h"
 #include "pass/tflite/tflite.h"
 #include "support/json.h"
@@ -85,7 +86,8 @@ static Status count_if_unsupported(void *user, Op *op)
 {
     Inspection *inspection = user;
     bool is_code = !(op_parent(op)->traits & TRAIT_SYMBOL_TABLE) && !(op->traits & TRAIT_TERMINATOR);
-    if (!is_code || eval_supports(op) || tflite_lowers(op) || (!inspection->inputs && awaits_shapes(op)))
+    if (!is_code || eval_supports(op) || registered_call(inspection->cx, op) || tflite_lowers(op) ||
+        (!inspection->inputs && awaits_shapes(op)))
         return STATUS_OK;
     const char *name = op->kind != OP_CUSTOM_CALL
                            ? op->name

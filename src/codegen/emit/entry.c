@@ -310,12 +310,22 @@ static void finish_arm(Entry *entry, const Step *step, const Arm *arm)
             step->results.at[i]->scalars[j] = loop_result(b, step->results.at[i]->scalars[j]);
 }
 
+static void return_if_cancelled(LoopBuilder *b, const Step *step)
+{
+    Ref cancelled = loop_load(b, loop_type(LANE_I32, 1), (Address){host_field(b, offsetof(Host, cancelled))});
+    loop_begin_if(b, loop_binary_bits(b, LOOP_NOT_EQUAL, cancelled, 0), true);
+    loop_return(b, loop_i64(b, -1 - step->number));
+    loop_end(b);
+}
+
 static void emit_while(Entry *entry, const Step *step)
 {
     loop_begin_loop(entry->e.b);
     carry_results(entry, step, step->operands);
     emit_steps(entry, step->arms[0].steps);
     loop_exit_unless(entry->e.b, step->selector->scalars[0]);
+    if (!entry->options.standalone)
+        return_if_cancelled(entry->e.b, step);
     finish_arm(entry, step, &step->arms[1]);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 
 static Status read_file(const Checkpoint *checkpoint, Arena *arena, const char *path, Bytes *contents)
 {
-    if (file_read(arena, path, contents) == STATUS_OK)
+    if (file_read_from(checkpoint->importer->cx->file_systems, arena, path, contents) == STATUS_OK)
         return STATUS_OK;
     return import_error(checkpoint->importer, "cannot read %s: %s", path, strerror(errno));
 }

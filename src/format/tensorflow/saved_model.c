@@ -40,7 +40,7 @@ static Status read_contents(Importer *importer, const char *folder, Bytes *conte
         const char *path =
             intern(cx, arena_format(importer->scratch, "%s/saved_model.pb%s", folder, is_text ? "txt" : ""));
         importer->file = location_file(cx, path, 0, 0);
-        if (file_read(cx->arena, path, contents) == STATUS_OK)
+        if (file_read_from(cx->file_systems, cx->arena, path, contents) == STATUS_OK)
             return is_text ? proto_text_to_wire(cx, &TENSORFLOW_SCHEMA, MESSAGE_SAVED_MODEL, *contents, path, contents)
                            : STATUS_OK;
         if (errno != ENOENT)
