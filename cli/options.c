@@ -69,7 +69,7 @@ static const Option OPTIONS[] = {
     {"mlir-print-debuginfo", NULL, OPT, FLAG, FIELD(optimize.print_locations), "print locations"},
     {"mlir-print-ir-after-all", NULL, OPT, FLAG, FIELD(optimize.print_after_each_pass), "print the IR after each pass, to standard error"},
     {"mlir-timing", NULL, OPT, FLAG, FIELD(optimize.time_passes), "print the time of each pass, to standard error"},
-    {"timeout", "S", ALL, SECONDS, FIELD(timeout), "fail after S seconds (default: 0, for never)"},
+    {"timeout", "S", ALL, NUMBER, FIELD(timeout), "fail after S seconds (default: 0, for never)"},
     {"help", NULL, ALL, FLAG, FIELD(help), "show this help"},
     {"h", NULL, ALL, FLAG, FIELD(help)},
 };

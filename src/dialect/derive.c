@@ -5,19 +5,24 @@
 #include "dialect/infer.h"
 #include "dialect/schema.h"
 
+/* The values that the results are likeliest to resemble. */
+static Values models_of(const Op *op)
+{
+    const Block *branch = (op->kind == OP_IF || op->kind == OP_CASE) && op->region_count ? op_body(op, 0) : NULL;
+    return branch && branch->last ? branch->last->operands : op->operands;
+}
+
 /* For a row with any number of results. */
 static int variadic_count(const Op *op)
 {
     switch (op->kind) {
-    case OP_CASE:
-    case OP_IF: return op->region_count && op_body(op, 0) ? op_body(op, 0)->last->operands.count : 0;
     case OP_REDUCE:
     case OP_REDUCE_WINDOW:
     case OP_SCATTER: return op->operands.count / 2;
     case OP_CALL:
     case OP_COMPOSITE:
     case OP_CUSTOM_CALL: return 0;
-    default: return op->operands.count;
+    default: return models_of(op).count;
     }
 }
 
@@ -37,8 +42,8 @@ static TypeSet *result_sets(Arena *arena, const Op *op, int *count)
     return sets;
 }
 
-/* A type of the set that is as close to `like` as can be. `element` may be NULL. */
-static const Type *guess_type(Context *cx, TypeSet set, const Type *like, const Type *element)
+/* A type of the set that is as close to `like` as can be, with its sizes left open. `element` may be NULL. */
+static const Type *guess_type(Context *cx, Arena *scratch, TypeSet set, const Type *like, const Type *element)
 {
     const Type *f32 = type_float(cx, FLOAT_F32), *own = like->kind == TYPE_TENSOR ? like->element : f32;
     const Type *elements[] = {element ? element : own,
@@ -48,7 +53,7 @@ static const Type *guess_type(Context *cx, TypeSet set, const Type *like, const 
                               type_integer(cx, 32, SIGNLESS),
                               type_integer(cx, 32, UNSIGNED),
                               f32};
-    const Dims shapes[] = {like->shape, NO_DIMS, DIMS(1)};
+    const Dims shapes[] = {dims_filled(scratch, like->shape.count, DYNAMIC), like->shape, NO_DIMS, DIMS(DYNAMIC)};
     if (like->kind != TYPE_TENSOR && type_set_holds(set, like))
         return like;
     for (int i = 0; i < (element ? 1 : COUNT_OF(elements)); i++)
@@ -65,19 +70,20 @@ static bool is_whole_hint(Types hints, int index)
     return hints.count && !hints.at[index]->unranked;
 }
 
-/* Guesses that the results are like the operands from `first` on. */
+/* Guesses that the results are like their models from `first` on. */
 static Status try_guess(Context *cx, Arena *scratch, Op *op, Types hints, const TypeSet *sets, int first)
 {
     int count = op->results.count;
+    Values models = models_of(op);
     Inference in = {cx, scratch, op, {NEW_ARRAY(scratch, const Type *, count), count}};
     /* A copy that is not interned shows whether the rule has left it alone. */
     Type *marks = NEW_ARRAY(scratch, Type, count);
     for (int i = 0; i < count; i++) {
-        const Type *like = op->operands.count ? op_operand(op, (first + i) % op->operands.count)->type
-                                              : type_tensor(cx, NO_DIMS, type_float(cx, FLOAT_F32));
-        op->results.at[i]->type = is_whole_hint(hints, i)
-                                      ? hints.at[i]
-                                      : guess_type(cx, sets[i], like, hints.count ? hints.at[i]->element : NULL);
+        const Type *like = models.count ? models.at[(first + i) % models.count]->type
+                                        : type_tensor(cx, NO_DIMS, type_float(cx, FLOAT_F32));
+        op->results.at[i]->type =
+            is_whole_hint(hints, i) ? hints.at[i]
+                                    : guess_type(cx, scratch, sets[i], like, hints.count ? hints.at[i]->element : NULL);
         marks[i] = *op->results.at[i]->type;
         in.results.at[i] = &marks[i];
     }
@@ -85,8 +91,8 @@ static Status try_guess(Context *cx, Arena *scratch, Op *op, Types hints, const 
     TRY(op_schema(op->kind)->rule(&in));
     for (int i = 0; i < count; i++) {
         bool is_fixed = is_whole_hint(hints, i) || sets[i] == A_TOKEN || sets[i] & RANK_0;
-        REQUIRE(&in, is_fixed || in.results.at[i] != &marks[i],
-                "needs the type of result %d, which does not follow from its operands", i);
+        bool follows = in.results.at[i] != &marks[i] && (!(sets[i] & STATIC) || op->traits & TRAIT_CONSTANT);
+        REQUIRE(&in, is_fixed || follows, "needs the type of result %d, which does not follow from its operands", i);
         if (!is_fixed)
             op->results.at[i]->type = in.results.at[i];
         REQUIRE(&in, !hints.count || op->results.at[i]->type->element == hints.at[i]->element,
