@@ -95,22 +95,21 @@ static bool lower_batch_norm(Rewriter *rewriter, Op *op)
     return true;
 }
 
-static bool is_elementwise_on_scalars(const Block *body)
+bool is_elementwise_on_scalars(const Block *body)
 {
     for (const Op *op = body->first; op != body->last; op = op->next) {
-        if (!(op->traits & (TRAIT_ELEMENTWISE | TRAIT_CONSTANT)) || value_rank(op_result(op)) != 0)
+        if (!(op_maps_elements(op) || op->traits & TRAIT_CONSTANT) || value_rank(op_result(op)) != 0)
             return false;
     }
     return true;
 }
 
-static Value *map_whole_tensors(Builder *builder, const Op *map)
+Values build_mapped(Builder *builder, const Block *body, Values arguments)
 {
-    Dims shape = value_shape(op_result(map));
-    const Block *body = op_body(map, 0);
+    Dims shape = value_shape(arguments.at[0]);
     Map widened = {0};
-    for (int i = 0; i < map->operands.count; i++)
-        map_put(builder->scratch, &widened, body->arguments.at[i], op_operand(map, i));
+    for (int i = 0; i < arguments.count; i++)
+        map_put(builder->scratch, &widened, body->arguments.at[i], arguments.at[i]);
     for (const Op *op = body->first;; op = op->next) {
         Values operands = values_new(builder, op->operands.count);
         for (int i = 0; i < operands.count; i++) {
@@ -119,7 +118,7 @@ static Value *map_whole_tensors(Builder *builder, const Op *map)
                                              dims_range(builder->scratch, 0, known ? value_rank(known) : 0));
         }
         if (op == body->last)
-            return operands.at[0];
+            return operands;
         const Type *type = type_tensor(builder->cx, operands.count ? shape : NO_DIMS, op_result(op)->type->element);
         map_put(builder->scratch, &widened, op_result(op),
                 build_value(builder, op->kind, operands, type, op->attributes));
@@ -149,7 +148,9 @@ static Value *lower_map(Rewriter *rewriter, Op *op)
 {
     if (!values_are_static(op->operands) || !values_are_static(op->results))
         return NULL;
-    return (is_elementwise_on_scalars(op_body(op, 0)) ? map_whole_tensors : map_in_a_loop)(&rewriter->builder, op);
+    if (is_elementwise_on_scalars(op_body(op, 0)))
+        return build_mapped(&rewriter->builder, op_body(op, 0), op->operands).at[0];
+    return map_in_a_loop(&rewriter->builder, op);
 }
 
 /* For each window of a select_and_scatter, the flat position that it selects; -1 where it holds only padding. */
@@ -177,14 +178,10 @@ static Value *selected_positions(Builder *builder, const Op *op)
     return search->results.at[1];
 }
 
-/* It takes one tensor only, so the parts of a complex one must go through ops that take several. */
-static Value *lower_complex_select_and_scatter(Rewriter *rewriter, Op *op)
+Value *expand_select_and_scatter(Builder *builder, Op *op)
 {
-    Builder *builder = &rewriter->builder;
     Context *cx = builder->cx;
     const Type *type = op_result(op)->type;
-    if (!type_is_complex(type) || !values_are_static(op->operands))
-        return NULL;
     Value *source = op_operand(op, 1), *positions = selected_positions(builder, op);
     Value *flat =
         build_broadcast(builder, op_operand(op, 2), DIMS(type_element_count(op_operand(op, 0)->type)), NO_DIMS);
@@ -199,7 +196,14 @@ static Value *lower_complex_select_and_scatter(Rewriter *rewriter, Op *op)
     return build_reshape(builder, op_result(scatter), value_shape(op_operand(op, 0)));
 }
 
-static bool is_in_scalar_body(const Op *op)
+/* It takes one tensor only, so the parts of a complex one must go through ops that take several. */
+static Value *lower_complex_select_and_scatter(Rewriter *rewriter, Op *op)
+{
+    bool applies = type_is_complex(op_result(op)->type) && values_are_static(op->operands);
+    return applies ? expand_select_and_scatter(&rewriter->builder, op) : NULL;
+}
+
+bool is_in_scalar_body(const Op *op)
 {
     for (const Op *outer = op_parent(op); outer && outer->kind != OP_FUNC; outer = op_parent(outer))
         if (outer->kind != OP_IF && outer->kind != OP_CASE && outer->kind != OP_WHILE)

@@ -27,6 +27,14 @@ Value *build_like(Builder *builder, const Op *op, Values operands, const Type *e
 /* An op like `op`, with other operands and results. It takes over the regions. */
 Op *build_successor(Builder *builder, Op *op, Values operands, Types results);
 
+/* Whether the op is in the body of a reduction, a scatter or the like. */
+bool is_in_scalar_body(const Op *op);
+bool is_elementwise_on_scalars(const Block *body);
+/* What such a body returns for each index of `arguments`, which have one static shape. */
+Values build_mapped(Builder *builder, const Block *body, Values arguments);
+/* A reduce_window that finds the positions, and a scatter that takes over the op's second region. */
+Value *expand_select_and_scatter(Builder *builder, Op *op);
+
 /* The sizes of a tensor, which may be known only at run time. */
 typedef struct {
     Dims sizes;

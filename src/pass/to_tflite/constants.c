@@ -2,8 +2,7 @@
 #include "pass/general/fold.h"
 #include "pass/to_tflite/normal_form.h"
 
-/* A constant this small costs less than the ops that would compute it. */
-enum { FREE_ELEMENTS = 1024, MOST_ROUNDS = 8 };
+enum { MOST_ROUNDS = 8 };
 
 Op *stored_constant(const Value *value)
 {
@@ -135,13 +134,19 @@ bool fold_weights(Rewriter *rewriter, Op *op)
         rewriter_replace(rewriter, op, VALUES(result));
         changed = true;
     }
+    return changed;
+}
+
+static bool fold_and_tell(Rewriter *rewriter, Op *op)
+{
+    bool changed = fold_weights(rewriter, op);
     *(bool *)rewriter->user |= changed;
     return changed;
 }
 
 Status simplify_with_weights(Context *cx, Op *module)
 {
-    static const Pattern pattern = {ANY_OP, .rewrite = fold_weights};
+    static const Pattern pattern = {ANY_OP, .rewrite = fold_and_tell};
     bool changed = true;
     for (int round = 0; changed && round < MOST_ROUNDS; round++) {
         changed = round == 0;

@@ -161,5 +161,5 @@ Status fold_into_products(Context *cx, Op *function)
         {ANY_OP, hoist_above_reshape},     {OP_ADD, absorb_term},       {OP_SUBTRACT, absorb_term},
         {OP_MULTIPLY, absorb_factor},      {OP_DIVIDE, absorb_factor},
     };
-    return apply_patterns(cx, function, patterns, COUNT_OF(patterns), &(bool){false});
+    return apply_patterns(cx, function, patterns, COUNT_OF(patterns), NULL);
 }

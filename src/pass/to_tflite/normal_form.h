@@ -8,10 +8,12 @@
 #include "pass/to_tflite/to_tflite.h"
 
 /* constants.c */
-/* A pattern. The rewriter's user is a bool, which it sets if it folds. */
+/* The pattern that folds. */
 bool fold_weights(Rewriter *rewriter, Op *op);
 /* Merges, canonicalizes and folds until nothing is left to fold. */
 Status simplify_with_weights(Context *cx, Op *module);
+/* A constant this small costs less than the ops that would compute it. */
+enum { FREE_ELEMENTS = 1024 };
 /* A constant, a stored one, or a reshape, transpose or reversal of either. */
 bool is_weight(const Value *value);
 
@@ -31,5 +33,3 @@ Value *without_unit_reshapes(Arena *arena, Value *value);
 
 /* prepare.c */
 bool is_entry_function(const Op *op);
-/* Whether the op is in the body of a reduction, a scatter or the like. */
-bool is_in_scalar_body(const Op *op);

@@ -8,14 +8,6 @@ bool is_entry_function(const Op *op)
     return has_plain_body(op) && !symbol_is_private(op);
 }
 
-bool is_in_scalar_body(const Op *op)
-{
-    const Op *parent = op_parent(op);
-    while (op_is_control_flow(parent) || parent->kind == OP_TFL_WHILE || parent->kind == OP_TFL_IF)
-        parent = op_parent(parent);
-    return parent->kind != OP_FUNC;
-}
-
 /* A GELU is known by its error function. */
 static Value *restore_error_function(Rewriter *rewriter, Op *op)
 {

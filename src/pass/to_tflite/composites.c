@@ -1,0 +1,172 @@
+/* The composites that to_tflite.h names. One that LiteRT's op does not fit is replaced by its decomposition. A model
+ * may bring composites of these names itself, so nothing about their shapes is taken on trust. */
+#include <string.h>
+
+#include "ir/symbol.h"
+#include "pass/to_tflite/legalize.h"
+
+typedef struct {
+    Builder *builder;
+    const Op *op;
+    Value *x;
+    const Attribute *options;
+    OpKind kind;
+} Raised;
+
+static const Attribute *flag_option(const Raised *raised, const char *name)
+{
+    return attribute_bool(raised->builder->cx, attribute_field_integer(raised->options, name, 0) != 0);
+}
+
+static const Attribute *float_option(const Raised *raised, const char *name)
+{
+    Context *cx = raised->builder->cx;
+    const Attribute *given = attribute_field(raised->options, name);
+    return attribute_float(cx, type_float(cx, FLOAT_F32),
+                           given && given->kind == ATTRIBUTE_FLOAT ? attribute_float_value(given) : 1);
+}
+
+static Value *translate_activation(const Raised *raised)
+{
+    Builder *builder = raised->builder;
+    const Attribute *options =
+        raised->kind == OP_TFL_GELU ? TFL_ATTRIBUTES(builder, {"approximate", flag_option(raised, "approximate")})
+        : raised->kind == OP_TFL_LEAKY_RELU ? TFL_ATTRIBUTES(builder, {"alpha", float_option(raised, "alpha")})
+                                            : NULL;
+    return build_tfl(builder, raised->kind, VALUES(raised->x), value_shape(raised->x), options);
+}
+
+static Value *translate_prelu(const Raised *raised)
+{
+    Dims shape = value_shape(raised->x);
+    Value *slopes = op_operand(raised->op, raised->op->operands.count - 1);
+    if (!shape.count || shape.count > 4 || !is_f32(slopes) ||
+        !dims_equal(value_shape(slopes), DIMS(shape.at[shape.count - 1])))
+        return NULL;
+    return build_tfl(raised->builder, raised->kind, VALUES(raised->x, slopes), shape, NULL);
+}
+
+static Value *translate_softmax(const Raised *raised)
+{
+    Builder *builder = raised->builder;
+    Value *x = raised->x;
+    int rank = value_rank(x);
+    int64_t axis = attribute_field_integer(raised->options, "axis", rank - 1);
+    const Attribute *beta = float_option(raised, "beta");
+    if (axis < 0 || axis >= rank || (raised->kind == OP_TFL_LOG_SOFTMAX && attribute_float_value(beta) != 1))
+        return NULL;
+    Dims parts = around_axis(builder, value_shape(x), (int)axis);
+    if (axis != rank - 1 || rank > 4)
+        x = build_rearranged(builder, build_reshape(builder, x, parts), DIMS(0, 2, 1),
+                             DIMS(parts.at[0], parts.at[2], parts.at[1]));
+    Value *result = build_tfl(builder, raised->kind, VALUES(x), value_shape(x),
+                              raised->kind == OP_TFL_SOFTMAX ? TFL_ATTRIBUTES(builder, {"beta", beta}) : NULL);
+    return axis != rank - 1 ? build_rearranged(builder, result, DIMS(0, 2, 1), parts) : result;
+}
+
+static Value *translate_mean(const Raised *raised)
+{
+    Arena *arena = raised->builder->scratch;
+    Dims axes = attribute_field_dims(raised->options, "dimensions"), shape = value_shape(raised->x);
+    Dims kept = dims_complement(arena, shape.count, axes);
+    if (kept.count + axes.count != shape.count ||
+        dims_product(dims_pick(arena, shape, kept)) != type_element_count(op_result(raised->op)->type))
+        return NULL;
+    return build_tfl_reduction(raised->builder, raised->kind, raised->x, axes, op_result(raised->op));
+}
+
+static Value *translate_average_pool(const Raised *raised)
+{
+    Arena *arena = raised->builder->scratch;
+    int rank = value_rank(raised->x);
+    Dims ones = dims_filled(arena, rank, 1),
+         pairs = attribute_integers(arena, attribute_field(raised->options, "padding"));
+    Window window = {attribute_field_dims(raised->options, "window_dimensions"),
+                     attribute_field_dims(raised->options, "window_strides"),
+                     dims_new(arena, rank),
+                     dims_new(arena, rank),
+                     ones,
+                     ones};
+    if (window.sizes.count != rank || window.strides.count != rank || (pairs.count && pairs.count != 2 * rank))
+        return NULL;
+    for (int i = 0; i < rank; i++) {
+        window.low.at[i] = pairs.count ? clamp64(pairs.at[i + i], INT32_MIN, INT32_MAX) : 0;
+        window.high.at[i] = pairs.count ? clamp64(pairs.at[i + i + 1], INT32_MIN, INT32_MAX) : 0;
+        if (min64(window.sizes.at[i], window.strides.at[i]) < 1 ||
+            max64(window.sizes.at[i], window.strides.at[i]) > INT32_MAX ||
+            window.sizes.at[i] > value_shape(raised->x).at[i] + window.low.at[i] + window.high.at[i])
+            return NULL;
+    }
+    return build_average_pool(raised->builder, raised->x, &window);
+}
+
+static Value *translate_resize(const Raised *raised)
+{
+    Builder *builder = raised->builder;
+    const Attribute *method = attribute_field(raised->options, "method");
+    const char *word = method && method->kind == ATTRIBUTE_STRING ? method->bytes.at : "";
+    const Attribute *corners = flag_option(raised, "align_corners"),
+                    *centers = flag_option(raised, "half_pixel_centers");
+    Dims from = value_shape(raised->x), to = value_shape(op_result(raised->op));
+    bool is_nearest = strcmp(word, "nearest") == 0;
+    if (from.count != 4 || to.count != 4 || (corners->integer && centers->integer) ||
+        (!is_nearest && strcmp(word, "bilinear") != 0))
+        return NULL;
+    return build_tfl(builder, is_nearest ? OP_TFL_RESIZE_NEAREST_NEIGHBOR : OP_TFL_RESIZE_BILINEAR,
+                     VALUES(raised->x, build_indices(builder, DIMS(to.at[1], to.at[2]))),
+                     DIMS(from.at[0], to.at[1], to.at[2], from.at[3]),
+                     TFL_ATTRIBUTES(builder, {"align_corners", corners}, {"half_pixel_centers", centers}));
+}
+
+static Value *translate_composite(Builder *builder, Op *op)
+{
+    static const struct {
+        const char *name;
+        Value *(*translate)(const Raised *raised);
+        OpKind kind;
+    } KNOWN[] = {
+        {COMPOSITE_AVERAGE_POOL, translate_average_pool},
+        {COMPOSITE_ELU, translate_activation, OP_TFL_ELU},
+        {COMPOSITE_GELU, translate_activation, OP_TFL_GELU},
+        {COMPOSITE_HARD_SWISH, translate_activation, OP_TFL_HARD_SWISH},
+        {COMPOSITE_LEAKY_RELU, translate_activation, OP_TFL_LEAKY_RELU},
+        {COMPOSITE_LOG_SOFTMAX, translate_softmax, OP_TFL_LOG_SOFTMAX},
+        {COMPOSITE_MEAN, translate_mean, OP_TFL_MEAN},
+        {COMPOSITE_PRELU, translate_prelu, OP_TFL_PRELU},
+        {COMPOSITE_RESIZE, translate_resize},
+        {COMPOSITE_SOFTMAX, translate_softmax, OP_TFL_SOFTMAX},
+    };
+    if (!op->operands.count || op->results.count != 1 || !op_is_plain(op) || !type_is_float(op_result(op)->type))
+        return NULL;
+    const Type *type = op_result(op)->type;
+    for (int i = 0; i < COUNT_OF(KNOWN); i++) {
+        if (strcmp(op_string(op, "name"), KNOWN[i].name) != 0 || type->element->bits > 32)
+            continue;
+        Value *x = build_convert(builder, op_operand(op, 0), type_float(builder->cx, FLOAT_F32));
+        Value *result =
+            KNOWN[i].translate(&(Raised){builder, op, x, op_attribute(op, "composite_attributes"), KNOWN[i].kind});
+        if (result && type_element_count(result->type) == type_element_count(type))
+            return build_convert(builder, build_reshape(builder, result, type->shape), type->element);
+    }
+    return NULL;
+}
+
+static bool calls_further(const Op *op)
+{
+    return op->kind == OP_COMPOSITE || op->kind == OP_CALL;
+}
+
+static bool decompose(Rewriter *rewriter, Op *op)
+{
+    const Op *function = symbol_find(op, op_string(op, "decomposition"));
+    if (!function || !has_plain_body(function) || op_holds(function, calls_further))
+        return false;
+    rewriter_replace(rewriter, op, build_inlined(&rewriter->builder, op_body(function, 0), op->operands));
+    return true;
+}
+
+const Translation COMPOSITE_TRANSLATIONS[] = {
+    {OP_COMPOSITE, ON_ANY, translate_composite},
+    {OP_COMPOSITE, ON_ANY, .rewrite = decompose},
+    {0},
+};

@@ -1,0 +1,148 @@
+/* Loops and branches, whose regions become functions, as subgraphs are in a file; and results of run-time size. */
+#include "pass/general/outline.h"
+#include "pass/shape/signature.h"
+#include "pass/to_tflite/legalize.h"
+
+static void yield_in_place_of_return(Builder *builder, Block *block)
+{
+    Op *ending = block->last;
+    Builder inside = builder_at_end(builder, block);
+    build_op(&inside, OP_TFL_YIELD, ending->operands, NO_TYPES, NULL, 0);
+    op_erase(ending);
+}
+
+static Op *build_with_regions(Builder *builder, OpKind kind, Values operands, Op *op)
+{
+    Op *twin = build_op(builder, (int)kind, operands, values_types(builder->scratch, op->results), NULL, 2);
+    for (int i = 0; i < 2; i++) {
+        region_move(&op->regions[i], &twin->regions[i]);
+        yield_in_place_of_return(builder, op_body(twin, i));
+    }
+    return twin;
+}
+
+/* A binary search among the branches from `first` to before `end`, of which there are at least two. */
+static Values build_choice(Builder *builder, Op *op, Value *index, int first, int end)
+{
+    int middle = (first + end) / 2;
+    Value *is_early = less(term(builder, index), number(middle)).value;
+    Op *choice = build_op(builder, OP_IF, VALUES(is_early), values_types(builder->scratch, op->results), NULL, 2);
+    for (int side = 0; side < 2; side++) {
+        int from = side ? middle : first, to = side ? end : middle;
+        if (to - from == 1) {
+            region_move(&op->regions[from], &choice->regions[side]);
+            continue;
+        }
+        Builder inside = builder_at_end(builder, build_block(builder, choice, side, NO_TYPES));
+        build_return(&inside, build_choice(&inside, op, index, from, to));
+    }
+    return choice->results;
+}
+
+bool expand_case(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Term index = operand_of(builder, op, 0);
+    if (op->region_count == 1) {
+        rewriter_replace(rewriter, op, lift_branch(builder, op_body(op, 0)));
+        return true;
+    }
+    /* JAX's conditional is a case on a boolean, which is not negative. */
+    const Op *conversion = defined_by(index.value, OP_CONVERT);
+    Range range;
+    if (!(conversion && type_is_bool(op_operand(conversion, 0)->type)) &&
+        !(integer_range(index.value, &range) && range.low >= 0))
+        index = choose(less(index, number(0)), number(op->region_count), index);
+    rewriter_replace(rewriter, op, build_choice(builder, op, index.value, 0, op->region_count));
+    return true;
+}
+
+static bool translate_flow(Rewriter *rewriter, Op *op)
+{
+    Op *twin =
+        build_with_regions(&rewriter->builder, op->kind == OP_WHILE ? OP_TFL_WHILE : OP_TFL_IF, op->operands, op);
+    rewriter_replace(rewriter, op, twin->results);
+    return true;
+}
+
+Status translate_control_flow(Context *cx, Op *function)
+{
+    static const Pattern patterns[] = {{OP_WHILE, .rewrite = translate_flow}, {OP_IF, .rewrite = translate_flow}};
+    return apply_patterns(cx, function, patterns, COUNT_OF(patterns), NULL);
+}
+
+static bool is_branch(const Op *op)
+{
+    return op->kind == OP_TFL_IF;
+}
+
+static bool is_loop(const Op *op)
+{
+    return op->kind == OP_TFL_WHILE;
+}
+
+/* Outlining has made the loop carry its captures. The regions take them from there, as those of a file's loop do. */
+static Status pass_captures_in(Editor *editor)
+{
+    OpList loops = ops_matching(editor->scratch, editor->module, is_loop);
+    for (int i = 0; i < 2 * loops.count; i++) {
+        const Op *loop = loops.at[i / 2];
+        Block *block = op_body(loop, i % 2);
+        for (int j = block->arguments.count; j < loop->operands.count; j++)
+            op_set_operand(block->first, j, block_add_argument(editor->cx, block, op_operand(loop, j)->type, NULL));
+    }
+    return STATUS_OK;
+}
+
+static Status outline_branches(Editor *editor)
+{
+    OpList branches = ops_matching(editor->scratch, editor->module, is_branch);
+    for (int i = 0; i < branches.count; i++) {
+        Op *op = branches.at[i];
+        if (sole_call(op_body(op, 0)) && sole_call(op_body(op, 1)))
+            continue;
+        Values captures = outlining_arguments(editor, op, NO_VALUES);
+        Builder builder = builder_before(editor, op);
+        for (int side = 0; side < 2; side++) {
+            Op *function =
+                outline_region(editor, &op->regions[side], side ? "tfl.if_else" : "tfl.if_then", captures, NO_VALUES);
+            Builder inside = builder_at_end(&builder, build_block(&builder, op, side, NO_TYPES));
+            build_op(&inside, OP_TFL_YIELD, build_call(&inside, function, captures)->results, NO_TYPES, NULL, 0);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status outline_control_flow(Context *cx, Op *module)
+{
+    TRY(edit_module(cx, module, "", outline_branches));
+    TRY(outline_tflite_loops(cx, module, ""));
+    return edit_module(cx, module, "", pass_captures_in);
+}
+
+void slice_bounded_results(Editor *editor, Op *function)
+{
+    Op *ending = op_body(function, 0)->last;
+    Builder builder = builder_before(editor, ending);
+    for (int i = 0; i < ending->operands.count; i++) {
+        Value *buffer = op_operand(ending, i);
+        if (!defined_by(buffer, OP_SET_DIMENSION_SIZE))
+            continue;
+        Values sizes = values_new(&builder, value_rank(buffer));
+        for (; defined_by(buffer, OP_SET_DIMENSION_SIZE); buffer = op_operand(buffer->op, 0)) {
+            Value **size = &sizes.at[op_integer(buffer->op, "dimension", 0)];
+            *size = *size ? *size : build_reshape(&builder, op_operand(buffer->op, 1), DIMS(1));
+        }
+        Dims shape = dims_copy(editor->scratch, value_shape(buffer));
+        for (int axis = 0; axis < shape.count; axis++)
+            if (sizes.at[axis])
+                shape.at[axis] = DYNAMIC;
+            else
+                sizes.at[axis] = build_indices(&builder, DIMS(shape.at[axis]));
+        Value *start = build_indices(&builder, dims_new(editor->scratch, shape.count));
+        op_set_operand(ending, i,
+                       build_tfl(&builder, OP_TFL_SLICE, VALUES(buffer, start, build_concatenate(&builder, sizes, 0)),
+                                 shape, NULL));
+    }
+    update_signature(editor->cx, editor->scratch, function);
+}

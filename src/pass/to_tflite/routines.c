@@ -1,0 +1,163 @@
+/* Fourier transforms and triangular algebra, as matrix products and loops. */
+#include <math.h>
+#include <string.h>
+
+#include "pass/lower/complex_math.h"
+#include "pass/to_tflite/legalize.h"
+
+/* The matrices of a transform grow with the square of its length. */
+enum { MOST_TRANSFORM_LENGTH = 2048 };
+
+/* The real or imaginary part of the matrix from `from` entries to `to` of a transform of this length. From half of a
+ * spectrum, the entries that also stand for their mirror images count twice. */
+static Value *transform_matrix(Builder *builder, int64_t length, Dims shape, bool inverts, bool is_imaginary)
+{
+    const Type *type = type_tensor(builder->cx, shape, type_float(builder->cx, FLOAT_F32));
+    float *entries = arena_allocate_blob(builder->cx->arena, (size_t)type_bytes(type));
+    for (int64_t i = 0; i < shape.at[0]; i++)
+        for (int64_t j = 0; j < shape.at[1]; j++) {
+            double angle = (inverts ? 2 : -2) * acos(-1) * (double)(i * j % length) / (double)length;
+            double weight = !inverts ? 1 : (shape.at[0] < length && i > 0 && 2 * i < length ? 2 : 1) / (double)length;
+            entries[i * shape.at[1] + j] = (float)(weight * (is_imaginary ? sin(angle) : cos(angle)));
+        }
+    return build_constant(builder, attribute_dense(builder->cx, type, entries));
+}
+
+static Term times_matrix(Term x, int axis, Value *matrix)
+{
+    Builder *builder = x.builder;
+    int last = value_rank(x.value) - 1;
+    Value *product = build_dot_general(builder, x.value, matrix, (Dims[]){NO_DIMS, NO_DIMS},
+                                       (Dims[]){DIMS(axis), DIMS(0)}, term_element(x), NULL);
+    return term(builder,
+                build_transpose(builder, product,
+                                dims_spliced(builder, dims_range(builder->scratch, 0, last), axis, 0, DIMS(last))));
+}
+
+/* A real tensor has no imaginary value. */
+static ComplexTerm transform_axis(ComplexTerm z, int axis, int64_t length, int64_t size, bool inverts)
+{
+    Builder *builder = z.real.builder;
+    Dims shape = DIMS(value_shape(z.real.value).at[axis], size);
+    Value *cosines = transform_matrix(builder, length, shape, inverts, false);
+    Value *sines = transform_matrix(builder, length, shape, inverts, true);
+    ComplexTerm result = {times_matrix(z.real, axis, cosines), times_matrix(z.real, axis, sines)};
+    if (!z.imaginary.value)
+        return result;
+    return (ComplexTerm){subtract(result.real, times_matrix(z.imaginary, axis, sines)),
+                         add(result.imaginary, times_matrix(z.imaginary, axis, cosines))};
+}
+
+static bool is_power_of_two(int64_t number)
+{
+    return number > 1 && !(number & (number - 1));
+}
+
+static Value *translate_real_fft(Builder *builder, Op *op)
+{
+    Value *x = op_operand(op, 0);
+    Dims lengths = op_dims(op, "fft_length"), shape = value_shape(op_result(op));
+    int64_t height = lengths.count == 2 ? lengths.at[0] : 1, width = lengths.at[lengths.count - 1];
+    if (!is_f32(x) || lengths.count > 2 || !is_power_of_two(width) || (height > 1 && !is_power_of_two(height)))
+        return NULL;
+    int64_t batch = type_element_count(x->type) / height / width;
+    Value *spectrum = build_value(
+        builder, OP_TFL_RFFT2D,
+        VALUES(build_reshape(builder, x, DIMS(batch, height, width)), build_indices(builder, DIMS(height, width))),
+        type_tensor(builder->cx, DIMS(batch, height, width / 2 + 1), op_result(op)->type->element), NULL);
+    return build_reshape(builder, spectrum, shape);
+}
+
+static Value *expand_fft(Builder *builder, Op *op)
+{
+    Value *x = op_operand(op, 0);
+    const Type *type = op_result(op)->type;
+    Dims lengths = op_dims(op, "fft_length");
+    for (int i = 0; i < lengths.count; i++)
+        if (lengths.at[i] > MOST_TRANSFORM_LENGTH)
+            return NULL;
+    ComplexTerm z = type_is_complex(x->type) ? complex_parts(builder, x) : (ComplexTerm){term(builder, x)};
+    if (!is_f32(z.real.value))
+        return NULL;
+    bool inverts = op_string(op, "fft_type")[0] == 'I';
+    /* The axis that is halved is the first on the way there, and the last on the way back. */
+    for (int step = 0; step < lengths.count; step++) {
+        int i = inverts ? step : lengths.count - 1 - step, axis = type->shape.count - lengths.count + i;
+        z = transform_axis(z, axis, lengths.at[i], type->shape.at[axis], inverts);
+    }
+    return type_is_complex(type) ? complex_join(z) : z.real.value;
+}
+
+static Value *as_batch(Builder *builder, Value *x, bool is_turned)
+{
+    Dims shape = value_shape(x);
+    x = build_reshape(
+        builder, x, dims_spliced(builder, shape, 0, shape.count - 2, DIMS(product_between(shape, 0, shape.count - 2))));
+    return is_turned ? build_transpose(builder, x, DIMS(0, 2, 1)) : x;
+}
+
+static Term spread_over(Term x, const Value *like, Dims axes)
+{
+    return term(x.builder, build_broadcast(x.builder, x.value, value_shape(like), axes));
+}
+
+static Term entry_of(Builder *builder, Value *x, int axis, Value *index)
+{
+    return term(builder, build_read_entry(builder, x, axis, index));
+}
+
+/* Compares each index along an axis of `like` with `step`. */
+static Term compare_index(Builder *builder, const char *direction, const Value *like, int axis, Value *step)
+{
+    return term_compare(direction, indices_along(builder, value_shape(like), axis),
+                        filled_with(builder, build_convert(builder, step, index_element(builder)), like));
+}
+
+/* Each step finishes one row of the solution, and takes it out of the rows that are still to come. */
+static Value *expand_triangular_solve(Builder *builder, Op *op)
+{
+    bool is_left = op_integer(op, "left_side", 0);
+    bool is_turned = (strcmp(op_string(op, "transpose_a"), "NO_TRANSPOSE") != 0) == is_left;
+    bool is_lower = (op_integer(op, "lower", 0) != 0) != is_turned;
+    Value *a = as_batch(builder, op_operand(op, 0), is_turned), *b = as_batch(builder, op_operand(op, 1), !is_left);
+    int64_t size = value_shape(a).at[1];
+    CountedLoop loop = counted_loop_begin(builder, size, VALUES(b));
+    Builder *body = &loop.body;
+    Value *step = is_lower ? loop.counter : subtract(number((double)size - 1), term(body, loop.counter)).value;
+    Term x = term(body, loop.carried.at[0]), column = entry_of(body, a, 2, step),
+         row = entry_of(body, x.value, 1, step);
+    if (!op_integer(op, "unit_diagonal", 0))
+        row = divide(row, spread_over(entry_of(body, column.value, 1, step), row.value, DIMS(0)));
+    row = spread_over(row, b, DIMS(0, 2));
+    Term reduced = subtract(x, multiply(spread_over(column, b, DIMS(0, 1)), row));
+    x = choose(compare_index(body, is_lower ? "GT" : "LT", b, 1, step), reduced,
+               choose(compare_index(body, "EQ", b, 1, step), row, x));
+    return build_reshape(builder, as_batch(builder, counted_loop_end(&loop, VALUES(x.value)).at[0], !is_left),
+                         value_shape(op_result(op)));
+}
+
+/* Each step finishes one column of the lower factor, and takes its outer product out of the columns after it. */
+static Value *expand_cholesky(Builder *builder, Op *op)
+{
+    bool is_turned = !op_integer(op, "lower", 0);
+    Value *a = as_batch(builder, op_operand(op, 0), is_turned);
+    CountedLoop loop = counted_loop_begin(builder, value_shape(a).at[1], VALUES(a));
+    Builder *body = &loop.body;
+    Value *step = loop.counter;
+    Term x = term(body, loop.carried.at[0]), column = entry_of(body, x.value, 2, step);
+    column = divide(column, spread_over(square_root(entry_of(body, column.value, 1, step)), column.value, DIMS(0)));
+    column = choose(compare_index(body, "GE", column.value, 1, step), column, number(0));
+    Term across = spread_over(column, a, DIMS(0, 1));
+    x = choose(compare_index(body, "EQ", a, 2, step), across,
+               subtract(x, multiply(across, spread_over(column, a, DIMS(0, 2)))));
+    return build_reshape(builder, as_batch(builder, counted_loop_end(&loop, VALUES(x.value)).at[0], is_turned),
+                         value_shape(op_result(op)));
+}
+
+const Translation ROUTINE_EXPANSIONS[] = {
+    {OP_CHOLESKY, ON_NUMBERS, expand_cholesky},
+    {OP_FFT, ON_ANY, translate_real_fft},
+    {OP_FFT, ON_ANY, expand_fft},
+    {OP_TRIANGULAR_SOLVE, ON_NUMBERS, expand_triangular_solve},
+    {0},
+};
