@@ -35,7 +35,7 @@ static Status derive_again(void *user, Op *op)
     if (!written.count || needs_whole_types(op))
         return STATUS_OK;
     for (int i = 0; i < hints.count; i++)
-        if (hints.at[i]->kind == TYPE_TENSOR)
+        if (hints.at[i]->kind == TYPE_TENSOR && !type_is_quantized(hints.at[i]))
             hints.at[i] = type_unranked(cx, hints.at[i]->element);
     Op *copy = op_clone(cx, op, cx->arena, &(Map){0});
     copy->results = NO_VALUES;
