@@ -8,6 +8,7 @@ typedef struct {
     Op *module, *function;
     State state; /* the function's last arguments and results */
     TensorList inputs, outputs;
+    bool hybrid; /* the model has hybrid products, as TfliteOptions describes them */
 } Export;
 
 typedef struct {

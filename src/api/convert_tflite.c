@@ -5,8 +5,17 @@
 #include "format/tflite/tflite.h"
 #include "ir/symbol.h"
 #include "ir/verify.h"
+#include "pass/general/match.h"
 #include "pass/pass.h"
 #include "pass/tflite/tflite.h"
+#include "pass/to_tflite/quantization.h"
+
+/* A product of floats and quantized weights, in any dialect that has one. */
+static bool is_hybrid(const Op *op)
+{
+    bool is_product = (quantized_kernel(op->kind)->traits | quantized_kernel_for(op)->traits) & HAS_HYBRID;
+    return is_product && type_is_float(op_operand(op, 0)->type) && type_is_quantized(op_operand(op, 1)->type);
+}
 
 Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export)
 {
@@ -15,7 +24,10 @@ Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *in
     *export = (Export){.inputs = model->inputs, .outputs = model->outputs};
     TRY(model_check_inputs(model, inputs));
     TRY(model_copy(model, scratch, false, &export->module, &export->function));
+    export->hybrid = op_holds(export->module, is_hybrid);
+    op_set_attribute(cx, export->function, KEEP_QUANTIZED, attribute_unit(cx));
     TRY(model_specialize(model, scratch, export->function, inputs, &export->state));
+    op_set_attribute(cx, export->function, KEEP_QUANTIZED, NULL);
     return prepare_for_tflite(cx, export->module, "");
 }
 
@@ -57,7 +69,7 @@ static Status legalize_export(const tensel_model *model, Arena *scratch, const E
     op_set_attribute(cx, export->function, "res_attrs", NULL);
     label_state(cx, export->function, export->state);
     TRY(legalize_to_tflite(cx, export->module, ""));
-    TRY(fuse_tflite_quantization(cx, export->module, options.hybrid ? "hybrid" : ""));
+    TRY(fuse_tflite_quantization(cx, export->module, options.hybrid || export->hybrid ? "hybrid" : ""));
     TRY(name_ports(cx, scratch, source, export, true));
     return name_ports(cx, scratch, source, export, false);
 }

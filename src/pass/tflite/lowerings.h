@@ -14,6 +14,7 @@ enum { TAKES_STORED = 1 << 15 };
 /* The front end's `user`. */
 typedef struct {
     Op *module;
+    bool keeps_quantized;
     Map expanded;        /* from a constant's elements to their floats */
     Map variables;       /* by interned name */
     Map tables;          /* by their number, as an attribute */
@@ -74,6 +75,12 @@ void lower_integer_product(Call *call);
 void lower_integer_relu(Call *call);
 void lower_by_table(Call *call);
 void lower_integer_softmax(Call *call);
+
+/* keep_quantized.c */
+/* False, with nothing done, for an op that is lowered as usual. */
+bool lower_keeping_quantized(Call *call);
+/* After the walk. `declared` is the function's type before it; `arguments` are updated. */
+Status restore_quantized_ports(Context *cx, Op *function, const Type *declared, Types arguments);
 
 /* layers.c */
 /* x times the transposed weights, in units of `unit`, as f32. Either may be quantized. The last axis is summed over. */

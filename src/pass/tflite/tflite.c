@@ -32,6 +32,8 @@ static void lower_call(Call *call)
 {
     for (int i = 0; i < call->elements.count; i++)
         call->elements.at[i] = stored_element(call->cx, call->elements.at[i]);
+    if (((const Model *)call->user)->keeps_quantized && lower_keeping_quantized(call))
+        return;
     if (call->lowering->flags & TAKES_STORED || !is_quantized_call(call))
         run_lowering(call);
     else
@@ -53,13 +55,15 @@ Status lower_tflite(Context *cx, Op *function, Types arguments)
     static const Lowering *const tables[] = {
         CONVERSION_LOWERINGS, CUSTOM_LOWERINGS,    LAYER_LOWERINGS,    LOOKUP_LOWERINGS,
         LSTM_LOWERINGS,       RECURRENT_LOWERINGS, VARIABLE_LOWERINGS, NULL};
-    Model model = {op_parent(function)};
+    Model model = {op_parent(function), op_attribute(function, KEEP_QUANTIZED)};
+    const Type *declared = op_attribute(function, "function_type")->type;
     for (int i = 0; i < arguments.count; i++)
         if (arguments.at[i]->kind == TYPE_TENSOR)
             arguments.at[i] = type_with_element(cx, arguments.at[i], stored_element(cx, arguments.at[i]->element));
     TRY(update_lists_in_place(cx, model.module));
     TRY(op_walk(model.module, name_custom_op, cx));
-    return lower_arrays(cx, model.module, function, arguments, &(Frontend){tables, lower_call, .user = &model});
+    TRY(lower_arrays(cx, model.module, function, arguments, &(Frontend){tables, lower_call, .user = &model}));
+    return model.keeps_quantized ? restore_quantized_ports(cx, function, declared, arguments) : STATUS_OK;
 }
 
 Status legalize_tflite(Context *cx, Op *module, const char *options)
