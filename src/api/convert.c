@@ -45,9 +45,13 @@ static Status make_stablehlo(Context *cx, Arena *scratch, const ConvertRequest *
 
 static Status make_tflite(Arena *scratch, const ConvertRequest *request)
 {
-    Export export;
-    TRY(export_entry(request->model, scratch, request->inputs, &export));
-    return write_tflite(request->model, scratch, &export, 1, (TfliteOptions){0}, request->output);
+    Exports exports = {0};
+    PUSH(scratch, exports, {0});
+    TRY(export_entry(request->model, scratch, request->inputs, exports.at));
+    if (request->options.all_entries)
+        TRY(export_other_entries(request->model, scratch, &exports));
+    TfliteOptions options = {.devices = request->options.devices};
+    return write_tflite(request->model, scratch, exports.at, exports.count, options, request->output);
 }
 
 static Status convert(Context *cx, Arena *scratch, void *argument)
@@ -57,6 +61,8 @@ static Status convert(Context *cx, Arena *scratch, void *argument)
     Op *module = request->model->module;
     if (request->options.format == TENSEL_CONVERT_TFLITE && !request->options.explicit_state)
         return make_tflite(scratch, request);
+    if (request->options.devices && request->options.format != TENSEL_CONVERT_TFLITE)
+        return error_at(cx, NULL, "only a .tflite file can be split between devices");
     if (request->options.format == TENSEL_CONVERT_STABLEHLO)
         TRY(make_stablehlo(cx, scratch, request, &module));
     else if (request->options.explicit_state)

@@ -12,12 +12,18 @@ typedef struct {
 } Export;
 
 typedef struct {
-    bool hybrid; /* products with quantized weights and float inputs quantize those as they arrive */
+    bool hybrid;         /* products with quantized weights and float inputs quantize those as they arrive */
+    const char *devices; /* as in tensel_convert_options */
 } TfliteOptions;
 
 /* Copies and specializes the model's entry, and brings it to the normal form of pass/to_tflite/to_tflite.h. What the
  * model has quantized is in quantize-dequantize form. `inputs` is as for tensel_compile. */
 Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export);
+
+typedef VECTOR(Export) Exports;
+
+/* Appends the model's other entries to its own, or warns that one is left out. */
+Status export_other_entries(tensel_model *model, Arena *scratch, Exports *exports);
 
 /* Legalizes, fuses quantization and writes the file. The first export is the default signature. */
 Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exports, int count, TfliteOptions options,

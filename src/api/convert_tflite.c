@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/convert.h"
+#include "api/entry.h"
 #include "format/tflite/tflite.h"
 #include "ir/symbol.h"
 #include "ir/verify.h"
@@ -17,18 +18,55 @@ static bool is_hybrid(const Op *op)
     return is_product && type_is_float(op_operand(op, 0)->type) && type_is_quantized(op_operand(op, 1)->type);
 }
 
-Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export)
+static Status export_function(tensel_model *model, Arena *scratch, const char *name, const tensel_tensor *inputs,
+                              Export *export)
 {
     Context *cx = model->owner.cx;
-    inputs = inputs ? inputs : model->inputs.at;
-    *export = (Export){.inputs = model->inputs, .outputs = model->outputs};
-    TRY(model_check_inputs(model, inputs));
     TRY(model_copy(model, scratch, false, &export->module, &export->function));
+    export->function = symbol_find(export->module, name);
     export->hybrid = op_holds(export->module, is_hybrid);
     op_set_attribute(cx, export->function, KEEP_QUANTIZED, attribute_unit(cx));
     TRY(model_specialize(model, scratch, export->function, inputs, &export->state));
     op_set_attribute(cx, export->function, KEEP_QUANTIZED, NULL);
     return prepare_for_tflite(cx, export->module, "");
+}
+
+Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export)
+{
+    inputs = inputs ? inputs : model->inputs.at;
+    *export = (Export){.inputs = model->inputs, .outputs = model->outputs};
+    TRY(model_check_inputs(model, inputs));
+    return export_function(model, scratch, model->entry, inputs, export);
+}
+
+Status export_other_entries(tensel_model *model, Arena *scratch, Exports *exports)
+{
+    Context *cx = model->owner.cx;
+    bool has_state = exports->at[0].state.count > 0;
+    FOR_EACH_OP (op, op_body(model->module, 0)) {
+        const char *name = op_string(op, "sym_name");
+        if (!is_entry_candidate(op) || strcmp(name, model->entry) == 0)
+            continue;
+        Export export = {0};
+        TRY(entry_inputs(cx, scratch, op, &export.inputs));
+        TRY(entry_outputs(cx, op, &export.outputs));
+        if (first_without_size(export.inputs)) {
+            diagnose(cx, SEVERITY_WARNING, op_source(cx, op),
+                     "'%s' is left out, since its shapes are open; convert it with --entry and --shape", name);
+            continue;
+        }
+        TRY(export_function(model, scratch, name, export.inputs.at, &export));
+        has_state |= export.state.count > 0;
+        PUSH(scratch, *exports, export);
+    }
+    /* An entry that only reads a variable has it as a constant, and would miss what another writes. */
+    if (has_state && exports->count > 1) {
+        diagnose(cx, SEVERITY_WARNING, NULL,
+                 "only '%s' is written, since entries cannot share variables; choose another with --entry",
+                 model->entry);
+        exports->count = 1;
+    }
+    return STATUS_OK;
 }
 
 /* A .tflite file names the tensors of its inputs and outputs apart from its signature. */
@@ -74,6 +112,16 @@ static Status legalize_export(const tensel_model *model, Arena *scratch, const E
     return name_ports(cx, scratch, source, export, false);
 }
 
+static Status partition(Context *cx, Arena *scratch, Op *module, const char *devices)
+{
+    if (strchr(devices, ' '))
+        return error_at(cx, NULL, "'%s' is not a list of devices; expected commas between them", devices);
+    TRY(annotate_devices(cx, module, arena_format(scratch, "devices=%s", devices)));
+    TRY(assign_devices(cx, module, ""));
+    /* The writer inlines the functions again, so each run's operators are next to each other in the file. */
+    return raise_target_subgraphs(cx, module, "skip-raise-cpu-ops ignore-inference-type");
+}
+
 Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exports, int count, TfliteOptions options,
                     tensel_sink output)
 {
@@ -86,6 +134,8 @@ Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exp
             op_insert(exports[i].function, op_body(module, 0), NULL);
         }
     }
+    if (options.devices)
+        TRY(partition(cx, scratch, module, options.devices));
     op_set_attribute(cx, module, "tfl.description", attribute_string(cx, "Written by tensel."));
     TRY(verify(cx, module));
 

@@ -37,6 +37,12 @@ static bool is_defined_function(const Op *op)
     return op && op->kind == OP_FUNC && op_body(op, 0);
 }
 
+bool is_entry_candidate(const Op *op)
+{
+    return is_defined_function(op) && strcmp(op_string(op, "sym_visibility"), "private") != 0 &&
+           !op_attribute(op, "tf_saved_model.initializer_type");
+}
+
 static bool are_tests(Functions functions)
 {
     for (int i = 0; i < functions.count; i++)
@@ -73,8 +79,7 @@ Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, c
     Text names = {.arena = scratch};
     if (op_body(module, 0))
         FOR_EACH_OP (op, op_body(module, 0))
-            if (is_defined_function(op) && strcmp(op_string(op, "sym_visibility"), "private") != 0 &&
-                !op_attribute(op, "tf_saved_model.initializer_type")) {
+            if (is_entry_candidate(op)) {
                 text_format(&names, "%s%s", exported.count ? ", " : "", op_string(op, "sym_name"));
                 PUSH(scratch, exported, op);
             }

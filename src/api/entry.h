@@ -4,6 +4,8 @@
 #include "api/tensor.h"
 #include "ir/op.h"
 
+/* Whether the op is a function that a user may run. */
+bool is_entry_candidate(const Op *op);
 /* As tensel_load_options.entry describes. `file` is for messages. */
 Status choose_entry(Context *cx, Arena *scratch, const char *file, Op *module, const char *name, Op **function);
 

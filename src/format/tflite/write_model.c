@@ -33,6 +33,7 @@ static Status fill_subgraph(Writer *writer, const Block *block, Values inputs, V
     const Op *owner = block->region->owner;
     TRY(descend(writer, owner));
     writer->graph = NEW(writer->scratch, Graph);
+    writer->graph->devices.arena = writer->scratch;
     for (int i = 0; i < inputs.count; i++) {
         WrittenTensor *tensor;
         TRY(define_tensor(writer, owner, inputs.at[i], &tensor));
@@ -54,11 +55,13 @@ static void end_subgraph(Writer *writer, int64_t index, const char *name, Border
     set_tables(writer, &draft, SUBGRAPH_OPERATORS, writer->graph->operators);
     flat_set_reference(&draft, SUBGRAPH_NAME, add_name(writer, name));
     writer->subgraphs.at[index] = flat_add_table(&writer->flat, &draft);
+    writer->devices.at[index] = text_string(&writer->graph->devices);
 }
 
 static int64_t reserve_subgraph(Writer *writer)
 {
     PUSH(writer->scratch, writer->subgraphs, 0);
+    PUSH(writer->scratch, writer->devices, NULL);
     return writer->subgraphs.count - 1;
 }
 
@@ -190,17 +193,27 @@ static Tables add_codes(Writer *writer)
     return tables;
 }
 
+static void add_metadata_entry(Writer *writer, const char *name, Bytes value, Tables *tables)
+{
+    FlatDraft draft = {0};
+    flat_set_reference(&draft, METADATA_NAME, add_name(writer, name));
+    flat_set_integer(&draft, METADATA_BUFFER, 4, writer->buffers.count, 0);
+    PUSH(writer->scratch, writer->buffers, value);
+    PUSH(writer->scratch, *tables, flat_add_table(&writer->flat, &draft));
+}
+
 static Tables add_metadata(Writer *writer, const Attribute *entries)
 {
     Tables tables = {0};
-    for (int i = 0; entries && entries->kind == ATTRIBUTE_DICTIONARY && i < entries->count; i++) {
-        if (entries->fields[i].value->kind != ATTRIBUTE_STRING)
-            continue;
-        FlatDraft draft = {0};
-        flat_set_reference(&draft, METADATA_NAME, add_name(writer, entries->fields[i].name));
-        flat_set_integer(&draft, METADATA_BUFFER, 4, writer->buffers.count, 0);
-        PUSH(writer->scratch, writer->buffers, entries->fields[i].value->bytes);
-        PUSH(writer->scratch, tables, flat_add_table(&writer->flat, &draft));
+    for (int i = 0; entries && entries->kind == ATTRIBUTE_DICTIONARY && i < entries->count; i++)
+        if (entries->fields[i].value->kind == ATTRIBUTE_STRING)
+            add_metadata_entry(writer, entries->fields[i].name, entries->fields[i].value->bytes, &tables);
+    if (writer->is_partitioned) {
+        Text json = {.arena = writer->scratch};
+        for (int i = 0; i < writer->devices.count; i++)
+            text_format(&json, "%s[%s]", i ? "," : "[", writer->devices.at[i]);
+        text_append(&json, "]");
+        add_metadata_entry(writer, "tensel.devices", (Bytes){json.at, json.size}, &tables);
     }
     return tables;
 }

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "dialect/tfl/bytes.h"
+#include "dialect/tfl/devices.h"
 #include "format/tflite/writer.h"
+#include "support/json.h"
 
 /* One entry serves all operators of a kind, with the highest version that any of them needs. */
 static int find_code(Writer *writer, OperatorCode code)
@@ -141,6 +143,15 @@ static Status write_custom_options(Writer *writer, const Op *op, FlatDraft *entr
     return STATUS_OK;
 }
 
+static void note_device(Writer *writer, const Op *op)
+{
+    const Attribute *device = op_attribute(op, ASSIGNED_DEVICE);
+    Text *devices = &writer->graph->devices;
+    text_append(devices, devices->size ? "," : "");
+    json_write_string(devices, device && device->kind == ATTRIBUTE_STRING ? device->bytes.at : "CPU");
+    writer->is_partitioned |= device != NULL;
+}
+
 static Status write_operator(Writer *writer, const Op *op)
 {
     OperatorCode code = {tflite_builtin_code(op->kind == OP_TFL_BASIC_LSTM ? OP_TFL_LSTM : op->kind),
@@ -162,6 +173,7 @@ static Status write_operator(Writer *writer, const Op *op)
     TRY(write_inputs(writer, op, captures, &entry));
     TRY(write_outputs(writer, op, captures, &entry));
     TRY(write_intermediates(writer, op, &entry));
+    note_device(writer, op);
     PUSH(writer->scratch, writer->graph->operators, flat_add_table(&writer->flat, &entry));
     return STATUS_OK;
 }

@@ -21,6 +21,7 @@ typedef struct {
     VECTOR(WrittenTensor *) tensors;
     Map by_value; /* and by the symbol of a variable */
     Tables operators;
+    Text devices; /* of the operators, as the items of a JSON list */
 } Graph;
 
 typedef struct {
@@ -37,6 +38,8 @@ typedef struct {
     Set buffers_by_content;
     VECTOR(OperatorCode) codes;
     Tables subgraphs;
+    VECTOR(const char *) devices; /* of each subgraph */
+    bool is_partitioned;
     Map function_subgraphs; /* to the address of an index */
     Graph *graph;
     int depth; /* of calls and regions */

@@ -1,4 +1,5 @@
-/* raise_target_subgraphs: sorts a block's ops into runs on one device, each using only earlier ones, and outlines them. */
+/* raise_target_subgraphs: sorts a block's ops into runs on one device, each using only earlier ones, and outlines them.
+ */
 #include <string.h>
 
 #include "pass/general/match.h"
@@ -17,7 +18,8 @@ typedef struct {
     OpList before; /* ops without a target that it is the first to need */
 } Run;
 
-/* Where an op goes. One without a target follows the runs up to `run`, which may be -1, and precedes run `needed_by`. */
+/* Where an op goes. One without a target follows the runs up to `run`, which may be -1, and precedes run `needed_by`.
+ */
 typedef struct {
     int run, needed_by;
     bool is_raised;
@@ -63,8 +65,8 @@ static bool is_cpu(Target target)
 static bool should_raise(const Raiser *raiser, const Op *op)
 {
     Target target = target_of(raiser, op);
-    return *target.device && op->next && !(raiser->skips_cpu && is_cpu(target)) && !op_attribute(op, "tac.interface_name") &&
-           !same_target(target, target_of(raiser, op_parent(op)));
+    return *target.device && op->next && !(raiser->skips_cpu && is_cpu(target)) &&
+           !op_attribute(op, "tac.interface_name") && !same_target(target, target_of(raiser, op_parent(op)));
 }
 
 /* Its operands, and what its regions use. */
@@ -106,7 +108,7 @@ static void place_op(Schedule *schedule, Op *op, Op *last_effect)
     PUSH(scratch, schedule->runs.at[place->run].ops, op);
 }
 
-/* The ops that no run needs are left at the end, in their order. */
+/* The ops before the first run stay there. Of the others, those that no run needs are left at the end. */
 static void reorder_block(Schedule *schedule)
 {
     Block *block = schedule->block;
@@ -118,7 +120,7 @@ static void reorder_block(Schedule *schedule)
         }
     }
     Op *rest = NULL;
-    FOR_EACH_OP (op, block) {
+    for (Op *op = schedule->runs.at[0].ops.at[0]; op; op = op->next) {
         const Place *place = map_get(&schedule->places, op);
         if (!place->is_raised && place->needed_by < schedule->runs.count)
             PUSH(schedule->raiser->editor->scratch, schedule->runs.at[place->needed_by].before, op);
@@ -177,7 +179,8 @@ static void raise_in_block(Raiser *raiser, Block *block)
         if (op->region_count)
             PUSH(raiser->editor->scratch, with_regions, op);
     }
-    reorder_block(&schedule);
+    if (schedule.runs.count)
+        reorder_block(&schedule);
     /* Accelerators get the lowest numbers. */
     for (int on_cpu = 0; on_cpu < 2; on_cpu++)
         for (int i = 0; i < schedule.runs.count; i++)
