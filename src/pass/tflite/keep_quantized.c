@@ -168,10 +168,11 @@ Status restore_quantized_ports(Context *cx, Op *function, const Type *declared, 
         Value *argument = body->arguments.at[i];
         if (!stores(argument, declared->members.at[i]))
             continue;
-        Value *stored = build_bitcast(&builder, argument, argument->type->element);
+        const Type *storage = argument->type->element;
+        argument->type = arguments.at[i] = type_with_element(cx, argument->type, declared->members.at[i]->element);
+        Value *stored = build_bitcast(&builder, argument, storage);
         value_replace_uses(argument, stored);
         op_set_operand(stored->op, 0, argument);
-        argument->type = arguments.at[i] = type_with_element(cx, argument->type, declared->members.at[i]->element);
     }
     builder_move_before(&builder, body->last);
     Values results = body->last->operands;
