@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-project(tensel VERSION 0.1.0 LANGUAGES C)
+project(tensel VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Tensor compiler and runtime for StableHLO, SavedModel, GraphDef and .tflite models")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -20,14 +21,17 @@ if(TENSEL_WERROR)
 endif()
 
 include(cmake/libraries.cmake)
-include(src/target/c/embed.cmake OPTIONAL)
+include(src/target/c/embed.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tensel ${command_sources})
 target_link_libraries(tensel PRIVATE tensel_core)
+include(cmake/install.cmake)
 
 add_executable(classify examples/digits/classify.c)
 target_link_libraries(classify PRIVATE tensel_core)
+add_executable(newton EXCLUDE_FROM_ALL examples/builder/newton.c)
+target_link_libraries(newton PRIVATE tensel_core)
 
 add_custom_command(
   OUTPUT digits.c digits.h

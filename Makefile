@@ -1,6 +1,7 @@
 # Short names for the CMake presets and the checks. Each target installs what it lacks, through scripts/set-up.
 PRESET ?= release
 WERROR ?= OFF
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERROR)
@@ -8,16 +9,22 @@ C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -n
 BENCH = .venv-bench/jax/bin/python -m bench --tensel $(BUILD)/tensel --python tensorflow=.venv-bench/tensorflow/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench lint format clean
+.PHONY: all demo install package test bench lint format clean
 
 all:
 	@scripts/set-up build
 	$(CONFIGURE)
-	cmake --build $(BUILD) --parallel $(JOBS) --target tensel
+	cmake --build $(BUILD) --parallel $(JOBS) --target tensel tensel_shared tensel_static
 
 demo: all
 	cmake --build $(BUILD) --target classify
 	$(BUILD)/classify examples/digits/model.mlir examples/digits/samples.npz
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX) --strip
+
+package: all
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 test:
 	@scripts/set-up test

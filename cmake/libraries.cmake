@@ -10,10 +10,21 @@ target_include_directories(tensel_core PUBLIC src include)
 target_link_libraries(tensel_core PUBLIC ${library_dependencies})
 set_property(SOURCE src/api/owner.c APPEND PROPERTY COMPILE_DEFINITIONS TENSEL_VERSION="${PROJECT_VERSION}")
 
+# A release is compiled for size, but for the code in which loading, compiling and running spend their time.
+set(cold_sources ${library_sources})
+list(FILTER cold_sources EXCLUDE REGEX "/src/(support|ir|runtime|loop|codegen|target/x86|pass/general|format/mlir)/")
+list(FILTER cold_sources EXCLUDE REGEX "/src/(eval|format/(flatbuffer|protobuf))/|/src/api/(extras|instance|native)\\.c")
+set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
+# For all that is linked from here on. A packed relocation takes a bit instead of 24 bytes.
+include(CheckLinkerFlag)
+check_linker_flag(C LINKER:--fatal-warnings,-z,pack-relative-relocs LINKER_PACKS_RELOCATIONS)
+add_link_options(LINKER:--gc-sections $<$<BOOL:${LINKER_PACKS_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)
+
 add_library(tensel_shared SHARED $<TARGET_OBJECTS:tensel_core>)
 set_target_properties(tensel_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_link_libraries(tensel_shared PRIVATE ${library_dependencies})
-target_link_options(tensel_shared PRIVATE LINKER:--gc-sections)
+target_link_options(tensel_shared PRIVATE LINKER:-Bsymbolic-functions)
 
 # Hidden symbols of an archive still clash with a client's own. In one object they can be made local.
 add_custom_command(

@@ -30,8 +30,8 @@ TENSEL_API tensel_error_cause tensel_error_get_cause(const tensel_error *error);
 /* Like every function that frees, it takes NULL too. */
 TENSEL_API void tensel_error_free(tensel_error *error);
 
-/* Where text goes. It is terminated, and lives until `write` returns. `write` must not call back into the object that
- * is writing. A sink without a function drops the text. */
+/* Where text or bytes go. Text is terminated. Either lives until `write` returns. `write` must not call back into the
+ * object that is writing. A sink without a function drops the text. */
 typedef struct {
     void (*write)(void *user, const char *text, size_t size);
     void *user;

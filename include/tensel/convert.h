@@ -21,6 +21,7 @@ typedef struct {
     /* For .tflite, unless NULL: "gpu,cpu", or one of the two. The file records the cheapest device for each op. An op
      * that the GPU delegate lacks gets a warning, or an error if there is no CPU. */
     const char *devices;
+    TENSEL_RESERVED;
 } tensel_convert_options;
 
 /* `inputs` is as for tensel_compile. Inputs and outputs keep their names and positions. */

@@ -5,6 +5,7 @@
 
 typedef struct {
     const char *prefix; /* of the functions' names; NULL: "model" */
+    TENSEL_RESERVED;
 } tensel_export_options;
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     /* With a function, this takes the large constants, as bytes for PREFIX_set_weights. Otherwise they are in the
      * source. */
     tensel_sink weights;
+    TENSEL_RESERVED;
 } tensel_export_sinks;
 
 /* `inputs` is as for tensel_compile. The header describes the functions, inputs and outputs. Nothing is written unless

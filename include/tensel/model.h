@@ -80,8 +80,9 @@ TENSEL_API void tensel_instance_free(tensel_instance *instance);
 TENSEL_API void tensel_instance_set_cancellation(tensel_instance *instance, const tensel_cancellation *cancellation);
 
 /* Takes a buffer for each input and output of the program, aligned for its elements; 64 bytes is fastest. No output
- * may overlap another buffer. Machine code neither copies the buffers nor allocates. The evaluator does both, and
- * serves one thread of a model at a time. A failed check or assertion is an error. */
+ * may overlap another buffer. Machine code neither copies the buffers nor allocates, but for starting the worker
+ * threads when they are first needed. The evaluator does both, and serves one thread of a model at a time. A failed
+ * check or assertion is an error. */
 TENSEL_API tensel_error *tensel_run(tensel_instance *instance, const void *const *inputs, void *const *outputs);
 
 /* The outputs' names and types after the last successful run. An output whose size depends on the data lies dense at

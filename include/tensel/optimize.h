@@ -23,6 +23,7 @@ typedef struct {
     bool print_after_each_pass; /* to `log` */
     bool time_passes;           /* to `log` */
     tensel_sink log;
+    TENSEL_RESERVED;
 } tensel_optimize_options;
 
 /* Reads MLIR text or bytecode ("-" is standard input), verifies it, runs the passes and prints the result. Of a split

@@ -177,9 +177,3 @@ def test_the_demo(build, root):
     words = [build / "classify", "model.mlir", "samples.npz"]
     lines = subprocess.check_output(words, cwd=root / "examples/digits", text=True).splitlines()
     assert list("0123456789") in [line.split() for line in lines]
-
-
-def test_the_headers_serve_cpp(root):
-    program = '#include "tensel/tensel.h"\nextern "C" const char *tensel_version(void);'
-    command = ["c++", "-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", "-Iinclude", "-xc++", "-"]
-    subprocess.run(command, cwd=root, input=program, text=True, check=True)

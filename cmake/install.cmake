@@ -1,0 +1,37 @@
+# What `cmake --install` and the Debian package hold. Every file finds the others by relative paths, so the tree can move.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tensel)
+set(pkg_config_folder ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set_target_properties(tensel_shared PROPERTIES EXPORT_NAME tensel)
+install(TARGETS tensel)
+install(TARGETS tensel_shared EXPORT tensel-shared INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tensel_static EXPORT tensel-static INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/tensel TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+install(EXPORT tensel-shared NAMESPACE tensel:: DESTINATION ${cmake_folder} FILE shared.cmake)
+install(EXPORT tensel-static NAMESPACE tensel:: DESTINATION ${cmake_folder} FILE static.cmake)
+write_basic_package_version_file(tensel-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/tensel-config.cmake ${PROJECT_BINARY_DIR}/tensel-config-version.cmake DESTINATION ${cmake_folder})
+
+file(RELATIVE_PATH headers_from_pkg_config ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/tensel.pc.in tensel.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tensel.pc DESTINATION ${pkg_config_folder})
+
+# The programs ask for the symbol versions of the C library that they were linked with.
+execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc_version ERROR_QUIET)
+string(REGEX MATCH "[0-9.]+" libc_version "${libc_version} 2")
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The tensel project")
+set(CPACK_PACKAGE_DESCRIPTION "The command, the shared and static C libraries, and their headers.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc_version}), zlib1g")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS zlib1g-dev)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
+include(CPack)
