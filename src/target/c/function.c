@@ -5,7 +5,7 @@
 #include "target/c/quote.h"
 #include "target/c/writer.h"
 
-enum { LONGEST_IN_PLACE = 56, MOST_ARGUMENTS = 6 };
+enum { LONGEST_IN_PLACE = 56, FURTHEST_VECTOR_MOVE = 2, MOST_ARGUMENTS = 6 };
 
 typedef struct {
     CExpression expression;
@@ -142,7 +142,9 @@ static bool can_stand_in_place(const Body *body, Ref ref)
 {
     const CValue *value = &body->values[ref];
     LoopOpcode user = body->code[value->last_user].opcode;
-    return value->use_count == 1 && body->values[value->last_user].effects_before == value->effects_before &&
+    /* Vector code is ordered to fit the registers. */
+    bool is_near = body->code[ref].type.lanes == 1 || value->last_user - ref <= FURTHEST_VECTOR_MOVE;
+    return value->use_count == 1 && is_near && body->values[value->last_user].effects_before == value->effects_before &&
            user != LOOP_YIELD && user != LOOP_END && strlen(value->expression.text) <= LONGEST_IN_PLACE;
 }
 

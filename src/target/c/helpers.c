@@ -17,6 +17,16 @@ const char *c_each_lane(CWriter *w, LoopType type, const char *lane)
     return arena_format(w->arena, "RETURN_LANES(%s, %d, %s);", c_type(w, type, VIEW_OWN), type.lanes, lane);
 }
 
+int c_part_count(LoopType type)
+{
+    return lane_bytes(type.kind) * type.lanes / 16;
+}
+
+const char *c_each_part(CWriter *w, LoopType type, const char *part)
+{
+    return arena_format(w->arena, "RETURN_PARTS(%s, %d, %s);", c_type(w, type, VIEW_OWN), c_part_count(type), part);
+}
+
 static const char *source_of_lane(CWriter *w, const Instruction *instruction, int lane)
 {
     int distance = (int)instruction->immediate;
@@ -40,7 +50,7 @@ static const char *any_lane_helper(CWriter *w, LoopType mask)
     Text plain = {.arena = w->arena};
     for (int i = 0; i < mask.lanes; i++)
         text_format(&plain, "%sLANE(a, %d)%s", i ? " | " : "return ", i, i + 1 < mask.lanes ? "" : ";");
-    const char *avx2 = lane_bytes(mask.kind) * mask.lanes == 32 ? "return _mm256_movemask_epi8((__m256i)a);" : NULL;
+    const char *avx2 = c_part_count(mask) == 2 ? "return _mm256_movemask_epi8((__m256i)a);" : NULL;
     c_define_helper(w, "bool", name, arena_format(w->arena, "%s a", type), (CBodies){avx2, NULL, text_string(&plain)});
     return name;
 }
@@ -57,10 +67,10 @@ const char *c_lanes_helper(CWriter *w, const Instruction *instruction)
     if (!c_needs_definition(w, name))
         return name;
     Text body = {.arena = w->arena};
-    text_format(&body, "return VECTOR(%s", type);
+    text_format(&body, "return (%s){", type);
     for (int lane = 0; lane < instruction->type.lanes; lane++)
-        text_format(&body, ", %s", source_of_lane(w, instruction, lane));
-    text_append(&body, ");");
+        text_format(&body, "%s%s", lane ? ", " : "", source_of_lane(w, instruction, lane));
+    text_append(&body, "};");
     const char *first = instruction->opcode == LOOP_SPLAT ? c_type(w, c_lane_type(instruction->type), VIEW_OWN) : type;
     const char *parameters = instruction->opcode == LOOP_LANE_INDEX ? "void"
                              : instruction->b                       ? arena_format(w->arena, "%s a, %s b", type, type)

@@ -34,14 +34,19 @@ static const char *load_lanes(const Access *access, const char *condition, const
                        *condition ? arena_format(arena, "%s ? %s : 0", condition, lane) : lane);
 }
 
+static const char *part_in_memory(const Access *access)
+{
+    return arena_format(access->w->arena, "((%s_unaligned *)POINTER(at))[i]", access->type);
+}
+
 static CBodies load_bodies(const Access *access)
 {
     Arena *arena = access->w->arena;
     LoopStorage storage = access->instruction->storage;
     CBodies bodies = {.plain = load_lanes(access, "", arena_format(arena, "%d * i", access->stored_bytes))};
     if (is_whole(access) && storage == STORAGE_LANE)
-        bodies.vectors = arena_format(arena, "return *(const unaligned_%s *)POINTER(at);", access->type);
-    else if (is_whole(access) && access->active >= 4)
+        bodies.vectors = c_each_part(access->w, access->instruction->type, part_in_memory(access));
+    else if (is_whole(access))
         bodies.avx2 = arena_format(arena, "return (%s)%s_%s(load_%d_bytes(at));", access->type,
                                    access->active == 8 ? "_mm256" : "_mm", STORAGES[storage].widen,
                                    access->active * access->stored_bytes);
@@ -51,10 +56,11 @@ static CBodies load_bodies(const Access *access)
 static CBodies store_bodies(const Access *access)
 {
     Arena *arena = access->w->arena;
-    CBodies bodies = {.plain = arena_format(arena, "FOR_LANES(%d) store_%s(at + %d * i, LANE(value, i));",
-                                            access->active, access->stored, access->stored_bytes)};
+    CBodies bodies = {.plain = arena_format(arena, "REPEAT(%d, store_%s(at + %d * i, LANE(value, i)))", access->active,
+                                            access->stored, access->stored_bytes)};
     if (is_whole(access) && access->instruction->storage == STORAGE_LANE)
-        bodies.vectors = arena_format(arena, "*(unaligned_%s *)POINTER(at) = value;", access->type);
+        bodies.vectors = arena_format(arena, "FOR_PARTS(%d, %s = PART(value))", c_part_count(access->instruction->type),
+                                      part_in_memory(access));
     else if (access->active == 8)
         bodies.avx2 = arena_format(arena, "store_low_%d_bits(at, (__m256i)value);", 8 * access->stored_bytes);
     return bodies;

@@ -28,6 +28,8 @@ static const Row ROWS[] = {
 #undef OPERATION
 };
 
+static const CExpression NAMES[] = {{"a"}, {"b"}, {"c"}};
+
 static unsigned kinds_of(LoopType type)
 {
     if (lane_is_mask(type.kind))
@@ -65,7 +67,13 @@ typedef struct {
     CWriter *w;
     LoopType from, to;
     const CExpression *operands;
+    bool is_part; /* the types are those of a vector's parts */
 } Expansion;
+
+static const char *type_name(const Expansion *x, LoopType type, CView view)
+{
+    return arena_format(x->w->arena, "%s%s", c_type(x->w, type, view), x->is_part ? "_part" : "");
+}
 
 static const char *intrinsic_operand(const Expansion *x, int index)
 {
@@ -82,15 +90,15 @@ static const char *variable(const Expansion *x, char letter)
     case 'b': return plain ? plain : c_operand(w, x->operands[1]);
     case 'a':
     case 'c': return c_operand(w, x->operands[letter - 'a']);
-    case 'T': return c_type(w, x->to, VIEW_OWN);
-    case 'R': return c_type(w, x->to, lane_is_float(x->to.kind) ? VIEW_OWN : VIEW_SIGNED);
-    case 'K': return c_type(w, x->from, VIEW_OWN);
-    case 'S': return c_type(w, x->from, VIEW_SIGNED);
-    case 'U': return c_type(w, x->from, VIEW_UNSIGNED);
+    case 'T': return type_name(x, x->to, VIEW_OWN);
+    case 'R': return type_name(x, x->to, lane_is_float(x->to.kind) ? VIEW_OWN : VIEW_SIGNED);
+    case 'K': return type_name(x, x->from, VIEW_OWN);
+    case 'S': return type_name(x, x->from, VIEW_SIGNED);
+    case 'U': return type_name(x, x->from, VIEW_UNSIGNED);
     case 'n': return plain ? plain : arena_format(w->arena, "(%s & %d)", c_operand(w, x->operands[1]), top_bit);
     case 'w': return arena_format(w->arena, "%d", top_bit);
     case 'f': return x->from.kind == LANE_F32 ? "f" : "";
-    case 'm': return lane_bytes(x->to.kind) * x->to.lanes == 32 ? "_mm256" : "_mm";
+    case 'm': return c_part_count(x->to) == 2 ? "_mm256" : "_mm";
     case 'p': return x->to.kind == LANE_F32 ? "ps" : x->to.kind == LANE_F64 ? "pd" : "epi8";
     default: return intrinsic_operand(x, letter - 'A');
     }
@@ -128,27 +136,27 @@ static bool is_compound(const char *template)
 
 static CBodies vector_bodies(CWriter *w, const Row *row, LoopType from, LoopType to)
 {
-    static const CExpression WHOLE[] = {{"a"}, {"b"}, {"c"}},
-                             LANES[] = {{"LANE(a, i)"}, {"LANE(b, i)"}, {"LANE(c, i)"}};
-    Expansion whole = {w, from, to, WHOLE}, lanes = {w, c_lane_type(from), c_lane_type(to), LANES};
-    const char *type = c_type(w, to, VIEW_OWN), *lane = expand(&lanes, row->lane);
-    bool compares = loop_opcode_flags(row->opcode) & OPCODE_COMPARES;
+    static const CExpression PARTS[] = {{"PART(a)"}, {"PART(b)"}, {"PART(c)"}};
+    static const CExpression LANES[] = {{"LANE(a, i)"}, {"LANE(b, i)"}, {"LANE(c, i)"}};
+    Expansion whole = {w, from, to, NAMES}, parts = {w, from, to, PARTS, true};
+    Expansion lanes = {w, c_lane_type(from), c_lane_type(to), LANES};
+    bool compares = loop_opcode_flags(row->opcode) & OPCODE_COMPARES,
+         keeps_width = c_part_count(from) == c_part_count(to);
+    const char *avx2 = keeps_width ? row->avx2 : row->vectors;
     CBodies bodies = {0};
-    if (row->avx2)
-        bodies.avx2 = arena_format(w->arena, "return (%s)%s;", type, expand(&whole, row->avx2));
-    if (row->vectors && compares)
-        bodies.vectors = arena_format(w->arena, "return (%s)(%s);", type, expand(&whole, row->vectors));
-    else if (row->vectors)
-        bodies.vectors = arena_format(w->arena, "return %s;", expand(&whole, row->vectors));
-    if (compares)
-        lane = arena_format(w->arena, "-(%s)(%s)", c_type(w, lanes.to, VIEW_OWN), lane);
-    bodies.plain = c_each_lane(w, to, lane);
+    if (avx2)
+        bodies.avx2 = arena_format(w->arena, "return (%s)%s;", c_type(w, to, VIEW_OWN), expand(&whole, avx2));
+    if (row->vectors && keeps_width)
+        bodies.vectors = c_each_part(
+            w, to, expand(&parts, compares ? arena_format(w->arena, "($T)(%s)", row->vectors) : row->vectors));
+    bodies.plain =
+        c_each_lane(w, to, expand(&lanes, compares ? arena_format(w->arena, "-($T)(%s)", row->lane) : row->lane));
     return bodies;
 }
 
 static const char *helper_for(CWriter *w, const Row *row, LoopType from, LoopType to, int operand_count)
 {
-    static const CExpression NAMES[] = {{"a"}, {"b"}, {"c"}};
+
     const char *first = c_type(w, from, VIEW_OWN), *result = c_type(w, to, VIEW_OWN);
     const char *rest = row->opcode == LOOP_SELECT ? result : first;
     const char *verb = row->name ? row->name : loop_opcode_name(row->opcode);

@@ -7,11 +7,12 @@
 #error "This code needs a little-endian processor and IEEE arithmetic, without -ffast-math."
 #endif
 
-/* The math functions count on each rounding. Fused operations are asked for by name. */
+/* The math functions count on each rounding; fused operations are asked for by name. The kernels are ordered to fit the
+ * registers, which GCC would undo by moving each value to its use. */
 #if defined(__clang__)
 #pragma STDC FP_CONTRACT OFF
 #elif defined(__GNUC__)
-#pragma GCC optimize("fp-contract=off")
+#pragma GCC optimize("fp-contract=off", "no-tree-ter")
 #endif
 
 /* Define HAS_VECTORS as 0 for plain C. */
@@ -28,45 +29,73 @@
 #define HAS_AVX2 0
 #endif
 
-#if HAS_VECTORS
-#pragma GCC diagnostic ignored "-Wpragmas"
-#pragma GCC diagnostic ignored "-Wunknown-warning-option"
-#pragma GCC diagnostic ignored "-Wpsabi" /* no vector leaves this file */
-#define INLINE static inline __attribute__((always_inline, unused))
-#define DEFINE_VECTOR(Vector, Lane, count)                                                                             \
-    typedef Lane Vector __attribute__((vector_size(sizeof(Lane) * (count)), aligned(16)));                             \
-    typedef Vector unaligned_##Vector __attribute__((aligned(1), may_alias))
-#define VECTOR(Vector, ...) ((Vector){__VA_ARGS__})
-#define LANE(vector, i) (vector)[i]
-#define FOR_LANES(count) _Pragma("GCC unroll 8") for (unsigned i = 0; i < (count); i++)
-#define CHOOSE(mask, yes, no) (((mask) & (yes)) | (~(mask) & (no)))
-#else
-#define INLINE static inline
-#define DEFINE_VECTOR(Vector, Lane, count)                                                                             \
-    typedef struct {                                                                                                   \
-        Lane lanes[count];                                                                                             \
-    } Vector
-#define VECTOR(Vector, ...) ((Vector){{__VA_ARGS__}})
-#define LANE(vector, i) (vector).lanes[i]
-#define FOR_LANES(count) for (unsigned i = 0; i < (count); i++)
-#endif
-
-#define RETURN_LANES(Vector, count, value)                                                                             \
-    Vector result = VECTOR(Vector, 0);                                                                                 \
-    FOR_LANES(count) LANE(result, i) = (value);                                                                        \
-    return result
-
 #if defined(__GNUC__)
+#pragma GCC diagnostic ignored "-Wmissing-braces"
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+#define INLINE static inline __attribute__((always_inline))
 #define KERNEL static __attribute__((noinline))
 #else
+#define INLINE static inline
 #define KERNEL static
 #endif
 #define ROUTINE static
+
+/* A statement for each i below the count. Compilers take far longer over as many loops. */
+#define REPEAT(count, ...) REPEAT_##count(__VA_ARGS__)
+#define WITH_I(value, ...)                                                                                             \
+    {                                                                                                                  \
+        enum { i = (value) };                                                                                          \
+        __VA_ARGS__;                                                                                                   \
+    }
+#define REPEAT_1(...) WITH_I(0, __VA_ARGS__)
+#define REPEAT_2(...) REPEAT_1(__VA_ARGS__) WITH_I(1, __VA_ARGS__)
+#define REPEAT_3(...) REPEAT_2(__VA_ARGS__) WITH_I(2, __VA_ARGS__)
+#define REPEAT_4(...) REPEAT_3(__VA_ARGS__) WITH_I(3, __VA_ARGS__)
+#define REPEAT_5(...) REPEAT_4(__VA_ARGS__) WITH_I(4, __VA_ARGS__)
+#define REPEAT_6(...) REPEAT_5(__VA_ARGS__) WITH_I(5, __VA_ARGS__)
+#define REPEAT_7(...) REPEAT_6(__VA_ARGS__) WITH_I(6, __VA_ARGS__)
+#define REPEAT_8(...) REPEAT_7(__VA_ARGS__) WITH_I(7, __VA_ARGS__)
+
+/* A vector is made of parts that fit a register: one with AVX2, else one for each 16 bytes. */
+#define DEFINE_PART(Vector, Lane, bytes)                                                                               \
+    typedef Lane Vector##_part __attribute__((vector_size(bytes)));                                                    \
+    typedef Vector##_part Vector##_unaligned __attribute__((aligned(1), may_alias))
+#if HAS_AVX2
+#define DEFINE_VECTOR(Vector, Lane, count)                                                                             \
+    DEFINE_PART(Vector, Lane, sizeof(Lane) * (count));                                                                 \
+    typedef Vector##_part Vector
+#define LANE(vector, lane) (vector)[lane]
+#define PART(vector) (vector)
+#define FOR_PARTS(count, ...) REPEAT_1(__VA_ARGS__)
+#elif HAS_VECTORS
+#define DEFINE_VECTOR(Vector, Lane, count)                                                                             \
+    DEFINE_PART(Vector, Lane, 16);                                                                                     \
+    typedef struct {                                                                                                   \
+        Vector##_part parts[sizeof(Lane) * (count) / 16];                                                              \
+    } Vector
+#define PART_LANES(vector) (16 / sizeof(vector).parts[0][0])
+#define LANE(vector, lane) (vector).parts[(lane) / PART_LANES(vector)][(lane) % PART_LANES(vector)]
+#define PART(vector) (vector).parts[i]
+#define FOR_PARTS REPEAT
+#else
+#define DEFINE_VECTOR(Vector, Lane, count)                                                                             \
+    typedef struct {                                                                                                   \
+        Lane lanes[count];                                                                                             \
+    } Vector
+#define LANE(vector, lane) (vector).lanes[lane]
+#endif
+
+#define CHOOSE(mask, yes, no) (((mask) & (yes)) | (~(mask) & (no)))
+#define RETURN_PARTS(Vector, count, value)                                                                             \
+    Vector result;                                                                                                     \
+    FOR_PARTS(count, PART(result) = (value)) return result
+#define RETURN_LANES(Vector, count, value)                                                                             \
+    Vector result = {0};                                                                                               \
+    REPEAT(count, LANE(result, i) = (value)) return result
 
 typedef int8_t s8;
 typedef int16_t s16;

@@ -53,6 +53,9 @@ typedef struct {
 void c_define_helper(CWriter *w, const char *result, const char *name, const char *parameters, CBodies bodies);
 /* A body that gives a vector whose lane i is `lane`. */
 const char *c_each_lane(CWriter *w, LoopType type, const char *lane);
+/* Likewise by parts of 16 bytes, which are the widest vectors of most processors. */
+int c_part_count(LoopType type);
+const char *c_each_part(CWriter *w, LoopType type, const char *part);
 /* The helper for an instruction that makes or rearranges lanes. */
 const char *c_lanes_helper(CWriter *w, const Instruction *instruction);
 
