@@ -13,23 +13,8 @@ static Value *ranked_operand(const Call *call, int index)
     return operand_of_rank(call, index, rank_of(call), rank_of(call));
 }
 
-static const Attribute *layouts_attribute(Context *cx, const ConvolutionDimensions *layout)
-{
-    return attribute_record(cx, "stablehlo.conv",
-                            FIELDS({"input_batch_dimension", attribute_i64(cx, layout->input_batch)},
-                                   {"input_feature_dimension", attribute_i64(cx, layout->input_feature)},
-                                   {"input_spatial_dimensions", attribute_dims(cx, layout->input_spatial)},
-                                   {"kernel_input_feature_dimension", attribute_i64(cx, layout->kernel_input)},
-                                   {"kernel_output_feature_dimension", attribute_i64(cx, layout->kernel_output)},
-                                   {"kernel_spatial_dimensions", attribute_dims(cx, layout->kernel_spatial)},
-                                   {"output_batch_dimension", attribute_i64(cx, layout->output_batch)},
-                                   {"output_feature_dimension", attribute_i64(cx, layout->output_feature)},
-                                   {"output_spatial_dimensions", attribute_dims(cx, layout->output_spatial)}));
-}
-
 static Value *convolve(const Call *call, Value *x, Value *kernel, const ConvolutionDimensions *layout)
 {
-    Context *cx = call->cx;
     Window window = layout->window;
     Dims counts = window_counts(call, dims_pick(call->scratch, value_shape(x), layout->input_spatial), window);
     Dims shape = dims_new(call->scratch, value_rank(x));
@@ -37,18 +22,8 @@ static Value *convolve(const Call *call, Value *x, Value *kernel, const Convolut
     shape.at[layout->output_feature] = value_shape(kernel).at[layout->kernel_output];
     for (int i = 0; i < counts.count; i++)
         shape.at[layout->output_spatial.at[i]] = counts.at[i];
-    Attribute reversal = {ATTRIBUTE_ARRAY, .type = type_bool(cx), .numbers = layout->reversal};
-    const Attribute *attributes = attribute_dictionary(
-        cx, FIELDS({"dimension_numbers", layouts_attribute(cx, layout)},
-                   {"feature_group_count", attribute_i64(cx, layout->feature_groups)},
-                   {"batch_group_count", attribute_i64(cx, layout->batch_groups)},
-                   {"window_strides", attribute_dims(cx, window.strides)},
-                   {"padding", padding_attribute(call, window.low, window.high)},
-                   {"lhs_dilation", attribute_dims(cx, window.base_dilations)},
-                   {"rhs_dilation", attribute_dims(cx, window.window_dilations)},
-                   {"window_reversal", layout->reversal.count ? attribute_unique(cx, reversal) : NULL}));
     return build_value(call->builder, OP_CONVOLUTION, VALUES(x, kernel),
-                       tensor_of(call, shape, result_element(call, 0)), attributes);
+                       tensor_of(call, shape, result_element(call, 0)), convolution_attributes(call->cx, layout));
 }
 
 /* Of the forward convolution, on an input and a kernel of these shapes. */

@@ -1,7 +1,7 @@
 /* What the families of lowerings share among themselves. */
 #pragma once
 
-#include "dialect/stablehlo/dimensions.h"
+#include "dialect/stablehlo/attributes.h"
 #include "ir/spelling.h"
 #include "pass/array/array.h"
 
@@ -73,8 +73,6 @@ Value *reduce_over(const Call *call, OpKind combiner, Value *x, Dims axes);
 /* The same, broadcast back to the shape of `x`. */
 Term reduce_in_place(const Call *call, OpKind combiner, Term x, Dims axes);
 Value *pad_along(const Call *call, Value *x, Value *padding, int axis, int64_t low, int64_t high);
-/* Low and high amounts as the attribute of a convolution or a window. */
-const Attribute *padding_attribute(const Call *call, Dims low, Dims high);
 Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window);
 /* A window of single elements, to change. */
 Window unit_window(const Call *call, int rank);

@@ -149,15 +149,6 @@ Term reduce_in_place(const Call *call, OpKind combiner, Term x, Dims axes)
     return term(call->builder, build_broadcast(call->builder, reduced, value_shape(x.value), kept));
 }
 
-const Attribute *padding_attribute(const Call *call, Dims low, Dims high)
-{
-    int64_t *amounts = NEW_ARRAY(call->cx->arena, int64_t, 2 * low.count);
-    for (int i = 0; i < 2 * low.count; i++)
-        amounts[i] = (i % 2 ? high : low).at[i / 2];
-    return attribute_dense(call->cx, tensor_of(call, DIMS(low.count, 2), type_integer(call->cx, 64, SIGNLESS)),
-                           amounts);
-}
-
 Window unit_window(const Call *call, int rank)
 {
     Arena *arena = call->scratch;
@@ -174,7 +165,7 @@ Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window
         cx, FIELDS({"window_dimensions", attribute_dims(cx, window.sizes)},
                    {"window_strides", attribute_dims(cx, window.strides)},
                    {"window_dilations", dilated ? attribute_dims(cx, window.window_dilations) : NULL},
-                   {"padding", padding_attribute(call, window.low, window.high)}));
+                   {"padding", padding_attribute(call->cx, window.low, window.high)}));
     const Type *type = tensor_of(call, window_counts(call, value_shape(x), window), element);
     Op *op = build_op(call->builder, OP_REDUCE_WINDOW, VALUES(x, identity_of(call, combiner, element)), TYPES(type),
                       attributes, 1);

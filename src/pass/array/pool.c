@@ -77,7 +77,7 @@ static Value *lower_average_pool(Call *call)
     const Attribute *attributes =
         attribute_dictionary(cx, FIELDS({"window_dimensions", attribute_dims(cx, window.sizes)},
                                         {"window_strides", attribute_dims(cx, window.strides)},
-                                        {"padding", padding_attribute(call, window.low, window.high)}));
+                                        {"padding", padding_attribute(call->cx, window.low, window.high)}));
     Composite composite = composite_begin(call, float_operand(call, 0));
     Term means = window_means(call, term(call->builder, composite.argument), window);
     return composite_end(call, &composite, "tensel.average_pool", attributes, means.value);
@@ -116,7 +116,7 @@ static Value *lower_max_pool_gradient(Call *call)
     const Attribute *attributes =
         attribute_dictionary(cx, FIELDS({"window_dimensions", attribute_dims(cx, window.sizes)},
                                         {"window_strides", attribute_dims(cx, window.strides)},
-                                        {"padding", padding_attribute(call, window.low, window.high)}));
+                                        {"padding", padding_attribute(call->cx, window.low, window.high)}));
     Op *op = build_op(call->builder, OP_SELECT_AND_SCATTER, VALUES(x, image_operand(call, 2), zero), TYPES(x->type),
                       attributes, 2);
     for (int i = 0; i < 2; i++) {

@@ -48,8 +48,7 @@ Window spatial_window(const Call *call, Dims input, Dims sizes)
     EXPECT(call, padding != EXPLICIT || amounts.count == 2 * input.count, "needs two explicit_paddings for each axis");
     for (int i = 0; i < axes.count; i++) {
         int64_t size = input.at[axes.at[i]], stride = window.strides.at[i];
-        int64_t reach = (sizes.at[i] - 1) * window.window_dilations.at[i] + 1;
-        int64_t total = padding == SAME ? max64((divide_up(size, stride) - 1) * stride + reach - size, 0) : 0;
+        int64_t total = padding == SAME ? same_padding(size, sizes.at[i], stride, window.window_dilations.at[i]) : 0;
         window.low.at[i] = padding == EXPLICIT ? amounts.at[2 * axes.at[i]] : total / 2;
         window.high.at[i] = padding == EXPLICIT ? amounts.at[2 * axes.at[i] + 1] : total - total / 2;
     }

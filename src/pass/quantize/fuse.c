@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ir/element.h"
 #include "pass/lower/quantized.h"
 #include "pass/quantize/parameters.h"
 
@@ -174,11 +175,17 @@ static Value *store_constant(Rewriter *rewriter, Op *op)
                                     element);
 }
 
-/* The one number that a value holds, perhaps broadcast. */
+/* The one number that a value holds, perhaps dequantized and broadcast. */
 static bool known_bound(const Value *value, double *number)
 {
     value = is_broadcast(value->op) ? op_operand(value->op, 0) : value;
-    return known_float(value, number) && !isnan(*number);
+    const Value *stored = defined_by(value, OP_UNIFORM_DEQUANTIZE) ? op_operand(value->op, 0) : NULL;
+    const Attribute *dense = stored ? value_constant(stored) : NULL;
+    const Quantization *q = stored ? &stored->type->element->quantization : NULL;
+    if (!dense || !dense->splat || q->axis >= 0)
+        return known_float(value, number) && !isnan(*number);
+    *number = (double)(element_integer(dense->type, dense->bytes.at, 0) - q->zero_points[0]) * q->scales[0];
+    return true;
 }
 
 /* Whether saturating to `q` does what this bound of an activation would. */
@@ -271,6 +278,11 @@ static Value *map_integers(Rewriter *rewriter, Op *op)
     for (int i = 0; i < operands.count; i++)
         operands.at[i] = build_stored(builder, operands.at[i]);
     return build_value(builder, map->kind, operands, op_result(op)->type, map->attributes);
+}
+
+Status store_quantized_constants(Context *cx, Op *root)
+{
+    return apply_patterns(cx, root, &(Pattern){OP_UNIFORM_QUANTIZE, store_constant}, 1, NULL);
 }
 
 Status fuse_quantization(Context *cx, Op *root)

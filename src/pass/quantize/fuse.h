@@ -8,5 +8,8 @@
  * disappears. A product whose weights alone can be taken as integers becomes a hybrid one. */
 Status fuse_quantization(Context *cx, Op *root);
 
+/* Only replaces each uniform_quantize of a constant by the integers that it gives. */
+Status store_quantized_constants(Context *cx, Op *root);
+
 /* An op like `op` on other operands, whose one result, and any scalar body, has the quantized type `element`. */
 Value *build_on_quantized(Builder *builder, const Op *op, Values operands, const Type *element);

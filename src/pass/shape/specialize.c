@@ -8,6 +8,7 @@
 #include "pass/shape/refine.h"
 #include "pass/shape/signature.h"
 #include "pass/tensorflow/tensorflow.h"
+#include "pass/tensorflow_quantize/tensorflow_quantize.h"
 #include "pass/tflite/tflite.h"
 
 static Status bind_arguments(Context *cx, Arena *arena, Op *function, Types types)
@@ -33,6 +34,7 @@ static Status specialize_in(Context *cx, Arena *arena, Op *module, Op *function,
     if (uses_tflite(module))
         TRY(lower_tflite(cx, function, how->arguments));
     TRY(keep_only_entry(cx, module, function));
+    TRY(lower_quantization_marks(cx, module));
     if (is_tensorflow_module(module))
         TRY(lower_tensorflow(cx, module, function, how->arguments));
     bool has_platform = hidden_argument_count(function) > 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pass/array/family.h"
+#include "pass/tensorflow_quantize/tensorflow_quantize.h"
 
 /* The walk's `user`. Strings and tables exist only while compiling: the value that stands for one is its key here. */
 typedef struct {
@@ -9,4 +10,5 @@ typedef struct {
 } Handles;
 
 extern const Lowering MESSAGE_LOWERINGS[], MODULE_LOWERINGS[], TABLE_LOWERINGS[], UPDATE_LOWERINGS[];
-#define TENSORFLOW_LOWERINGS MESSAGE_LOWERINGS, MODULE_LOWERINGS, TABLE_LOWERINGS, UPDATE_LOWERINGS
+#define TENSORFLOW_LOWERINGS                                                                                           \
+    MESSAGE_LOWERINGS, MODULE_LOWERINGS, TABLE_LOWERINGS, UNIFORM_LOWERINGS, UPDATE_LOWERINGS, XLA_PRODUCT_LOWERINGS

@@ -53,6 +53,7 @@ Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
         remove_unused_arguments,
         inline_calls,
         simplify_tensorflow,
+        store_quantized_integers,
 
         decompose_tensor_arrays,
         decompose_resource_ops,

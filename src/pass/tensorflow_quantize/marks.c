@@ -7,7 +7,7 @@
 
 static bool has_old_name(const Op *mark)
 {
-    return strncmp(mark->name, "quantfork.", strlen("quantfork.")) == 0;
+    return mark && strncmp(mark->name, "quantfork.", strlen("quantfork.")) == 0;
 }
 
 Value *build_qcast(Builder *builder, const Op *like, Value *x, const Type *element)

@@ -6,7 +6,7 @@
 
 #define IS_MARK(op, id) ((op) && ((op)->kind == OP_QUANTFORK_##id || (op)->kind == OP_QUANTIZATION_##id))
 
-/* These two use the dialect's name that `like`, which is one of its ops, has. */
+/* These two use the dialect's name that `like`, which is one of its ops, has; the newer one for NULL. */
 Value *build_qcast(Builder *builder, const Op *like, Value *x, const Type *element);
 Value *build_dcast(Builder *builder, const Op *like, Value *x);
 
