@@ -159,6 +159,20 @@ static void branches_and_functions(void **state)
     assert_integer_result(finish(b, y), 7, 49);
 }
 
+static void ops_of_other_dialects(void **state)
+{
+    (void)state;
+    tensel_builder *b = new_builder();
+    tensel_value *x = tensel_builder_input(b, "x", INTEGER);
+    assert_integer_result(finish(b, tensel_builder_apply(b, "chlo.broadcast_subtract", OF(x, integer(b, 3)))), 7, 4);
+    for (int lite = 0; lite < 2; lite++) {
+        b = new_builder();
+        x = tensel_builder_input(b, "x", INTEGER);
+        tensel_value *y = ADD_VALUE(b, lite ? "tfl.square" : "tf.Square", OF(x), .result_types = &INTEGER, 1);
+        assert_integer_result(finish(b, y), 7, 49);
+    }
+}
+
 static void write_graph(tensel_builder *b, tensel_value *output, Captured *captured)
 {
     tensel_model *model = finish(b, output);
@@ -303,6 +317,7 @@ int main(void)
         cmocka_unit_test(open_sizes_are_settled_when_compiling),
         cmocka_unit_test(loops_nest),
         cmocka_unit_test(branches_and_functions),
+        cmocka_unit_test(ops_of_other_dialects),
         cmocka_unit_test(abort_leaves_the_graph_as_it_was),
         cmocka_unit_test(control_dependencies_run_first),
         cmocka_unit_test(a_failed_step_says_why_and_changes_nothing),

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "api/client.h"
+#include "api/model.h"
+#include "ir/symbol.h"
 
 static size_t element_count(tensel_tensor tensor)
 {
@@ -126,6 +128,34 @@ static void attributes_aliases_tokens_and_complex_numbers_arrive(void **state)
     }
 }
 
+static const char *keep_last(void *last, const tensel_call *call)
+{
+    const int32_t *x = call->operands.at[0].data;
+    assert_int_equal((uintptr_t)x % sizeof *x, 0);
+    *(int32_t *)last = x[element_count(call->operands.at[0]) - 1];
+    return NULL;
+}
+
+/* As those of a mapped file may be. */
+static void a_misaligned_constant_arrives_aligned(void **state)
+{
+    (void)state;
+    static const char TEXT[] = "func.func @main() {\n  %0 = stablehlo.constant dense<0> : tensor<256xi32>\n"
+                               "  stablehlo.custom_call @keep(%0) : (tensor<256xi32>) -> ()\n  return\n}";
+    _Alignas(int32_t) static const char BYTES[1 + 1024] = {[1021] = 9};
+    FOR_EACH_ENGINE (engine) {
+        tensel_model *model = model_from_text(TEXT, NULL);
+        Context *cx = model->owner.cx;
+        Op *constant = op_body(symbol_find(model->module, "main"), 0)->first;
+        op_set_attribute(cx, constant, "value", attribute_dense(cx, op_result(constant)->type, BYTES + 1));
+        int32_t last = 0;
+        assert_success(tensel_model_register_call(model, "keep", keep_last, &last));
+        assert_success(run_once(model, engine, NULL, NULL));
+        assert_int_equal(last, 9);
+        tensel_model_free(model);
+    }
+}
+
 static void what_a_function_cannot_be_given_is_refused(void **state)
 {
     (void)state;
@@ -154,6 +184,7 @@ int main(void)
         cmocka_unit_test(a_call_runs_in_a_loop_and_may_fail),
         cmocka_unit_test(machine_code_calls_without_allocating_or_the_evaluator),
         cmocka_unit_test(attributes_aliases_tokens_and_complex_numbers_arrive),
+        cmocka_unit_test(a_misaligned_constant_arrives_aligned),
         cmocka_unit_test(what_a_function_cannot_be_given_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
