@@ -115,6 +115,9 @@ static Value *expand_convert(Builder *builder, const Op *op)
     const Type *type = op_result(op)->type;
     ComplexTerm z = operand_parts(builder, op, 0);
     Term real = term_cast_to(z.real, part_type(type));
+    /* The zero is made in the new type, since f8E8M0FNU has none. */
+    if (!type_is_complex(op_operand(op, 0)->type))
+        z = complex_parts(builder, real.value);
     return type_is_complex(type) ? complex_join((ComplexTerm){real, term_cast_to(z.imaginary, part_type(type))})
                                  : real.value;
 }
