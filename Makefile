@@ -5,11 +5,13 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERROR)
-C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.inc')
+# An interpreter cannot load a module that was built with the sanitizers.
+WITH_PYTHON = $(if $(filter release,$(PRESET)),-DTENSEL_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python)
+C_FILES = $(shell find bench cli examples include pjrt python src tests -name '*.[ch]' -o -name '*.inc')
 BENCH = .venv-bench/jax/bin/python -m bench --tensel $(BUILD)/tensel --python tensorflow=.venv-bench/tensorflow/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo install package test bench lint format clean
+.PHONY: all demo install package python test bench lint format clean
 
 all:
 	@scripts/set-up build
@@ -26,14 +28,20 @@ install: all
 package: all
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
+# The Python package, for PYTHONPATH=build/python.
+python:
+	@scripts/set-up python
+	$(CONFIGURE) $(WITH_PYTHON)
+	cmake --build $(BUILD) --parallel $(JOBS) --target tensel_pjrt tensel_python
+
 test:
 	@scripts/set-up test
-	$(CONFIGURE) -DTENSEL_TESTS=ON
+	$(CONFIGURE) $(WITH_PYTHON) -DTENSEL_TESTS=ON
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 
 # PARTS picks parts and gives options, as in PARTS="loop tables -k kalman".
-bench: all
+bench: all python
 	@scripts/set-up bench
 ifdef PARTS
 	$(BENCH) $(PARTS)
@@ -44,7 +52,7 @@ endif
 
 lint:
 	@scripts/set-up lint
-	$(CONFIGURE) -DTENSEL_TESTS=ON
+	$(CONFIGURE) $(WITH_PYTHON) -DTENSEL_TESTS=ON
 	cmake --build $(BUILD) --parallel $(JOBS) --target standalone # it includes a header that tensel writes
 	@clang-format --dry-run --Werror $(C_FILES)
 	.venv/bin/python scripts/check_layers.py

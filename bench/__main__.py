@@ -3,7 +3,7 @@
   network loop array small   race XLA, IREE and ONNX Runtime
   tflite, tensorflow         race LiteRT, and TensorFlow
   machine                    the FMA peak and the read bandwidth
-  checks                     short for: threads arena memory start growth exported
+  checks                     short for: threads arena memory start growth exported plugin call
   prepare                    only write the models, and build the peers' versions of them, for the groups after it
   tables                     print all figures in the file
   docs                       put them into docs/performance.md, and draw docs/performance.svg
@@ -19,7 +19,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench.checks import CHECKS, Rows, machine
+from bench import checks, plugin
+from bench.checks import Rows, machine
 from bench.models import GROUPS, Model
 from bench.peers import ARTIFACT_SUFFIXES, TITLES
 from bench.processes import ROOT, Failure
@@ -27,6 +28,8 @@ from bench.race import race
 from bench.results import read_results, record
 from bench.setting import Figures, Setting
 from bench.tables import fill_page, number, tables
+
+CHECKS = checks.CHECKS | plugin.CHECKS
 
 
 def python_choice(text: str) -> tuple[str, str]:

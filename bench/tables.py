@@ -132,6 +132,10 @@ def growth_cells(entry: Figures) -> list[str]:
     return [number(x) for x in (compile_ms, compile_ms * 1e3 / ops, code_bytes / 1024, code_bytes / ops)]
 
 
+def call_cells(entry: Figures) -> list[str]:
+    return [number(entry[key]) for key in ("load_us", "jit_us", "xla_us")]
+
+
 def machine_cells(entry: Figures) -> list[str]:
     return [entry["processor"], entry["instructions"], number(entry["peak_gflops"]), number(entry["read_gb_per_s"])]
 
@@ -144,6 +148,8 @@ CHECK_TABLES: dict[str, tuple[str, Callable[[Figures], Sequence[str]]]] = {
     "memory": ("Workload|Peak memory, MiB|Weights, MiB|Ratio", compared("peak_bytes", "weight_bytes", 1024**2)),
     "start": ("Workload|Python with XLA, ms|`tensel run`, ms|Ratio", compared("xla_ms", "tensel_ms")),
     "exported": ("Workload|Exported C, ms|tensel on 1 thread, ms|Ratio", compared("exported_ms", "native_ms")),
+    "plugin": ("Script|On JAX's CPU back end, ms|On the plugin, ms|Ratio", compared("xla_ms", "tensel_ms")),
+    "call": ("Program|`tensel.load`, µs|`tensel.jit`, µs|`jax.jit`, µs", call_cells),
     "growth": ("Program and ops|Compile, ms|µs an op|Code, KiB|Bytes an op", growth_cells),
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 # A folder of src/ may include itself and those before it.
 LAYERS = ["support", "ir", "runtime", "dialect", "format", "eval", "pass", "loop", "target", "codegen", "api"]
 # These know the public interface alone.
-CLIENTS = ["cli", "examples", "include"]
+CLIENTS = ["cli", "examples", "include", "pjrt", "python"]
 INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
 
 

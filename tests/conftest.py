@@ -1,6 +1,7 @@
 """Fixtures for the tests that drive the built programs."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,10 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=ROOT / "build", help="the folder that holds the tensel command")
+
+
+def pytest_configure(config):
+    sys.path.insert(0, str(config.getoption("--build").resolve() / "python"))
 
 
 @pytest.fixture
