@@ -40,17 +40,55 @@ static Value *expand_float_function(Builder *builder, Op *op)
     }
 }
 
+/* Rounds f32 numbers, but may lose a NaN. */
+static Term with_mantissa_bits(Term x, int64_t count)
+{
+    int64_t dropped = FLT_MANT_DIG - 1 - count;
+    if (dropped <= 0)
+        return x;
+    Term bits = term_bits(x), unit = term_filled_integer(bits, (int64_t)1 << dropped);
+    Term odd = both(shift_right(bits, number((double)dropped)), number(1));
+    bits = add(add(bits, odd), term_filled_integer(bits, ((int64_t)1 << (dropped - 1)) - 1));
+    return term_bitcast(subtract(bits, tfl_binary(OP_TFL_FLOOR_MOD, bits, unit)), term_element(x));
+}
+
+static Term rounded_to_format(Term x, FloatKind kind)
+{
+    const FloatFormat *format = float_format(kind);
+    double largest = 0, least = float_decode(kind, 1), beyond = float_decode(kind, float_encode(kind, INFINITY));
+    for (uint64_t bits = 0; bits < 1U << format->bits; bits++)
+        largest = isfinite(float_decode(kind, bits)) ? fmax(largest, float_decode(kind, bits)) : largest;
+    Term subnormal = multiply(nearest_integer(divide(x, number(least))), number(least));
+    Term rounded = choose(greater_equal(absolute(x), number(ldexp(least, format->mantissa_bits))),
+                          with_mantissa_bits(x, format->mantissa_bits), subnormal);
+    Term overflow = choose(is_negative(x), term_filled(x, -beyond), number(beyond));
+    return choose(greater(absolute(rounded), number(largest)), overflow, rounded);
+}
+
+/* A file holds no 8-bit floats or 4-bit integers, but a trip through them, as in fake quantization, needs none. */
+static Value *expand_round_trip(Builder *builder, Op *op)
+{
+    const Op *inner = defined_by(op_operand(op, 0), OP_CONVERT);
+    const Type *narrow = op_operand(op, 0)->type->element;
+    if (!inner || file_holds(op_operand(op, 0)->type) || narrow->bits > 8 ||
+        type_is_complex(op_operand(inner, 0)->type) ||
+        (type_is_float(narrow) && !float_format(narrow->float_kind)->mantissa_bits))
+        return NULL;
+    Term x = operand_of(builder, inner, 0);
+    if (type_is_float(narrow)) {
+        x = rounded_to_format(term_cast_to(x, type_float(builder->cx, FLOAT_F32)), narrow->float_kind);
+    } else {
+        double count = ldexp(1, narrow->bits), low = type_is_unsigned(narrow) ? 0 : -count / 2;
+        x = type_is_float(x.value->type) ? minimum(maximum(x, number(low)), number(low + count - 1)) : x;
+        x = add(both(subtract(term_cast_to(x, index_element(builder)), number(low)), number(count - 1)), number(low));
+    }
+    return term_cast_to(x, op_result(op)->type->element).value;
+}
+
 static Value *expand_reduce_precision(Builder *builder, Op *op)
 {
-    Term x = operand_of(builder, op, 0), rounded = x;
-    int64_t dropped = FLT_MANT_DIG - 1 - op_integer(op, "mantissa_bits", 0),
-            exponent = op_integer(op, "exponent_bits", 0);
-    if (dropped > 0) {
-        Term bits = term_bits(x), unit = term_filled_integer(bits, (int64_t)1 << dropped);
-        Term odd = both(shift_right(bits, number((double)dropped)), number(1));
-        bits = add(add(bits, odd), term_filled_integer(bits, ((int64_t)1 << (dropped - 1)) - 1));
-        rounded = term_bitcast(subtract(bits, tfl_binary(OP_TFL_FLOOR_MOD, bits, unit)), term_element(x));
-    }
+    Term x = operand_of(builder, op, 0), rounded = with_mantissa_bits(x, op_integer(op, "mantissa_bits", 0));
+    int64_t exponent = op_integer(op, "exponent_bits", 0);
     if (exponent < 8) {
         int bias = (1 << (exponent - 1)) - 1;
         Term size = absolute(rounded), infinite = choose(is_negative(x), term_filled(x, -INFINITY), number(INFINITY));
@@ -151,6 +189,18 @@ static bool is_ui64(const Type *type)
     return type_is_unsigned(type) && type->element->bits == 64;
 }
 
+/* Half of the dividend fits a signed division, which leaves the quotient at most 1 short. */
+static Value *expand_unsigned_division(Builder *builder, Op *op)
+{
+    if (!is_ui64(op_result(op)->type))
+        return NULL;
+    Term x = operand_of(builder, op, 0), y = operand_of(builder, op, 1);
+    Term quotient = divide(term_bits(shift_right(x, number(1))), term_bits(y));
+    quotient = term_bitcast(choose(is_negative(term_bits(y)), number(0), add(quotient, quotient)), term_element(x));
+    quotient = choose(less(subtract(x, multiply(quotient, y)), y), quotient, add(quotient, number(1)));
+    return (op->kind == OP_DIVIDE ? quotient : subtract(x, multiply(quotient, y))).value;
+}
+
 /* Adding the least signed number keeps the order. */
 static Value *expand_unsigned_order(Builder *builder, Op *op)
 {
@@ -188,7 +238,9 @@ const Translation ARITHMETIC_EXPANSIONS[] = {
     {OP_CBRT, ON_NUMBERS, expand_float_function},
     {OP_COMPARE, ON_ANY, expand_unsigned_order},
     {OP_COMPARE, ON_NUMBERS, expand_total_order},
+    {OP_CONVERT, ON_ANY, expand_round_trip},
     {OP_CONVERT, ON_ANY, expand_unsigned_conversion},
+    {OP_DIVIDE, ON_ANY, expand_unsigned_division},
     {OP_DIVIDE, ON_NUMBERS, expand_division},
     {OP_EXPONENTIAL_MINUS_ONE, ON_NUMBERS, expand_float_function},
     {OP_IS_FINITE, ON_NUMBERS, expand_float_function},
@@ -197,6 +249,7 @@ const Translation ARITHMETIC_EXPANSIONS[] = {
     {OP_MINIMUM, ON_ANY, expand_unsigned_order},
     {OP_POWER, ON_NUMBERS, expand_integer_power},
     {OP_REDUCE_PRECISION, ON_NUMBERS, expand_reduce_precision},
+    {OP_REMAINDER, ON_ANY, expand_unsigned_division},
     {OP_REMAINDER, ON_NUMBERS, expand_division},
     {OP_ROUND_NEAREST_AFZ, ON_NUMBERS, expand_float_function},
     {OP_SIGN, ON_NUMBERS, expand_integer_function},

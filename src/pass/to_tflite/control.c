@@ -57,18 +57,57 @@ bool expand_case(Rewriter *rewriter, Op *op)
     return true;
 }
 
+/* LiteRT moves a body's results into its arguments one by one, so one that changes its place must be a copy. */
+static void copy_moved_carries(Builder builder, Block *body)
+{
+    builder_move_before(&builder, body->last);
+    for (int i = 0; i < body->last->operands.count; i++) {
+        Value *x = op_operand(body->last, i);
+        if (x->block == body && x->index != i)
+            op_set_operand(body->last, i,
+                           build_tfl(&builder, OP_TFL_RESHAPE, VALUES(x, build_indices(&builder, value_shape(x))),
+                                     value_shape(x), NULL));
+    }
+}
+
 static bool translate_flow(Rewriter *rewriter, Op *op)
 {
+    if (op->kind == OP_WHILE)
+        copy_moved_carries(rewriter->builder, op_body(op, 1));
     Op *twin =
         build_with_regions(&rewriter->builder, op->kind == OP_WHILE ? OP_TFL_WHILE : OP_TFL_IF, op->operands, op);
     rewriter_replace(rewriter, op, twin->results);
     return true;
 }
 
+static bool is_literal(const Op *op)
+{
+    if (op && op->kind == OP_TFL_DEQUANTIZE)
+        op = op_operand(op, 0)->op;
+    return op && (op->traits & TRAIT_CONSTANT || op->kind == OP_TFL_NO_VALUE);
+}
+
+/* A subgraph must hold its own weights for LiteRT to know that they are constant. */
+static Status copy_literals_in(void *cx, Op *op)
+{
+    for (int i = 0; i < op->operands.count; i++) {
+        Op *source = op_operand(op, i)->op;
+        if (!is_literal(source) || source->block == op->block)
+            continue;
+        Op *copy = op_clone(cx, source, ((Context *)cx)->arena, &(Map){0});
+        op_insert(copy, op->block, op);
+        op_set_operand(op, i, op_result(copy));
+        copy_literals_in(cx, copy);
+    }
+    return STATUS_OK;
+}
+
 Status translate_control_flow(Context *cx, Op *function)
 {
+
     static const Pattern patterns[] = {{OP_WHILE, .rewrite = translate_flow}, {OP_IF, .rewrite = translate_flow}};
-    return apply_patterns(cx, function, patterns, COUNT_OF(patterns), NULL);
+    TRY(apply_patterns(cx, function, patterns, COUNT_OF(patterns), NULL));
+    return op_walk(function, copy_literals_in, cx);
 }
 
 static bool is_branch(const Op *op)

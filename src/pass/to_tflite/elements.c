@@ -104,7 +104,7 @@ bool widen_elements(Rewriter *rewriter, Widening *widening, Op *op, Elements ele
     }
     Values operands = values_new(builder, op->operands.count), results = values_new(builder, op->results.count);
     for (int i = 0; i < operands.count; i++) {
-        Value *x = op_operand(op, i), *exact = map_get(&widening->exact, x);
+        Value *x = op_operand(op, i), *exact = map_get(&widening->narrowed, x) ? op_operand(x->op, 0) : NULL;
         operands.at[i] =
             exact ? exact : changed(builder, x, stand_in(cx, x->type->element, operand_elements(op, i, elements)));
     }
@@ -119,7 +119,7 @@ bool widen_elements(Rewriter *rewriter, Widening *widening, Op *op, Elements ele
     for (int i = 0; i < results.count; i++) {
         results.at[i] = changed(builder, wide->results.at[i], op->results.at[i]->type->element);
         if (type_is_float(types.at[i]) && results.at[i] != wide->results.at[i])
-            map_put(builder->scratch, &widening->exact, results.at[i], wide->results.at[i]);
+            map_put(builder->scratch, &widening->narrowed, results.at[i], op);
     }
     rewriter_replace(rewriter, op, results);
     return true;

@@ -244,10 +244,11 @@ static bool translate_scatter(Rewriter *rewriter, Op *op)
             build_rearranged(builder, build_convert(builder, op_operand(op, count + 1 + i), element),
                              numbered_order(builder, &numbers, &windows, 0), DIMS(updates, width));
     }
-    Values results = scatter_rows(builder, op, &scatter);
+    Values scattered = scatter_rows(builder, op, &scatter), results = values_new(builder, count);
     for (int i = 0; i < count; i++)
-        results.at[i] = build_rearranged(builder, build_reshape(builder, results.at[i], dims_pick(arena, whole, order)),
-                                         dims_inverse(arena, order), whole);
+        results.at[i] =
+            build_rearranged(builder, build_reshape(builder, scattered.at[i], dims_pick(arena, whole, order)),
+                             dims_inverse(arena, order), whole);
     rewriter_replace(rewriter, op, results);
     return true;
 }
@@ -292,5 +293,6 @@ const Translation INDEXING_TRANSLATIONS[] = {
     {OP_DYNAMIC_UPDATE_SLICE, ON_STORED, translate_dynamic_update_slice},
     {OP_GATHER, ON_STORED, translate_gather},
     {OP_SCATTER, ON_NUMBERS, .rewrite = translate_scatter},
+    {OP_SCATTER, ON_ANY, .rewrite = translate_scatter},
     {0},
 };

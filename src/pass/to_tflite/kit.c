@@ -106,6 +106,11 @@ Value *build_tfl(Builder *builder, OpKind kind, Values operands, Dims shape, con
 
 Value *build_tfl_gather(Builder *builder, Value *x, int axis, Value *indices)
 {
+    const Type *element = x->type->element;
+    if (type_is_integer(element) && type_is_unsigned(element) && element->bits > 8) { /* the kernel lacks these */
+        x = build_bitcast(builder, x, type_integer(builder->cx, element->bits, SIGNLESS));
+        return build_bitcast(builder, build_tfl_gather(builder, x, axis, indices), element);
+    }
     return build_tfl(builder, OP_TFL_GATHER, VALUES(x, indices),
                      dims_spliced(builder, value_shape(x), axis, 1, value_shape(indices)),
                      TFL_ATTRIBUTES(builder, {"axis", attribute_i32(builder->cx, axis)},

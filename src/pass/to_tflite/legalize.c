@@ -32,7 +32,16 @@ static bool apply_row(Rewriter *rewriter, const Translation *row, Op *op)
     return replacement;
 }
 
-/* Rows of later stages still widen the op, so that the conversions can be simplified and folded. */
+/* Folding through a broadcast would undo its widening, without end. */
+static bool takes_only_constants(const Op *op)
+{
+    for (int i = 0; i < op->operands.count; i++)
+        if (!value_constant(op_operand(op, i)) && !stored_constant(op_operand(op, i)))
+            return false;
+    return op->kind != OP_BROADCAST_IN_DIM;
+}
+
+/* Rows of the next stage already widen the op, so that the conversions can be simplified and folded. */
 static bool translate(Rewriter *rewriter, Op *op)
 {
     Stage *stage = rewriter->user;
@@ -42,10 +51,10 @@ static bool translate(Rewriter *rewriter, Op *op)
         return expand_case(rewriter, op);
     if (op_has_type(op, is_untranslatable))
         return false;
-    if (stage->first_left != ELEMENTWISE_TRANSLATIONS && op->kind != OP_BROADCAST_IN_DIM && fold_weights(rewriter, op))
+    if (stage->first_left != ELEMENTWISE_TRANSLATIONS && takes_only_constants(op) && fold_weights(rewriter, op))
         return true;
     bool is_due = true;
-    for (int i = 0; i < COUNT_OF(TABLES); i++) {
+    for (int i = 0; i < COUNT_OF(TABLES) && (TABLES[i] != VIEW_TRANSLATIONS || !stage->first_left); i++) {
         is_due &= TABLES[i] != stage->first_left;
         for (const Translation *row = TABLES[i]; row->kind; row++) {
             if (row->kind != op->kind)
@@ -64,7 +73,7 @@ static Value *translate_constant(Rewriter *rewriter, Op *op)
     Builder *builder = &rewriter->builder;
     const Type *type = op_result(op)->type;
     const Attribute *value = value_constant(op_result(op));
-    if (!value || !file_holds(type) || is_in_scalar_body(op))
+    if (!value || !file_holds(type))
         return NULL;
     const Attribute *quantized = type_is_quantized(type) ? attribute_type(builder->cx, type) : NULL;
     return build_value(builder, quantized ? OP_TFL_PSEUDO_QCONST : OP_TFL_PSEUDO_CONST, NO_VALUES, type,
@@ -131,7 +140,7 @@ static Status translate_entries(Editor *editor)
     for (int step = 0; step < COUNT_OF(stages); step++) {
         stage.first_left = stages[step];
         for (int i = 0; i < functions.count; i++) {
-            stage.widening.exact = (Map){0};
+            stage.widening.narrowed = (Map){0};
             TRY(apply_patterns(cx, functions.at[i], &by_tables, 1, &stage));
         }
         TRY(step == 0 ? simplify_with_weights(cx, editor->module)
@@ -143,8 +152,8 @@ static Status translate_entries(Editor *editor)
         Op *initializer = make_variables(editor, functions.at[i]);
         if (initializer)
             TRY(apply_patterns(cx, initializer, constants, COUNT_OF(constants), NULL));
-        TRY(apply_patterns(cx, functions.at[i], constants, COUNT_OF(constants), NULL));
         TRY(translate_control_flow(cx, functions.at[i]));
+        TRY(apply_patterns(cx, functions.at[i], constants, COUNT_OF(constants), NULL));
     }
     return STATUS_OK;
 }

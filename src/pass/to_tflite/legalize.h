@@ -7,6 +7,9 @@
 #include "pass/lower/formula.h"
 #include "pass/to_tflite/normal_form.h"
 
+/* Of the tensors that every version of LiteRT moves and reduces. */
+enum { MOST_RANK = 5 };
+
 /* The element types that an op is translated on. Others are first converted to one of these. */
 typedef enum {
     ON_ANY,     /* whatever a file can hold */
@@ -40,7 +43,7 @@ static inline Term operand_of(Builder *builder, const Op *op, int index)
 
 /* elements.c */
 typedef struct {
-    Map exact; /* from a float that was narrowed again after an op to what it was before */
+    Map narrowed; /* the floats that were narrowed again after an op; the next op takes what they were before */
     bool has_warned;
 } Widening;
 

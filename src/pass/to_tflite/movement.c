@@ -1,7 +1,7 @@
 /* Ops that move elements by their shapes alone. A rank above a kernel's limit is done in steps on merged axes. */
 #include "pass/to_tflite/legalize.h"
 
-enum { MOST_RANK = 5, MOST_PAD_RANK = 4, MOST_IOTA_CONSTANT = 1 << 14 };
+enum { MOST_PAD_RANK = 4, MOST_IOTA_CONSTANT = 1 << 14 };
 
 static Value *translate_reshape(Builder *builder, Op *op)
 {
@@ -138,6 +138,14 @@ static Value *translate_pad(Builder *builder, Op *op)
 static Value *translate_concatenate(Builder *builder, Op *op)
 {
     Context *cx = builder->cx;
+    if (value_rank(op_result(op)) > MOST_RANK) {
+        Values parts = values_new(builder, op->operands.count);
+        for (int i = 0; i < parts.count; i++)
+            parts.at[i] = build_reshape(
+                builder, op_operand(op, i),
+                around_axis(builder, value_shape(op_operand(op, i)), (int)op_integer(op, "dimension", 0)));
+        return build_reshape(builder, build_concatenate(builder, parts, 1), value_shape(op_result(op)));
+    }
     return build_value(builder, OP_TFL_CONCATENATION, op->operands, op_result(op)->type,
                        TFL_ATTRIBUTES(builder, {"axis", attribute_i32(cx, op_integer(op, "dimension", 0))},
                                       {"fused_activation_function", attribute_string(cx, "NONE")}));
@@ -207,12 +215,24 @@ static Value *translate_broadcast(Builder *builder, Op *op)
     return build_reshape(builder, x, shape);
 }
 
+static Value *broadcast_parts(Builder *builder, Op *op)
+{
+    if (!type_is_complex(op_result(op)->type))
+        return NULL;
+    Value *parts[2];
+    for (int i = 0; i < 2; i++) {
+        Value *part = build_unary(builder, i ? OP_IMAG : OP_REAL, op_operand(op, 0));
+        parts[i] = build_like(builder, op, VALUES(part), part->type->element);
+    }
+    return build_value(builder, OP_COMPLEX, (Values){parts, 2}, op_result(op)->type, NULL);
+}
+
 /* LiteRT wants the weights of a layer as they are. */
 static Value *shrink_splat(Builder *builder, Op *op)
 {
     const Value *result = op_result(op);
     const Attribute *splat = known_splat(result);
-    if (!splat || type_element_count(result->type) <= FREE_ELEMENTS)
+    if (!splat || type_is_complex(result->type) || type_element_count(result->type) <= FREE_ELEMENTS)
         return NULL;
     FOR_EACH_USE (use, result)
         if (use->index > 0 && inherent_attribute(use->user->kind, "fused_activation_function") &&
@@ -225,6 +245,7 @@ static Value *shrink_splat(Builder *builder, Op *op)
 
 const Translation VIEW_TRANSLATIONS[] = {
     {OP_BROADCAST_IN_DIM, ON_STORED, translate_broadcast},
+    {OP_BROADCAST_IN_DIM, ON_ANY, broadcast_parts},
     {OP_CONSTANT, ON_ANY, shrink_splat},
     {OP_RESHAPE, ON_ANY, translate_reshape},
     {0},

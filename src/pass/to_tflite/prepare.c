@@ -32,6 +32,14 @@ static Status erase_unused_composite(void *user, Op *op)
     return STATUS_OK;
 }
 
+/* A file has no calls. */
+static Status allow_inlining(void *cx, Op *op)
+{
+    if (op->kind == OP_FUNC || op->kind == OP_CALL)
+        op_set_attribute(cx, op, "no_inline", NULL);
+    return STATUS_OK;
+}
+
 static Status decompose(Context *cx, Op *module)
 {
     static const Pattern pattern = {OP_COMPOSITE, restore_error_function};
@@ -46,6 +54,7 @@ static Status decompose(Context *cx, Op *module)
         convert_to_channels_last,
         eliminate_dead_symbols,
     };
+    op_walk(module, allow_inlining, cx);
     TRY(legalize_custom_calls(cx, module, ""));
     TRY(lower_with_patterns(cx, module, &pattern, 1));
     TRY(legalize_composites(cx, module, KEPT));

@@ -40,6 +40,13 @@ Value *build_tfl_reduction(Builder *builder, OpKind kind, Value *x, Dims axes, c
 {
     Arena *arena = builder->scratch;
     Dims kept = dims_copy(arena, value_shape(x));
+    if (kept.count > MOST_RANK) {
+        Dims others = dims_complement(arena, kept.count, axes);
+        int64_t rows = type_element_count(result->type);
+        x = build_rearranged(builder, x, dims_join(arena, others, dims_complement(arena, kept.count, others)),
+                             DIMS(rows, dims_product(kept) / rows));
+        return build_tfl_reduction(builder, kind, x, DIMS(1), result);
+    }
     for (int i = 0; i < axes.count; i++)
         kept.at[axes.at[i]] = 1;
     const Op *user = result->uses ? result->uses->user : NULL;
