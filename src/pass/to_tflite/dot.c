@@ -1,4 +1,5 @@
 /* dot_general: a fully connected layer where one side is weights, else a batch of matrix products. */
+#include "dialect/tfl/build.h"
 #include "pass/to_tflite/legalize.h"
 
 /* Sums of this many products of 8-bit integers are exact in f32. */
@@ -16,13 +17,6 @@ static Value *as_matrices(Builder *builder, Value *x, Dims batching, Dims leadin
     Dims matrix = DIMS(dims_product(sizes_of(builder, x, rows)), dims_product(sizes_of(builder, x, columns)));
     return build_rearranged(builder, x, dims_join(arena, dims_join(arena, batching, rows), columns),
                             dims_join(arena, leading, matrix));
-}
-
-static Value *build_no_bias(Builder *builder)
-{
-    Context *cx = builder->cx;
-    return build_value(builder, OP_TFL_NO_VALUE, NO_VALUES, type_opaque(cx, (Bytes){"none", sizeof "none" - 1}),
-                       TFL_ATTRIBUTES(builder, {"value", attribute_unit(cx)}));
 }
 
 static bool translate_fully_connected(Rewriter *rewriter, Op *op)
@@ -51,7 +45,7 @@ static bool translate_fully_connected(Rewriter *rewriter, Op *op)
                          dims_join(arena, leading, DIMS(depth)));
     weights = as_matrices(builder, weights, NO_DIMS, NO_DIMS, dot.rhs_free, dot.rhs_contracting);
     Value *result =
-        build_tfl(builder, OP_TFL_FULLY_CONNECTED, VALUES(x, weights, fused.bias ? fused.bias : build_no_bias(builder)),
+        build_tfl(builder, OP_TFL_FULLY_CONNECTED, VALUES(x, weights, fused.bias ? fused.bias : build_no_value(builder)),
                   dims_join(arena, leading, DIMS(width)),
                   TFL_ATTRIBUTES(builder, {"fused_activation_function", fused.activation},
                                  {"weights_format", attribute_string(cx, "DEFAULT")},

@@ -1,14 +1,25 @@
 /* What follows a convolution or a product with weights: factors go into the weights, and terms into one bias. That is
  * what folds a batch norm. Sums are regrouped, so results change in the last places. */
 #include <math.h>
+#include <string.h>
 
 #include "ir/element.h"
 #include "pass/to_tflite/normal_form.h"
 
+/* Whether it is what folding leaves of a small vector's broadcast. */
+static bool repeats_first_row(const Value *value)
+{
+    const Attribute *dense = known_elements(value);
+    if (!dense || dense->splat || dense->bytes.size > SMALL_DENSE_BYTES)
+        return false;
+    size_t row = (size_t)(value_shape(value).at[value_rank(value) - 1] * type_element_bytes(dense->type));
+    return row < dense->bytes.size && memcmp(dense->bytes.at, dense->bytes.at + row, dense->bytes.size - row) == 0;
+}
+
 Value *per_feature_source(Arena *arena, Value *value)
 {
     int last = value_rank(value) - 1;
-    if (last < 0 || known_splat(value))
+    if (last < 0 || known_splat(value) || repeats_first_row(value))
         return last < 0 ? NULL : value;
     const Op *broadcast = defined_by(value, OP_BROADCAST_IN_DIM);
     Value *source = broadcast ? op_operand(broadcast, 0) : value;
@@ -23,9 +34,11 @@ Value *build_per_feature(Builder *builder, Value *value)
 {
     Dims shape = DIMS(value_shape(value).at[value_rank(value) - 1]);
     const Attribute *splat = known_splat(value);
+    const Type *type = type_tensor(builder->cx, shape, value->type->element);
+    if (repeats_first_row(value))
+        return build_constant(builder, attribute_dense(builder->cx, type, known_elements(value)->bytes.at));
     if (!splat)
         return build_reshape(builder, per_feature_source(builder->scratch, value), shape);
-    const Type *type = type_tensor(builder->cx, shape, value->type->element);
     return build_constant(builder, attribute_splat(builder->cx, type, splat->bytes.at));
 }
 

@@ -198,26 +198,71 @@ static Op *build_fused(Builder *builder, const Op *op, const Type *wanted)
                : NULL;
 }
 
-/* Goes into the op that made the operand, if all its users quantize it alike. */
-static bool fuse_quantize(Rewriter *rewriter, Op *quantize)
+/* The type that all users of the op's one float result quantize it to, or NULL. */
+static const Type *quantized_by_all(const Op *op)
 {
-    Value *real = op_operand(quantize, 0);
-    const Type *type = op_result(quantize)->type;
-    Op *op = real->op;
-    if (!op || op->results.count != 1 || !type_is_float(real->type) || !quantized_kernel(op->kind)->traits)
-        return false;
+    const Value *real = op && op->results.count == 1 ? op_result(op) : NULL;
+    if (!real || !real->uses || !type_is_float(real->type))
+        return NULL;
     FOR_EACH_USE (use, real)
-        if (use->user->kind != OP_TFL_QUANTIZE || op_result(use->user)->type != type)
-            return false;
+        if (use->user->kind != OP_TFL_QUANTIZE || op_result(use->user)->type != op_result(real->uses->user)->type)
+            return NULL;
+    return op_result(real->uses->user)->type;
+}
+
+/* Either end may be the last to change, so this matches the op or a quantization of it. */
+static bool fuse_quantize(Rewriter *rewriter, Op *op)
+{
+    op = op->kind == OP_TFL_QUANTIZE ? op_operand(op, 0)->op : op;
+    const Type *type = quantized_by_all(op);
+    if (!type || !quantized_kernel(op->kind)->traits)
+        return false;
     Builder *builder = &rewriter->builder;
     builder_move_before(builder, op);
     Op *fused = build_fused(builder, op, type->element);
     if (!fused)
         return false;
     Value *result = build_tfl_quantize(builder, op_result(fused), type->element);
-    while (real->uses)
-        rewriter_replace(rewriter, real->uses->user, VALUES(result));
+    while (op_result(op)->uses)
+        rewriter_replace(rewriter, op_result(op)->uses->user, VALUES(result));
+    rewriter_erase(rewriter, op);
     return true;
+}
+
+static Value *build_scalar_like(Builder *builder, const Value *like, double number)
+{
+    return build_tfl_floats(builder, type_tensor(builder->cx, NO_DIMS, like->type->element), &number);
+}
+
+/* The same arithmetic in an op that has a quantized kernel. */
+static Value *restate_for_kernel(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    if (!quantized_by_all(op) || is_activated(op))
+        return NULL;
+    Value *x = op_operand(op, 0);
+    const Type *type = op_result(op)->type;
+    const Op *difference = defined_by(x, OP_TFL_SUB);
+    bool squares = op->kind == OP_TFL_SQUARE || (op->kind == OP_TFL_MUL && op_operand(op, 1) == x);
+    if (squares && difference && !is_activated(difference) && first_source_element(difference))
+        return build_value(builder, OP_TFL_SQUARED_DIFFERENCE, difference->operands, type, NULL);
+    if (op->kind == OP_TFL_MUL || !quantized_source(x))
+        return NULL;
+    return build_value(builder, OP_TFL_MUL, VALUES(x, squares ? x : build_scalar_like(builder, x, -1)), type, NULL);
+}
+
+static Value *reshape_constant(Rewriter *rewriter, Op *op)
+{
+    Context *cx = rewriter->builder.cx;
+    const Attribute *stored = stored_integers(op_operand(op, 0));
+    const Type *type = op_result(op)->type;
+    if (!stored || !type_is_static(type) || type_element_count(type) != type_element_count(stored->type) ||
+        !type_is_quantized(type) || type->element->quantization.axis >= 0)
+        return NULL;
+    const Type *reshaped = type_with_element(cx, type, stored->type->element);
+    return build_tfl_quantized_constant(
+        &rewriter->builder, (stored->splat ? attribute_splat : attribute_dense)(cx, reshaped, stored->bytes.at),
+        type->element);
 }
 
 /* A file cannot say that a type uses only part of its storage, so the floats are kept within that part. */
@@ -237,12 +282,7 @@ static Status clamp_to_narrow_range(void *user, Op *op)
         if (q->axis >= 0)
             return op_error(builder.cx, op, "has several scales and a narrow range, which a .tflite file cannot say");
         Value *x = op_operand(op, 0);
-        const Type *scalar = type_tensor(builder.cx, NO_DIMS, x->type->element);
-        double limit = 0;
-        element_set_float(scalar, &limit, 0, is_top ? quantized_range(q, 0).high : quantized_range(q, 0).low);
-        const Attribute *value = attribute_splat(builder.cx, scalar, &limit);
-        Value *bound = build_value(&builder, OP_TFL_PSEUDO_CONST, NO_VALUES, scalar,
-                                   attribute_dictionary(builder.cx, FIELDS({"value", value})));
+        Value *bound = build_scalar_like(&builder, x, is_top ? quantized_range(q, 0).high : quantized_range(q, 0).low);
         op_set_operand(
             op, 0, build_value(&builder, is_top ? OP_TFL_MINIMUM : OP_TFL_MAXIMUM, VALUES(x, bound), x->type, NULL));
     }
@@ -253,8 +293,12 @@ Status fuse_tflite_quantization(Context *cx, Op *module, const char *options)
 {
     static const Pattern ON_INTEGERS[] = {
         {OP_TFL_QUANTIZE, simplify_quantize},
-        {OP_TFL_QUANTIZE, .rewrite = fuse_quantize},
+        {OP_TFL_MUL, restate_for_kernel},
+        {OP_TFL_NEG, restate_for_kernel},
+        {OP_TFL_SQUARE, restate_for_kernel},
+        {OP_TFL_RESHAPE, reshape_constant},
         {ANY_OP, .rewrite = defer_dequantization},
+        {ANY_OP, .rewrite = fuse_quantize},
     };
     static const Pattern ON_FLOATS[] = {
         {OP_TFL_FULLY_CONNECTED, fuse_weight_blocks},

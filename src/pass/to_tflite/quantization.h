@@ -51,6 +51,7 @@ Value *build_tfl_quantized_constant(Builder *builder, const Attribute *stored, c
 Op *build_retyped(Builder *builder, const Op *op, Values operands, const Type *element);
 
 /* quantization_weights.c */
+Value *build_tfl_floats(Builder *builder, const Type *type, const double *reals);
 /* Gives a product quantized `operands` in place of its own, unless LiteRT has no kernel for them and that result. */
 bool quantize_product_operands(Builder *builder, const Op *op, const Type *result, Values operands);
 /* Patterns for what is left in floats: weights in blocks, tables of which rows are looked up, and hybrid products. */

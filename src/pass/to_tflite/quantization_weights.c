@@ -129,7 +129,7 @@ bool quantize_product_operands(Builder *builder, const Op *op, const Type *resul
     return bias < 0 || operands.at[bias];
 }
 
-static Value *build_floats(Builder *builder, const Type *type, const double *reals)
+Value *build_tfl_floats(Builder *builder, const Type *type, const double *reals)
 {
     void *data = arena_allocate_blob(builder->cx->arena, (size_t)type_bytes(type));
     for (int64_t i = 0; i < type_element_count(type); i++)
@@ -146,7 +146,7 @@ static Value *build_hybrid(Builder *builder, const Op *op, Value *weights)
     const double *reals =
         bias >= 0 && quantized_source(operands.at[bias]) ? constant_reals(builder->scratch, operands.at[bias]) : NULL;
     if (reals)
-        operands.at[bias] = build_floats(builder, operands.at[bias]->type, reals);
+        operands.at[bias] = build_tfl_floats(builder, operands.at[bias]->type, reals);
     Op *hybrid = build_retyped(builder, op, operands, op_result(op)->type->element);
     if (op->kind == OP_TFL_FULLY_CONNECTED || op->kind == OP_TFL_BATCH_MATMUL)
         op_set_attribute(builder->cx, hybrid, "asymmetric_quantize_inputs", attribute_bool(builder->cx, true));
@@ -215,7 +215,7 @@ Value *fuse_weight_blocks(Rewriter *rewriter, Op *op)
 
     Value *integers = build_plain_constant(builder, type_with_element(cx, matrix->type, stored->type->element),
                                            attribute_elements(cx->arena, stored));
-    Value *scales = build_floats(builder, type_tensor(cx, DIMS(outputs, depth / block), type_float(cx, FLOAT_F16)),
+    Value *scales = build_tfl_floats(builder, type_tensor(cx, DIMS(outputs, depth / block), type_float(cx, FLOAT_F16)),
                                  element->quantization.scales);
     Value *weights = build_value(builder, OP_TFL_BLOCKWISE_DEQUANTIZE,
                                  VALUES(integers, scales, build_no_value(builder)), matrix->type,
