@@ -130,13 +130,57 @@ static void drop_instance(Job *job)
     job->instance = NULL;
 }
 
-bool job_compile(Job *job, tensel_compile_options options)
+static tensel_error *compile(Job *job, const tensel_compile_options *options)
 {
     drop_instance(job);
-    bool good = succeeded(tensel_compile(job->model, tensel_arrays_list(job->inputs).at, &options, &job->program)) &&
-                succeeded(tensel_instance_new(job->program, job->options->threads, &job->instance));
+    return tensel_compile(job->model, tensel_arrays_list(job->inputs).at, options, &job->program);
+}
+
+static bool make_instance(Job *job)
+{
+    bool good = succeeded(tensel_instance_new(job->program, job->options->threads, &job->instance));
     watch_for_faults(job->instance);
     return good;
+}
+
+bool job_compile(Job *job, tensel_compile_options options)
+{
+    return succeeded(compile(job, &options)) && make_instance(job);
+}
+
+static bool may_be_shape(tensel_type type)
+{
+    return (type.element == TENSEL_I32 || type.element == TENSEL_I64) && type.rank <= 2 &&
+           tensel_type_bytes(type) <= MOST_DIMENSIONS * sizeof(int32_t);
+}
+
+/* Starts again with a fresh model, in which such inputs are constants. */
+static bool fold_shapes(Job *job)
+{
+    tensel_arrays *given = job->inputs;
+    tensel_tensors list = tensel_arrays_list(given);
+    tensel_model_free(job->model);
+    free(job->input_buffers);
+    *job = (Job){job->options};
+    bool good = job_load(job) && succeeded(tensel_arrays_new(NULL, &job->inputs));
+    for (int i = 0; good && i < list.count; i++)
+        good = succeeded(may_be_shape(list.at[i].type) ? tensel_model_set_constant(job->model, list.at[i])
+                                                       : tensel_arrays_add(job->inputs, list.at[i]));
+    tensel_arrays_free(given);
+    return good && list_buffers(job->inputs, &job->input_buffers);
+}
+
+bool job_compile_for_values(Job *job, tensel_compile_options options)
+{
+    tensel_error *error = compile(job, &options);
+    tensel_tensors inputs = tensel_arrays_list(job->inputs);
+    bool has_shapes = false;
+    for (int i = 0; i < inputs.count; i++)
+        has_shapes |= may_be_shape(inputs.at[i].type);
+    if (!error || !has_shapes)
+        return succeeded(error) && make_instance(job);
+    tensel_error_free(error);
+    return fold_shapes(job) && job_compile(job, options);
 }
 
 bool job_allocate_outputs(Job *job)

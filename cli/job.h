@@ -18,6 +18,8 @@ bool job_load(Job *job);
 bool job_gather_inputs(Job *job, bool make_up);
 /* Makes the program and its instance, in place of any earlier ones. */
 bool job_compile(Job *job, tensel_compile_options options);
+/* The same, but if that fails, it tries again with the inputs that could be shapes as constants. */
+bool job_compile_for_values(Job *job, tensel_compile_options options);
 bool job_allocate_outputs(Job *job);
 bool job_run(const Job *job);
 /* Frees the job, and returns the exit status. */

@@ -45,6 +45,6 @@ int run_command(const Options *options)
     tensel_compile_options compile = options->compile;
     compile.last = true;
     return job_finish(&job, job_load(&job) && job_gather_inputs(&job, false) && run_checks(&job) &&
-                                job_compile(&job, compile) && job_allocate_outputs(&job) && make_calls(&job) &&
-                                cut_outputs_to_size(&job) && deliver_outputs(&job));
+                                job_compile_for_values(&job, compile) && job_allocate_outputs(&job) &&
+                                make_calls(&job) && cut_outputs_to_size(&job) && deliver_outputs(&job));
 }

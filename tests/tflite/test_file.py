@@ -165,6 +165,12 @@ def test_an_op_that_does_not_fit_is_named_by_its_tensor(graph, tensel):
     assert "block7/sum" in tensel("bench", save(graph), status=1).stderr
 
 
+def test_run_takes_a_shape_from_the_values_of_an_input(graph, run):
+    operands = [graph.input([2], "int32", name="shape"), graph.input([], name="value")]
+    graph.op("FILL", operands, [graph.output([-1, -1])])
+    assert_array_equal(run(graph, integers([2, 3]), np.array(1.5, np.float32))[0], np.full((2, 3), 1.5))
+
+
 def test_truncated_files_are_refused(graph, tensel):
     contents = with_composite(graph).model.contents()
     for size in range(8, len(contents) - 8, 53):
