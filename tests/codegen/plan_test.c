@@ -233,6 +233,48 @@ static void a_long_reducer_does_not_exhaust_the_stack(void **state)
     assert_int_equal(result, 10 * (LENGTH + 1));
 }
 
+/* The bytes that a run reads of a 256 x 256 matrix of quantized weights from -`most` to `most`. Inputs of bytes are
+ * widened to 16 bits. */
+static int64_t weight_bytes(Subject *subject, int rows, const char *element, int most)
+{
+    enum { SIZE = 256 };
+    Text *text = &subject->text;
+    *text = (Text){.arena = subject->cx->arena};
+    text_format(text,
+                "!x = tensor<%dx256x%s>\n !w = tensor<256x256x%s>\n !y = tensor<%dx256x%s>\n"
+                "func.func @main(%%x: !x) -> !y {\n  %%stored = stablehlo.constant dense<\"0x",
+                rows, element, element, rows, *element == 'f' ? "f32" : "i32");
+    for (int i = 0; i < SIZE * SIZE; i++)
+        text_format(text, "%02X", (uint8_t)(i % (2 * most + 1) - most));
+    text_append(text, "\"> : tensor<256x256xi8>\n  %steps = stablehlo.convert %stored : (tensor<256x256xi8>) -> !w\n"
+                      "  %scale = stablehlo.constant dense<");
+    text_append(text, *element == 'f' ? "0.3" : "1");
+    text_append(text, "> : !w\n  %w = stablehlo.multiply %steps, %scale : !w\n"
+                      "  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1] : (!x, !w) -> !y\n"
+                      "  return %y : !y\n}\n");
+    tensel_model_free(subject->model);
+    const Generated *generated = &compile(subject)->generated;
+    const KernelInfo *product = generated->kernels.at;
+    while (strcmp(product->name, "matmul") != 0)
+        assert_true(++product < generated->kernels.at + generated->kernels.count);
+    return (int64_t)product->bytes - rows * SIZE * (*element == 'f' ? 8 : 6);
+}
+
+/* The last panel may have columns to spare. */
+#define assert_about(found, expected) assert_in_range(found, expected, (expected) + (expected) / 4)
+
+static void quantized_weights_stay_narrow(void **state)
+{
+    enum { COUNT = 256 * 256 };
+    assert_about(weight_bytes(*state, 1, "f32", 7), COUNT / 2);
+    assert_about(weight_bytes(*state, 1, "i8", 7), COUNT / 2);
+    assert_about(weight_bytes(*state, 24, "f32", 7), COUNT / 2);
+    assert_about(weight_bytes(*state, 1, "i8", 127), COUNT);
+    assert_about(weight_bytes(*state, 1, "f32", 127), COUNT);
+    assert_about(weight_bytes(*state, 4, "f32", 127), COUNT);
+    assert_about(weight_bytes(*state, 24, "f32", 127), 4 * COUNT);
+}
+
 int main(void)
 {
 #define PLAN_TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
@@ -240,7 +282,7 @@ int main(void)
         PLAN_TEST(a_scan_writes_its_result_in_place),          PLAN_TEST(a_splat_is_summed_without_being_made),
         PLAN_TEST(the_arena_is_little_more_than_what_is_live), PLAN_TEST(equal_kernels_share_one_function),
         PLAN_TEST(over_a_thousand_buffers_keep_apart),         PLAN_TEST(a_long_chain_of_shuffles_compiles),
-        PLAN_TEST(a_long_reducer_does_not_exhaust_the_stack),
+        PLAN_TEST(a_long_reducer_does_not_exhaust_the_stack),  PLAN_TEST(quantized_weights_stay_narrow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

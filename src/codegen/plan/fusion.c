@@ -23,6 +23,7 @@ typedef struct {
     bool one_to_one; /* each is asked for once, for the one element of the root that it leads to */
     bool transposed; /* one to one, but in another order */
     bool multiplied; /* by the inner loop of a dot or convolution */
+    bool unpacked;   /* repeated other than as the second operand of a dot, which is read from panels */
 } Access;
 
 struct Node {
@@ -158,6 +159,7 @@ static const Access *access_by(const Fusion *fusion, const Node *user, const Use
     bool repeats = repeats_operand(fusion->arena, op, use->index);
     access.repeated |= repeats;
     access.multiplied |= repeats && (op->kind == OP_DOT_GENERAL || op->kind == OP_CONVOLUTION);
+    access.unpacked |= repeats && !(op->kind == OP_DOT_GENERAL && use->index == 1);
     access.one_to_one &= op->kind == OP_TRANSPOSE;
     access.transposed = true;
     return keep(fusion, access);
@@ -178,7 +180,8 @@ static const Access *combined_access(const Fusion *fusion, Node *node, const Op 
         }
         if (!access || use->user->block != op->block || (combined && combined != access)) {
             bool multiplied = (access && access->multiplied) || (combined && combined->multiplied);
-            access = keep(fusion, (Access){.repeated = true, .multiplied = multiplied});
+            bool unpacked = !access || access->unpacked || (combined && combined->unpacked);
+            access = keep(fusion, (Access){.repeated = true, .multiplied = multiplied, .unpacked = unpacked});
         }
         combined = access;
     }
@@ -200,14 +203,25 @@ static bool would_outlive_update(const Fusion *fusion, const Node *node, const O
     return false;
 }
 
-/* They are packed as they are, and widened as they are loaded. */
-static bool widens_integer_weights(const Op *op)
+static bool only_rescales(const Op *op)
 {
+    return op->kind == OP_CONVERT || op->kind == OP_MULTIPLY || op->kind == OP_SUBTRACT;
+}
+
+/* They are packed as they are, and widened or dequantized as they are loaded. */
+static bool widens_integer_weights(const Op *op, const Access *access)
+{
+    enum { MOST_STEPS = 8 };
+    bool dequantizes = type_is_float(op_result(op)->type);
+    if (dequantizes ? access->unpacked || !only_rescales(op)
+                    : op->kind != OP_CONVERT || !type_is_integer(op_result(op)->type))
+        return false;
     const Value *x = op_operand(op, 0);
-    while (defined_by(x, OP_TRANSPOSE) || defined_by(x, OP_RESHAPE) || defined_by(x, OP_PAD))
-        x = op_operand(x->op, 0);
-    return op->kind == OP_CONVERT && value_constant(x) && type_is_integer(x->type) &&
-           type_is_integer(op_result(op)->type);
+    for (int i = 0; i < MOST_STEPS && x->op; i++, x = op_operand(x->op, 0))
+        if (x->op->kind != OP_TRANSPOSE && x->op->kind != OP_RESHAPE && x->op->kind != OP_PAD &&
+            !(dequantizes && only_rescales(x->op)))
+            break;
+    return value_constant(x) && type_is_integer(x->type);
 }
 
 /* Pools and depthwise convolutions do too little with each element to pay for a padded copy. */
@@ -235,7 +249,7 @@ static bool can_fuse(const Fusion *fusion, const Node *node, const Op *op)
     switch (node->decision.role) {
     case ROLE_VIEW: return access->one_to_one || !transposes_product(op);
     case ROLE_ELEMENT:
-        return !access->repeated || widens_integer_weights(op) || pads_short_windows(fusion->arena, op) ||
+        return !access->repeated || widens_integer_weights(op, access) || pads_short_windows(fusion->arena, op) ||
                (!access->multiplied && is_worth_recomputing(node, op));
     case ROLE_FOLD:
         /* A convolution is only fast with its features innermost. */

@@ -23,10 +23,14 @@ static Term *last_axis(const Kernel *kernel)
     return kernel->parallel.at[kernel->parallel.count - 1];
 }
 
+static int column_side(const Kernel *kernel)
+{
+    return term_uses(kernel->accumulators.at[0].next->operands[1], last_axis(kernel));
+}
+
 static Term *column_factor(const Kernel *kernel)
 {
-    const Term *product = kernel->accumulators.at[0].next;
-    return product->operands[term_uses(product->operands[1], last_axis(kernel))];
+    return kernel->accumulators.at[0].next->operands[column_side(kernel)];
 }
 
 bool is_matmul(Planner *planner, const Kernel *kernel)
@@ -55,14 +59,16 @@ static double tile_cycles(int64_t rows, int64_t vectors)
     return rows && vectors ? (double)max64(rows * vectors, LATENCY) + 0.25 * (double)rows + 0.75 * (double)vectors : 0;
 }
 
-static void choose_register_tile(const Planner *planner, Kernel *kernel, int64_t rows, int64_t columns, bool halved)
+static void choose_register_tile(const Planner *planner, Kernel *kernel, int64_t rows, int64_t columns, bool halved,
+                                 bool of_nibbles)
 {
     int64_t vectors = divide_up(columns, kernel->tile.lanes);
     int temporaries = halved ? 4 : type_is_float(kernel->accumulators.at[0].next->type) ? 1 : 2;
     double best = 0;
     for (int64_t r = 1; r <= min64(rows, MOST_TILE_ROWS); r++) {
         for (int64_t v = 1; v <= min64(vectors, MOST_TILE_VECTORS); v++) {
-            if (r * v + (r > 1 ? v << halved : 0) + temporaries > planner->target.vector_registers)
+            /* Words of nibbles, and their scales, are kept for several steps. */
+            if (r * v + (r > 1 ? v << halved : 0) + 2 * v * of_nibbles + temporaries > planner->target.vector_registers)
                 break;
             int64_t panels = vectors / v, tiles = rows / r;
             double across = (double)panels * tile_cycles(r, v) + tile_cycles(r, vectors % v);
@@ -76,6 +82,8 @@ static void choose_register_tile(const Planner *planner, Kernel *kernel, int64_t
         }
     }
     kernel->tile.unroll = kernel->tile.rows > 1 && !halved ? 4 : 2;
+    if (of_nibbles)
+        kernel->tile.unroll = (int)axis_extent(kernel->folded.at[kernel->folded.count - 1]);
     kernel->cycles = best * (double)axes_points(kernel->folded, ALL_AXES) +
                      (double)(rows * vectors * kernel_cycles(kernel, ALL_AXES));
 }
@@ -99,8 +107,14 @@ static void choose_blocks(Matmul *matmul, const Kernel *kernel, bool packs)
 void plan_matmul(Planner *planner, Kernel *kernel)
 {
     Terms *terms = &planner->terms;
-    Term *columns = last_axis(kernel), *factor = pair_matmul_products(planner, kernel, column_factor(kernel));
-    bool halved = can_halve_products(planner, kernel, factor);
+    /* A factor that repeats itself across a panel stops using the columns' axis, so it is known by its side. */
+    int side = column_side(kernel);
+    Nibbles nibbles = find_nibbles(planner, kernel, side);
+    pair_matmul_products(planner, kernel, side);
+    if (nibbles.load)
+        read_from_nibbles(planner, kernel, side, &nibbles);
+    Term *columns = last_axis(kernel), *factor = column_factor(kernel);
+    bool halved = !nibbles.load && can_halve_products(planner, kernel, factor);
     if (halved)
         plan_halving_corrections(planner, kernel);
     Matmul matmul = {.columns = axis_extent(columns)};
@@ -109,7 +123,8 @@ void plan_matmul(Planner *planner, Kernel *kernel)
         PUSH(planner->arena, *list, kernel->parallel.at[i]);
     }
     kernel->tile.lanes = lanes_along(planner, kernel, columns);
-    choose_register_tile(planner, kernel, axes_points(matmul.row_axes, ALL_AXES), matmul.columns, halved);
+    choose_register_tile(planner, kernel, axes_points(matmul.row_axes, ALL_AXES), matmul.columns, halved,
+                         nibbles.load != NULL);
     kernel->cycles *= (double)axes_points(matmul.batch_axes, ALL_AXES);
 
     /* The last panel may reach past the last column; the emitter stops there. */
@@ -119,10 +134,8 @@ void plan_matmul(Planner *planner, Kernel *kernel)
     Substitution substitution = {.axes = columns->axes};
     substitution.indices[columns->number] =
         index_add(terms, index_of(terms, kernel->tile.vector_axis), width, index_of(terms, matmul.panel_axis));
-    /* A factor that repeats itself across a panel stops using the columns' axis, so it is known by its side. */
-    int side = kernel->accumulators.at[0].next->operands[1] == factor;
     kernel_substitute(terms, kernel, &substitution);
-    plan_panels(planner, kernel, &matmul, kernel->accumulators.at[0].next->operands[side]);
+    plan_panels(planner, kernel, &matmul, kernel->accumulators.at[0].next->operands[side], nibbles.load != NULL);
     choose_blocks(&matmul, kernel, matmul.packing != NULL);
     if (halved)
         halve_products(planner, kernel);

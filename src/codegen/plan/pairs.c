@@ -61,25 +61,24 @@ static Term *at_every(Terms *terms, Term *term, Term *shorter, int64_t factor, i
     return term_substitute(terms, term, &substitution);
 }
 
-Term *pair_matmul_products(Planner *planner, Kernel *kernel, Term *factor)
+void pair_matmul_products(Planner *planner, Kernel *kernel, int side)
 {
     Terms *terms = &planner->terms;
     const Term *product = narrow_products(kernel);
     Term **depth = &kernel->folded.at[kernel->folded.count - 1];
     if (!product || axis_extent(*depth) % 2)
-        return factor;
+        return;
     Term *half = term_axis(terms, (int)(*depth)->number, axis_extent(*depth) / 2);
-    Term *rows = narrow_factor(product->operands[product->operands[0] == factor]), *columns = narrow_factor(factor);
+    Term *rows = narrow_factor(product->operands[!side]), *columns = narrow_factor(product->operands[side]);
     rows = load_of_both(terms, at_every(terms, rows, half, 2, 0), at_every(terms, rows, half, 2, 1), product->type);
     if (!rows)
-        return factor;
+        return;
 
-    factor = pair_of(terms, at_every(terms, columns, half, 2, 0), at_every(terms, columns, half, 2, 1), product->type);
-    kernel->accumulators.at[0].next =
-        term_apply(terms, APPLY_MULTIPLY_ADD_PAIRS, 0, product->type, rows, factor, product->operands[2]);
+    columns = pair_of(terms, at_every(terms, columns, half, 2, 0), at_every(terms, columns, half, 2, 1), product->type);
+    kernel->accumulators.at[0].next = term_apply(terms, APPLY_MULTIPLY_ADD_PAIRS, 0, product->type,
+                                                 side ? rows : columns, side ? columns : rows, product->operands[2]);
     *depth = half;
     kernel_survey(terms, kernel);
-    return factor;
 }
 
 /* Beside a zero, a weight multiplies only the low half of the other factor, and does it sooner than a whole multiply.

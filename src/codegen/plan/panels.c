@@ -10,7 +10,6 @@ enum {
     MOST_DIRECT_STRIDE = 64,
     /* A larger factor comes from memory either way. */
     MOST_HOISTED_BYTES = 8 << 20,
-
 };
 
 bool has_strided_load(Planner *planner, Term *term, const Term *axis)
@@ -53,12 +52,22 @@ static void push_all(Arena *arena, TermList *list, TermList axes)
         PUSH(arena, *list, axes.at[i]);
 }
 
-static Term *panel_position(Planner *planner, const Kernel *kernel, const Matmul *matmul, TermList batch_axes)
+static TermList folded_axes_of(Planner *planner, const Kernel *kernel, const Term *source)
+{
+    TermList used = {0};
+    for (int i = 0; i < kernel->folded.count; i++)
+        if (term_uses(source, kernel->folded.at[i]))
+            PUSH(planner->arena, used, kernel->folded.at[i]);
+    return used;
+}
+
+static Term *panel_position(Planner *planner, const Kernel *kernel, const Matmul *matmul, TermList batch_axes,
+                            TermList folded)
 {
     TermList order = {0};
     push_all(planner->arena, &order, batch_axes);
     PUSH(planner->arena, order, matmul->panel_axis);
-    push_all(planner->arena, &order, kernel->folded);
+    push_all(planner->arena, &order, folded);
     PUSH(planner->arena, order, kernel->tile.vector_axis);
     return axes_position(&planner->terms, order, ALL_AXES);
 }
@@ -74,13 +83,14 @@ static void pack_panels(Planner *planner, Steps *steps, const Kernel *kernel, co
     Kernel *packing = kernel_new(terms, "pack", kernel->op);
     packing->axes = kernel->axes;
     packing->updates = true;
+    TermList folded = folded_axes_of(planner, kernel, store.value);
     bool by_rows = !has_strided_load(planner, store.value, column);
     push_all(planner->arena, &packing->parallel, matmul->batch_axes);
-    push_all(planner->arena, &packing->parallel, by_rows ? kernel->folded : (TermList){0});
+    push_all(planner->arena, &packing->parallel, by_rows ? folded : (TermList){0});
     Substitution substitution = {.axes = matmul->panel_axis->axes | column->axes};
     substitution.indices[matmul->panel_axis->number] =
         index_affine(terms, 1, kernel_add_axis(terms, packing, &packing->parallel, count), first);
-    push_all(planner->arena, &packing->parallel, by_rows ? (TermList){0} : kernel->folded);
+    push_all(planner->arena, &packing->parallel, by_rows ? (TermList){0} : folded);
     substitution.indices[column->number] = kernel_add_axis(terms, packing, &packing->parallel, width);
     PUSH(planner->arena, packing->stores, store);
     kernel_substitute(terms, packing, &substitution);
@@ -97,7 +107,8 @@ static Tensor *panels_new(Planner *planner, const Kernel *kernel, const Term *so
 static Term *pack_ahead(Planner *planner, Steps *steps, const Kernel *kernel, const Matmul *matmul, Term *source)
 {
     Terms *terms = &planner->terms;
-    Term *position = panel_position(planner, kernel, matmul, matmul->batch_axes);
+    Term *position =
+        panel_position(planner, kernel, matmul, matmul->batch_axes, folded_axes_of(planner, kernel, source));
     /* A term that tells one packing from any other. */
     Term *key = term_apply(terms, OP_TRANSPOSE, matmul->columns, source->type, source, position, NULL);
     Tensor *panels = map_get(&planner->packed, key);
@@ -115,7 +126,7 @@ static Term *pack_ahead(Planner *planner, Steps *steps, const Kernel *kernel, co
 static Term *pack_by_blocks(Planner *planner, const Kernel *kernel, Matmul *matmul, Term *source)
 {
     Terms *terms = &planner->terms;
-    Term *position = panel_position(planner, kernel, matmul, (TermList){0});
+    Term *position = panel_position(planner, kernel, matmul, (TermList){0}, kernel->folded);
     Tensor *panels = panels_new(planner, kernel, source, position);
     panels->home = HOME_SCRATCH;
     Kernel *packing = matmul->packing = kernel_new(terms, "pack", kernel->op);
@@ -143,8 +154,41 @@ static bool can_read_in_place(Planner *planner, const Kernel *kernel, const Matm
            (!only_if_close && axes_points(matmul->row_axes, ALL_AXES) < LEAST_PACKED_ROWS);
 }
 
-void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor)
+static void replace_source(Planner *planner, Kernel *kernel, Term *source, Term *packed)
 {
+    terms_begin_walk(&planner->terms);
+    Term **next = &kernel->accumulators.at[0].next;
+    *next = term_substitute(&planner->terms, *next, &(Substitution){.from = source, .to = packed});
+    kernel_survey(&planner->terms, kernel);
+}
+
+/* Beside `source`, what changes only with outer axes of the fold has panels of its own: a block's scales, or a word of
+ * nibbles. */
+static void pack_fixed_parts(Planner *planner, Kernel *kernel, const Matmul *matmul, Term *term, const Term *source)
+{
+    bool is_outer = !term_uses(term, kernel->folded.at[kernel->folded.count - 1]);
+    if (term == source || (is_outer && term->depends_on_data && term->axes & axes_set(kernel->folded)))
+        replace_source(planner, kernel, term, pack_ahead(planner, &planner->preparation.steps, kernel, matmul, term));
+    else if (!is_outer && term->kind == TERM_APPLY)
+        for (int i = 0; i < term->count; i++)
+            pack_fixed_parts(planner, kernel, matmul, term->operands[i], source);
+}
+
+/* Integers are left for the kernel to turn into floats only while it is bound by memory. */
+static Term *fixed_source(const Kernel *kernel, const Matmul *matmul, Term *factor)
+{
+    Term *source = narrow_source(factor, kernel->folded.at[kernel->folded.count - 1]->axes);
+    bool expands = type_is_float(factor->type) && type_is_integer(source->type) &&
+                   axes_points(matmul->row_axes, ALL_AXES) >= LEAST_PACKED_ROWS;
+    return expands ? factor : source;
+}
+
+void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor, bool of_nibbles)
+{
+    if (reads_only_fixed(planner, factor) && planner->steps != &planner->preparation.steps) {
+        pack_fixed_parts(planner, kernel, matmul, factor, of_nibbles ? NULL : fixed_source(kernel, matmul, factor));
+        return;
+    }
     Term *source = narrow_source(factor, axes_set(kernel->folded)), *packed;
     int64_t bytes = axes_points(kernel->folded, ALL_AXES) * axes_points(matmul->batch_axes, ALL_AXES) *
                     matmul->columns * type_element_bytes(source->type);
@@ -157,9 +201,5 @@ void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor)
         packed = pack_ahead(planner, planner->before_loop, kernel, matmul, source);
     else
         packed = pack_by_blocks(planner, kernel, matmul, source);
-
-    terms_begin_walk(&planner->terms);
-    Term **next = &kernel->accumulators.at[0].next;
-    *next = term_substitute(&planner->terms, *next, &(Substitution){.from = source, .to = packed});
-    kernel_survey(&planner->terms, kernel);
+    replace_source(planner, kernel, source, packed);
 }

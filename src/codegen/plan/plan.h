@@ -150,10 +150,19 @@ bool is_worth_packing(const Kernel *kernel, const Term *load, const Term *vector
 bool is_matmul(Planner *planner, const Kernel *kernel);
 void plan_matmul(Planner *planner, Kernel *kernel);
 /* panels.c: lays out `factor`, the columns' own, in panels, where that pays. */
-void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor);
+void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor, bool of_nibbles);
 bool has_strided_load(Planner *planner, Term *term, const Term *axis);
-/* pairs.c: multiplies 16-bit integers two at a time. The first gives the new column factor, or the old one. */
-Term *pair_matmul_products(Planner *planner, Kernel *kernel, Term *factor);
+/* nibbles.c: weights of four bits, on this `side` of the product. They are found before pairing, and read after it. */
+typedef struct {
+    Term *load; /* NULL if there are none */
+    const Term *axis;
+    bool is_signed;
+} Nibbles;
+
+Nibbles find_nibbles(Planner *planner, Kernel *kernel, int side);
+void read_from_nibbles(Planner *planner, Kernel *kernel, int side, const Nibbles *nibbles);
+/* pairs.c: multiplies 16-bit integers two at a time. The factors keep their sides. */
+void pair_matmul_products(Planner *planner, Kernel *kernel, int side);
 void pair_single_products(Planner *planner, Kernel *kernel);
 /* Winograd's inner product, a b + c d = (a + d) (c + b) - a c - b d, trades half of the multiplications for additions,
  * of which processors do more at once. The corrections are planned before the panels, and the halving after them. */

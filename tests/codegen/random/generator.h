@@ -117,4 +117,4 @@ Family add_dot;
 Family add_dynamic_slice, add_dynamic_update_slice, add_gather, add_scatter;
 Family add_while, add_branches, add_call;
 Family add_matmul, add_dense_convolution, add_depthwise_convolution, add_wide_convolution, add_normalization;
-Family add_large_transpose, add_long_reduction, add_floor_division, add_small_floats;
+Family add_large_transpose, add_long_reduction, add_floor_division, add_small_floats, add_quantized_matmul;

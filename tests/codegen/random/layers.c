@@ -52,6 +52,48 @@ void add_matmul(Generator *generator)
     offer(generator, with_any_epilogue(generator, product));
 }
 
+/* Four-bit values, in a type of their own or in bytes. */
+static Value *any_nibbles(Generator *generator, Dims shape)
+{
+    Signedness signedness = one_in(generator, 4) ? UNSIGNED : SIGNLESS;
+    const Attribute *dense =
+        value_constant(plain_operand(generator, shape, type_integer(generator->cx, 4, signedness), true));
+    const Type *type = shaped(generator, shape, type_integer(generator->cx, one_in(generator, 2) ? 4 : 8, signedness));
+    return build_constant(generator->builder,
+                          attribute_dense(generator->cx, type, attribute_elements(generator->arena, dense)));
+}
+
+/* Quantized weights times bytes, or times floats with a scale and perhaps a zero point for each block of a row. */
+void add_quantized_matmul(Generator *generator)
+{
+    Context *cx = generator->cx;
+    Builder *builder = generator->builder;
+    int64_t rows = one_in(generator, 2) ? 1 : between(generator, 2, 20), columns = any_size(generator, 50, 90);
+    int64_t blocks = between(generator, 3, 5), size = one_in(generator, 6) ? 30 : 8 * between(generator, 1, 4);
+    Dims split = DIMS(columns, blocks, size), shape = DIMS(columns, blocks * size);
+    const Type *byte = type_integer(cx, 8, SIGNLESS),
+               *sum = one_in(generator, 2) ? plain_f32(generator) : plain_i32(generator);
+    Value *weights = one_in(generator, 4) ? plain_operand(generator, shape, byte, true) : any_nibbles(generator, shape);
+    weights = build_convert(builder, weights, type_is_float(sum) ? sum : byte);
+    for (int i = one_in(generator, 2); i < 2 && type_is_float(sum); i++) {
+        int rank = (int)between(generator, 1, 2);
+        Value *numbers = plain_operand(generator, (Dims){split.at, rank}, sum, true);
+        numbers = build_broadcast(builder, numbers, split, dims_range(generator->arena, 0, rank));
+        weights = build_binary(builder, i ? OP_MULTIPLY : OP_SUBTRACT, weights, build_reshape(builder, numbers, shape));
+    }
+    Value *x = any_activation(generator, DIMS(rows, blocks * size), weights->type->element);
+    const Attribute *numbers = attribute_record(cx, "stablehlo.dot",
+                                                FIELDS({"lhs_contracting_dimensions", attribute_dims(cx, DIMS(1))},
+                                                       {"rhs_contracting_dimensions", attribute_dims(cx, DIMS(1))}));
+    x = build_value(builder, OP_DOT_GENERAL, VALUES(x, weights), shaped(generator, DIMS(rows, columns), sum),
+                    attribute_dictionary(cx, FIELDS({"dot_dimension_numbers", numbers})));
+    if (!type_is_float(sum) && one_in(generator, 3)) {
+        Value *least = splat_like(generator, x, INT8_MIN - one_in(generator, 2));
+        x = build_convert(builder, build_clamp(builder, least, x, splat_like(generator, x, INT8_MAX)), byte);
+    }
+    offer(generator, x);
+}
+
 /* Images are [batch, rows, columns, features], and filters [rows, columns, inputs, outputs]. */
 static Value *convolved(Generator *generator, Value *image, Value *filter, int64_t stride)
 {

@@ -39,6 +39,7 @@ static const Choice OPS[] = {
 
 static const Choice LAYERS[] = {
     {add_matmul, 24, DEEPEST + 1},
+    {add_quantized_matmul, 12, DEEPEST + 1},
     {add_dense_convolution, 12, DEEPEST + 1},
     {add_depthwise_convolution, 8, DEEPEST + 1},
     {add_wide_convolution, 3, 1},
