@@ -190,10 +190,7 @@ int type_element_bytes(const Type *type)
     const Type *element = type_element(type);
     if (element->kind == TYPE_COMPLEX)
         return 2 * type_element_bytes(element->element);
-    int bytes = 1;
-    while (8 * bytes < element->bits)
-        bytes *= 2;
-    return bytes;
+    return element->bits <= 8 ? 1 : 1 << (29 - __builtin_clz((unsigned)element->bits - 1));
 }
 
 int64_t type_bytes(const Type *type)

@@ -21,6 +21,12 @@ def random():
     return np.random.default_rng(5)
 
 
+@pytest.fixture
+def beyond_litert():
+    if "TENSEL_PEER" in os.environ:
+        pytest.skip("LiteRT's reference kernels refuse some of these cases, or are less accurate")
+
+
 def run_in_litert(contents, inputs):
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 

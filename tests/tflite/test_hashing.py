@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 SPARSE, DENSE = 1, 2
 
 
+@pytest.mark.usefixtures("beyond_litert")
 def test_table_is_filled_once_and_shared_by_its_number(graph, run):
     setup = graph.model.graph()
     handles = [g.tensor([1], "resource") for g in (graph, setup)]

@@ -45,6 +45,7 @@ def test_arithmetic(graph, run, scheme):
 
 
 @pytest.mark.parametrize(("dtype", "zero"), [("int8", -28), ("uint8", 100), ("int16", 0)])
+@pytest.mark.usefixtures("beyond_litert")
 def test_activations(graph, run, dtype, zero):
     count = 1 << np.iinfo(dtype).bits
     x, scale, result = spanning(dtype, min(count, 5003)), Scale(12 / count, zero), Scale(3 / count, zero)
@@ -55,6 +56,7 @@ def test_activations(graph, run, dtype, zero):
         assert_close(found, result.store(function(scale.real(x)), dtype))
 
 
+@pytest.mark.usefixtures("beyond_litert")
 def test_a_curve_too_steep_to_interpolate(graph, run):
     x, scale, result = np.arange(1, 400, dtype=np.int16), Scale(0.001), Scale(0.001)
     graph.op("RSQRT", [graph.input(x.shape, "int16", scale)], [graph.output(x.shape, "int16", result)])
@@ -66,6 +68,7 @@ def test_a_curve_too_steep_to_interpolate(graph, run):
     ("int8", Scale(0.04, -20), Scale(2**-8, -128)),
     ("int16", Scale(0.0002), Scale(2**-15)),
 ])  # fmt: skip
+@pytest.mark.usefixtures("beyond_litert")
 def test_softmax(graph, run, random, length, beta, dtype, scale, result):
     x, limits = stored(random, (4, length), dtype), np.iinfo(dtype)
     x[0], x[1, 1:], x[1, 0] = limits.max, limits.min, limits.max

@@ -121,6 +121,7 @@ def test_float_inputs_with_integer_weights(graph, run, random, name, asymmetric,
 
 
 @pytest.mark.parametrize(("block", "has_zero_points"), [((1, 32), False), ((1, 32), True), ((4, 24), True)])
+@pytest.mark.usefixtures("beyond_litert")
 def test_weights_with_a_scale_for_each_block(graph, run, random, block, has_zero_points):
     x, weights = random.uniform(-1, 1, (2, 64)).astype(np.float32), random.integers(-8, 8, (42, 64), np.int8)
     counts = -(-np.array(weights.shape) // block)

@@ -306,19 +306,30 @@ Ref emit_term(Emitter *e, Term *term)
     return term->ref;
 }
 
+/* Leaves out the last steps of a value if they change only bits that narrow storage drops. */
+static Term *stored_part(Term *value)
+{
+    Term *part = value;
+    while (part->operation == OP_CONVERT && part->number == CONVERT_FITS && type_is_integer(part->operands[0]->type))
+        part = part->operands[0];
+    bool is_idle = value->type->bits <= 16 && type_is_integer(part->type) && part->type->bits == 32 &&
+                   part->operation == OP_ADD && part->operands[1]->kind == TERM_CONSTANT &&
+                   !(part->operands[1]->number & UINT16_MAX);
+    return is_idle ? part->operands[0] : value;
+}
+
 static void emit_store(Emitter *e, const Store *store)
 {
     const Type *type = store->value->type;
     int64_t size = type_element_bytes(type);
     Linear linear = linearize(e, store->address, store->tensor->base, size);
-    Ref value = emit_term(e, store->value);
     if (store->tensor->home == HOME_REGISTERS) {
-        store->tensor->scalars[linear.constant] = value;
+        store->tensor->scalars[linear.constant] = emit_term(e, store->value);
         return;
     }
     Address address = address_of(e, store->tensor, type, &linear);
     address.active = e->active;
-    value = element_to_stored(e->b, type, value);
+    Ref value = element_to_stored(e->b, type, emit_term(e, stored_part(store->value)));
     if (linear.lane_stride == 1 && e->active > 1) {
         loop_store(e->b, address, loop_splat(e->b, value, e->lanes));
         return;

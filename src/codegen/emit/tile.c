@@ -109,10 +109,13 @@ static void fold_axes(Fold *fold, int level)
     }
     const Term *axis = kernel->folded.at[level];
     TermList inner = {kernel->folded.at + level, kernel->folded.count - level};
-    int64_t extent = axis_extent(axis), step = inner.count == 1 ? kernel->tile.unroll : 1;
+    /* The rows that are left over do too little of the work to be worth long code. */
+    bool is_remainder =
+        kernel->tile.unroll > 1 && fold->rows.count < kernel->tile.rows && axis_extent(axis) > kernel->tile.unroll;
+    int64_t extent = axis_extent(axis), step = inner.count == 1 && !is_remainder ? kernel->tile.unroll : 1;
     if (axis == kernel->tile.vector_axis)
         step = (int64_t)kernel->tile.lanes * fold->vectors;
-    else if (axes_points(inner, ALL_AXES) <= MOST_UNROLLED_CYCLES / fold->step_cycles)
+    else if (!is_remainder && axes_points(inner, ALL_AXES) <= MOST_UNROLLED_CYCLES / fold->step_cycles)
         step = extent;
 
     int64_t count = extent / step;

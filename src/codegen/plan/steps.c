@@ -255,16 +255,26 @@ static Status plan_with_callees(Planner *planner, const Op *function, int depth)
     return plan_procedure(planner, function, procedure);
 }
 
+/* In one block, which the system can give as large pages. */
+static void place_prepared_tensors(Planner *planner)
+{
+    Tensors tensors = planner->preparation.tensors;
+    int64_t size = 0;
+    for (int i = 0; i < tensors.count; i++)
+        if (tensors.at[i]->is_read_when_running) {
+            tensors.at[i]->home = HOME_CONSTANT;
+            tensors.at[i]->offset = size;
+            size += round_up(tensor_bytes(tensors.at[i]), TENSOR_ALIGNMENT);
+        }
+    char *block = arena_allocate_blob(planner->constant_arena, (size_t)size);
+    for (int i = 0; i < tensors.count; i++)
+        if (tensors.at[i]->is_read_when_running)
+            tensors.at[i]->data = block + tensors.at[i]->offset;
+}
+
 Status plan_function(Planner *planner, const Op *function)
 {
-
     TRY(plan_with_callees(planner, function, 0));
-    for (int i = 0; i < planner->preparation.tensors.count; i++) {
-        Tensor *tensor = planner->preparation.tensors.at[i];
-        if (tensor->is_read_when_running) {
-            tensor->home = HOME_CONSTANT;
-            tensor->data = arena_allocate_blob(planner->constant_arena, (size_t)tensor_bytes(tensor));
-        }
-    }
+    place_prepared_tensors(planner);
     return STATUS_OK;
 }

@@ -6,6 +6,7 @@ enum {
     /* Enough independent sums to hide the latency of adding. */
     ACCUMULATORS = 8,
     JOINING_LANES_CYCLES = 8,
+    LEAST_PREPARED_TILE_CYCLES = 1 << 17,
 };
 
 int lanes_along(const Planner *planner, const Kernel *kernel, const Term *axis)
@@ -139,6 +140,19 @@ static Term *row_axis_for(const Kernel *kernel, int64_t vectors)
     return shares ? kernel->parallel.at[row] : NULL;
 }
 
+/* What loads cost beyond one instruction each, because their lanes do not lie side by side. */
+static int scattered_load_cycles(const Kernel *kernel, AxisSet among)
+{
+    const Tile *tile = &kernel->tile;
+    int cycles = 0;
+    for (int i = 0; i < kernel->terms.count; i++) {
+        const Term *load = kernel->terms.at[i];
+        if (load->kind == TERM_LOAD && load->axes & among)
+            cycles += cycles_along(kernel, load, tile->vector_axis, tile->lanes) - 1;
+    }
+    return cycles;
+}
+
 void choose_tile(const Planner *planner, Kernel *kernel)
 {
     Tile *tile = &kernel->tile;
@@ -146,6 +160,10 @@ void choose_tile(const Planner *planner, Kernel *kernel)
     consider_axes(planner, kernel, kernel->parallel);
     if (kernel->combiner)
         consider_axes(planner, kernel, kernel->folded);
+
+    /* What runs only once must be large to repay the compiling of a larger tile. */
+    if (planner->steps == &planner->preparation.steps && kernel->cycles < LEAST_PREPARED_TILE_CYCLES)
+        return;
 
     for (int i = 0; i < kernel->terms.count && !tile->row_axis; i++)
         tile->row_axis = nest_axis_to_turn(kernel, kernel->terms.at[i], tile->vector_axis, tile->lanes);
@@ -156,7 +174,8 @@ void choose_tile(const Planner *planner, Kernel *kernel)
     }
 
     /* A long body has independent work of its own, and a short one needs company. */
-    int cycles = kernel_cycles(kernel, kernel->folded.count ? axes_set(kernel->folded) : ALL_AXES);
+    AxisSet body = kernel->folded.count ? axes_set(kernel->folded) : ALL_AXES;
+    int cycles = kernel_cycles(kernel, body) + scattered_load_cycles(kernel, body);
     int64_t together =
         clamp64((kernel->folded.count ? 6 * ACCUMULATORS : 24) / cycles, 1, kernel->folded.count ? ACCUMULATORS : 4);
     together =

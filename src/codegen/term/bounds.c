@@ -1,5 +1,6 @@
 /* What is known of an element's value, so that a conversion need not saturate what has been clamped already. */
 #include <math.h>
+#include <string.h>
 
 #include "codegen/term/term.h"
 #include "ir/element.h"
@@ -24,14 +25,30 @@ static Bounds integer_bounds(const Type *type)
                                   : (Bounds){-ldexp(1, type->bits - 1), ldexp(1, type->bits - 1) - 1};
 }
 
+static Bounds clamped_integer_bounds(const Term *term)
+{
+    if (term->operation != OP_CLAMP || term->operands[0]->kind != TERM_CONSTANT ||
+        term->operands[2]->kind != TERM_CONSTANT || type_is_unsigned(term->type))
+        return integer_bounds(term->type);
+    double high = (double)integer_wrap(term->type, term->operands[2]->number);
+    return (Bounds){fmin((double)integer_wrap(term->type, term->operands[0]->number), high), high};
+}
+
 static Bounds load_bounds(const Term *load)
 {
     const Tensor *tensor = load->tensor;
     if (!tensor_is_known(tensor) || tensor->count > MOST_SCANNED || load_guard(load) || load->type != tensor->element)
         return UNKNOWN;
     Bounds bounds = {INFINITY, -INFINITY};
-    for (int64_t i = 0; i < tensor->count; i++)
-        bounds = widened(bounds, element_float(load->type, tensor->data, i));
+    for (int64_t i = 0; i < tensor->count; i++) {
+        float single;
+        if (load->type->float_kind == FLOAT_F32)
+            memcpy(&single, (const char *)tensor->data + i * (int64_t)sizeof single, sizeof single);
+        double x = load->type->float_kind == FLOAT_F32 ? single : element_float(load->type, tensor->data, i);
+        if (isnan(x))
+            return UNKNOWN;
+        bounds = (Bounds){x < bounds.low ? x : bounds.low, x > bounds.high ? x : bounds.high};
+    }
     return bounds;
 }
 
@@ -54,7 +71,7 @@ static bool is_whole(Bounds bounds)
 static Bounds bounds_of(const Term *term, int *visits)
 {
     if (!type_is_float(term->type))
-        return integer_bounds(term->type);
+        return clamped_integer_bounds(term);
     if (term->kind == TERM_CONSTANT)
         return widened((Bounds){INFINITY, -INFINITY}, float_decode(term->type->float_kind, (uint64_t)term->number));
     if (term->kind != TERM_APPLY || ++*visits > MOST_VISITS || term->type->bits < 32)
@@ -89,8 +106,8 @@ bool term_fits(const Term *term, const Type *type)
 {
     if (!type_is_integer(type) || type_is_bool(term->type))
         return false;
-    while (term->operation == OP_CONVERT && term->number == CONVERT_FITS)
-        term = term->operands[0];
     Bounds has = bounds_of(term, &(int){0}), room = integer_bounds(type);
-    return has.low >= fmax(room.low, -0x1p30) && has.high <= fmin(room.high, 0x1p30);
+    if (has.low >= fmax(room.low, -0x1p30) && has.high <= fmin(room.high, 0x1p30))
+        return true;
+    return term->operation == OP_CONVERT && term->number == CONVERT_FITS && term_fits(term->operands[0], type);
 }

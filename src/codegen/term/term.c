@@ -1,6 +1,8 @@
 /* Interning terms, making elements, and walking them. */
 #include "codegen/term/term.h"
 
+#include <math.h>
+
 #include "ir/element.h"
 
 static bool has_own_range(const Term *term)
@@ -91,10 +93,36 @@ Term *term_apply(Terms *terms, int operation, int64_t detail, const Type *type, 
                                       .operands = (Term *[]){x, y, z}});
 }
 
+/* A float of 1.5 * 2^23 has no fraction, so adding it rounds a small number, whose integer is then in the low bits. */
+static Term *rounded_by_adding(Terms *terms, Term *x, const Type *type)
+{
+    enum { MAGIC = 3 << 22, MAGIC_BITS = 0x4B400000 };
+    const Type *f32 = type_float(terms->cx, FLOAT_F32), *i32 = type_integer(terms->cx, 32, SIGNLESS);
+    bool is_shifted = x->operation == OP_ADD && x->operands[1]->kind == TERM_CONSTANT;
+    const Term *rounded = is_shifted ? x->operands[0] : x;
+    if (x->type != f32 || type->bits > 16 || rounded->operation != OP_ROUND_NEAREST_EVEN)
+        return NULL;
+    double shift = is_shifted ? float_decode(FLOAT_F32, (uint64_t)x->operands[1]->number) : 0;
+    if (shift != floor(shift) || fabs(shift) > UINT16_MAX)
+        return NULL;
+    /* The sign of a zero is about to be lost, and a maximum with -0 need not mind it. */
+    Term *real = rounded->operands[0];
+    if (real->operation == OP_CLAMP && real->operands[0] == term_number(terms, f32, 0))
+        real = term_apply(terms, OP_CLAMP, 0, f32, term_number(terms, f32, -0.0), real->operands[1], real->operands[2]);
+    /* An odd shift would send ties the other way. */
+    double even = fmod(shift, 2) == 0 ? shift : 0;
+    Term *sum = term_apply(terms, OP_ADD, 0, f32, real, term_number(terms, f32, MAGIC + even), NULL);
+    return term_apply(terms, OP_ADD, 0, i32, term_apply(terms, OP_BITCAST_CONVERT, 0, i32, sum, NULL, NULL),
+                      term_number(terms, i32, shift - even - MAGIC_BITS), NULL);
+}
+
 Term *term_convert(Terms *terms, Term *x, const Type *type)
 {
-    return x->type == type ? x
-                           : term_apply(terms, OP_CONVERT, term_fits(x, type) ? CONVERT_FITS : 0, type, x, NULL, NULL);
+    if (x->type == type)
+        return x;
+    bool fits = term_fits(x, type);
+    Term *integer = fits ? rounded_by_adding(terms, x, type) : NULL;
+    return term_apply(terms, OP_CONVERT, fits ? CONVERT_FITS : 0, type, integer ? integer : x, NULL, NULL);
 }
 
 Term *term_accumulator(Terms *terms, const Type *type, int number)

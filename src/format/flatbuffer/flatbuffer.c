@@ -7,8 +7,13 @@ enum { SLOT_BYTES = 2, SLOTS_HEADER_BYTES = 4, READS_PER_BYTE = 16 };
 uint64_t little_endian_unsigned(const char *at, int width)
 {
     uint64_t value = 0;
-    for (int i = 0; i < width; i++)
-        value |= (uint64_t)(unsigned char)at[i] << (8 * i);
+    switch (width) {
+    case 4: memcpy(&value, at, 4); break;
+    case 8: memcpy(&value, at, 8); break;
+    default:
+        for (int i = 0; i < width; i++)
+            value |= (uint64_t)(unsigned char)at[i] << (8 * i);
+    }
     return value;
 }
 

@@ -41,9 +41,9 @@ static Status read_quantization(Reader *reader, const Tensor *tensor, Dims shape
     for (int i = 0; i < scales.count; i++) {
         float scale = flat_float_at(scales, i);
         READER_REQUIRE(reader, scale >= 0 && isfinite(scale), "tensor '%s' has the scale %g", name, (double)scale);
-        READER_REQUIRE(reader, integer_wrap(*element, zero_points.at[i]) == zero_points.at[i],
-                       "tensor '%s' has the zero point %" PRId64 ", which its type cannot hold", name,
-                       zero_points.at[i]);
+        READER_REQUIRE(
+            reader, zero_points.at[i] >= quantization.storage_min && zero_points.at[i] <= quantization.storage_max,
+            "tensor '%s' has the zero point %" PRId64 ", which its type cannot hold", name, zero_points.at[i]);
         numbers[i] = scale > 0 ? scale : FLT_MIN; /* a channel of zeros may have the scale 0, which no type may */
     }
     if (scales.count > 1) {
@@ -107,10 +107,14 @@ static const char *unpack(const Reader *reader, const Type *element, const char 
 {
     int bits = element->bits, per_byte = 8 / bits;
     int mask = (1 << bits) - 1, sign = type_is_unsigned(element) ? 0 : 1 << (bits - 1);
-    char *data = arena_allocate_blob(reader->cx->arena, (size_t)count);
-    for (int64_t byte = 0; byte * per_byte < count; byte++)
-        for (int i = 0; i < per_byte && byte * per_byte + i < count; i++)
-            data[byte * per_byte + i] = (char)((((unsigned char)packed[byte] >> (i * bits) & mask) ^ sign) - sign);
+    char *data = arena_allocate_blob(reader->cx->arena, (size_t)count + 3);
+    /* Each value of a byte is taken apart once. The last is written a little past the count. */
+    char parts[UINT8_MAX + 1][4];
+    for (int byte = 0; byte <= UINT8_MAX; byte++)
+        for (int i = 0; i < COUNT_OF(parts[0]); i++)
+            parts[byte][i] = (char)(((byte >> (i * bits) & mask) ^ sign) - sign);
+    for (int64_t at = 0; at < count; at += per_byte)
+        memcpy(data + at, parts[(unsigned char)*packed++], sizeof parts[0]);
     return data;
 }
 

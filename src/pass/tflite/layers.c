@@ -63,11 +63,13 @@ static Term by_output(const Call *call, Value *vector, Term like)
 
 static Term scaled_by_output(const Call *call, Term sums, const Weights *weights, double factor)
 {
-    double *scales = NEW_ARRAY(call->scratch, double, weights->outputs);
+    const Type *type = tensor_of(call, DIMS(weights->outputs), f32_element(call));
+    float *scales = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(type));
     for (int64_t i = 0; i < weights->outputs; i++)
-        scales[i] = weights->scales[i] * factor;
+        scales[i] = (float)(weights->quantization->scales[weights->quantization->axis < 0 ? 0 : i] * factor);
     Term steps = term_cast_to(sums, f32_element(call));
-    return multiply(steps, along_axis(steps, value_rank(steps.value) - 1, scales, (int)weights->outputs));
+    return multiply(steps,
+                    by_output(call, build_constant(call->builder, attribute_dense(call->cx, type, scales)), steps));
 }
 
 /* Whether each sum has all the weights of its output as terms, so that the zero point's share is a constant. */
@@ -97,7 +99,6 @@ static const Type *sum_element(const Call *call, const Layer *layer, const Weigh
 static Dims constant_offsets(const Call *call, const Weights *weights, const Attribute *bias, int64_t zero_point)
 {
     Dims offsets = bias ? attribute_integers(call->scratch, bias) : dims_new(call->scratch, (int)weights->outputs);
-    offsets = dims_copy(call->scratch, offsets);
     Dims sums = zero_point ? weight_sums(call, weights) : NO_DIMS;
     for (int i = 0; i < sums.count; i++) {
         int64_t share = zero_point * (sums.at[i] - weights->terms * weights->zero_point);

@@ -5,8 +5,8 @@
 #include "ir/element.h"
 #include "pass/general/match.h"
 
-/* Loops of this fixed length become vector code in any optimized build. */
-enum { BLOCK = 32, UNSIGNED_OFFSET = 128 };
+/* Loops of this fixed length become vector code in any optimized build. So many bytes have a sum that fits 16 bits. */
+enum { BLOCK = 16, MOST_BLOCKS = 255, UNSIGNED_OFFSET = 128 };
 
 /* Unsigned bytes less 128. */
 static Value *flip_signs(const Call *call, const Attribute *dense)
@@ -43,12 +43,12 @@ Weights integer_weights(const Call *call, Stored stored, int axis, bool may_keep
     EXPECT(call, q->axis < 0 || q->axis == axis, "has weights with scales along dimension %d; expected %d", q->axis,
            axis);
     EXPECT(call, q->storage->bits <= 16, "has weights of %d bits; expected at most 16", q->storage->bits);
-    Weights weights = {stored.value, known_elements(stored.value), axis, shape.at[axis],
-                       dims_product(dims_without(call, shape, axis))};
-    double *scales = NEW_ARRAY(call->scratch, double, weights.outputs);
-    for (int64_t i = 0; i < weights.outputs; i++)
-        scales[i] = q->scales[q->axis < 0 ? 0 : i];
-    weights.scales = scales;
+    Weights weights = {stored.value,
+                       known_elements(stored.value),
+                       axis,
+                       shape.at[axis],
+                       dims_product(dims_without(call, shape, axis)),
+                       .quantization = q};
 
     bool is_unsigned = type_is_unsigned(stored.value->type);
     int64_t signed_zero = q->zero_points[0] - UNSIGNED_OFFSET;
@@ -65,10 +65,14 @@ Weights integer_weights(const Call *call, Stored stored, int axis, bool may_keep
 static int64_t sum_bytes(const int8_t *bytes, int64_t count)
 {
     int64_t total = 0, i = 0;
-    for (; i + BLOCK <= count; i += BLOCK) {
-        int16_t part = 0;
+    while (i + BLOCK <= count) {
+        int16_t lanes[BLOCK] = {0};
+        for (int64_t end = min64(count, i + (int64_t)MOST_BLOCKS * BLOCK); i + BLOCK <= end; i += BLOCK)
+            for (int j = 0; j < BLOCK; j++)
+                lanes[j] = (int16_t)(lanes[j] + bytes[i + j]);
+        int part = 0;
         for (int j = 0; j < BLOCK; j++)
-            part = (int16_t)(part + bytes[i + j]);
+            part += lanes[j];
         total += part;
     }
     for (; i < count; i++)

@@ -4,12 +4,12 @@
 #include "pass/tflite/lowerings.h"
 
 typedef struct {
-    Value *value;           /* signed integers */
-    const Attribute *dense; /* their elements, if they are constant */
-    int axis;               /* of the outputs */
-    int64_t outputs, terms; /* of each sum */
-    int64_t zero_point;     /* that is left in `value` */
-    const double *scales;   /* one for each output */
+    Value *value;                     /* signed integers */
+    const Attribute *dense;           /* their elements, if they are constant */
+    int axis;                         /* of the outputs */
+    int64_t outputs, terms;           /* of each sum */
+    int64_t zero_point;               /* that is left in `value` */
+    const Quantization *quantization; /* for its scales: one, or one for each output */
 } Weights;
 
 /* `axis` is the first or the last. Unless `may_keep_zero_point`, it is taken from the values, which are widened. */
