@@ -31,8 +31,26 @@ static Function *function_named(const Inliner *inliner, const char *name)
     return map_get(&inliner->functions, intern(inliner->cx, name));
 }
 
+static bool have_types(Values values, Types types)
+{
+    for (int i = 0; i < values.count && i < types.count; i++)
+        if (values.at[i]->type != types.at[i])
+            return false;
+    return values.count == types.count;
+}
+
+/* TensorFlow's call may know more or less of shapes than its function does, and then stays. */
+static Function *partitioned_callee(const Inliner *inliner, const Op *op)
+{
+    Function *callee = function_named(inliner, op_string(op, "f"));
+    const Type *type = callee ? op_attribute(callee->op, "function_type")->type : NULL;
+    return type && have_types(op->operands, type->members) && have_types(op->results, type->results) ? callee : NULL;
+}
+
 static Function *callee_of(const Inliner *inliner, const Op *op)
 {
+    if (op->kind == OP_TF_PARTITIONED_CALL)
+        return partitioned_callee(inliner, op);
     return op->kind == OP_CALL ? function_named(inliner, op_string(op, "callee")) : NULL;
 }
 

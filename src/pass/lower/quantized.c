@@ -133,8 +133,7 @@ static bool is_accumulator(const Type *element)
            q->storage_max == INT32_MAX && is_symmetric(q);
 }
 
-/* Whether the type counts in steps of these sizes along `axis`, as far as an f32 tells them apart. */
-static bool accumulates_steps(const Type *element, int axis, const double *scales, int count)
+bool accumulates_steps(const Type *element, int axis, const double *scales, int count)
 {
     const Quantization *q = &element->quantization;
     bool same = is_accumulator(element) && q->axis == axis && q->count == count && q->expressed->bits <= 32;

@@ -14,3 +14,5 @@ Term less_zero_points(Term stored, const Quantization *q, const Type *element);
 Term real_values(Term stored, const Quantization *q);
 /* The axis of a dot_general's or convolution's result that `axis` of its weights becomes; -1 if it is summed over. */
 int product_axis(Arena *arena, const Op *product, int axis);
+/* Whether the type is an i32 that counts in steps of these sizes along `axis`, as far as an f32 tells them apart. */
+bool accumulates_steps(const Type *element, int axis, const double *scales, int count);

@@ -125,6 +125,12 @@ static Value *add_bias(Rewriter *rewriter, Op *op)
         bias->quantization.storage != sums->quantization.storage ||
         (bias->quantization.axis >= 0 && bias->quantization.axis != sums->quantization.axis))
         return NULL;
+    /* Two ways of rounding one product of scales would have the sums rescaled for nothing. */
+    const Quantization *q = &sums->quantization;
+    if (accumulates_steps(bias, q->axis, q->scales, q->count) && value_has_one_use(op_operand(op, side))) {
+        Value *product = op_operand(op_operand(op, side)->op, 0);
+        product->type = type_with_element(builder->cx, product->type, sums = bias);
+    }
     Values terms = VALUES(build_stored(builder, op_operand(op, 0)), build_stored(builder, op_operand(op, 1)));
     return build_dequantize(builder, build_like(builder, op, terms, sums));
 }

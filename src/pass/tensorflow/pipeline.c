@@ -9,7 +9,7 @@
 
 static bool is_tensorflow_op(const Op *op)
 {
-    return strncmp(op->name, "tf.", 3) == 0 || strncmp(op->name, "tf_", 3) == 0;
+    return strncmp(op->name, "tf.", 3) == 0 || strncmp(op->name, "tf_", 3) == 0 || is_quantization_mark(op);
 }
 
 bool is_tensorflow_module(const Op *module)
@@ -100,5 +100,6 @@ Status legalize_tensorflow(Context *cx, Op *module, const char *options)
     arguments.count -= bound_argument_count(entry);
     if (!values_are_static(arguments))
         return op_error(cx, entry, "has an argument whose shape is not static");
+    TRY(lower_quantization_marks(cx, module));
     return lower_tensorflow(cx, module, entry, values_types(cx->arena, arguments));
 }

@@ -110,7 +110,11 @@ Value *convolve_bytes(Builder *builder, const Op *op, const Factor factors[2], c
     if (features <= 0 || features > INT32_MAX || features % kernel.at[rank - 2])
         return NULL;
     const Type *kernel_type = type_tensor(cx, kernel, weights->type->element);
-    weights = (weights->splat ? attribute_splat : attribute_dense)(cx, kernel_type, weights->bytes.at);
+    Value *filter = behind_identity(factors[1].bytes);
+    if (kernel_type != filter->type) {
+        weights = (weights->splat ? attribute_splat : attribute_dense)(cx, kernel_type, weights->bytes.at);
+        filter = tf_constant(builder, weights);
+    }
 
     Dims padding = dims_new(arena, 2 * (rank - 2)), spatial = dims_range(arena, 1, rank - 2);
     for (int i = 0; i < padding.count; i++)
@@ -120,7 +124,7 @@ Value *convolve_bytes(Builder *builder, const Op *op, const Factor factors[2], c
         padding = dims_new(arena, padding.count);
     }
     ConvolutionDimensions axes = {0,        rank - 1, rank - 2, rank - 1, 0, rank - 1, spatial, dims_range(arena, 0, rank - 2), spatial};
-    Values operands = VALUES(input, tf_constant(builder, weights), tf_integers(builder, window.strides),
+    Values operands = VALUES(input, filter, tf_integers(builder, window.strides),
                              tf_numbers(builder, DIMS(rank - 2, 2), padding, type->element),
                              tf_integers(builder, dims_filled(arena, rank - 2, 1)),
                              tf_integers(builder, window.window_dilations), tf_integer(builder, features / kernel.at[rank - 2]));

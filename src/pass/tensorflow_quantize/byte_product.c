@@ -191,7 +191,8 @@ Value *multiply_bytes(Builder *builder, const Op *op, const Factor factors[2], c
     Context *cx = builder->cx;
     Value *x[2] = {factors[0].bytes, factors[1].bytes};
     /* The identities stay where TensorFlow's own pass leaves them. */
-    bool bypasses = op->kind == OP_TF_BATCH_MAT_MUL_V2 && factors[1].zero_point;
+    bool bypasses = op->kind != OP_TF_MAT_MUL && factors[1].zero_point;
+    x[0] = op->kind == OP_TF_EINSUM ? behind_identity(x[0]) : x[0];
     if (bypasses || (known_elements(behind_identity(x[1])) && !factors[1].zero_point))
         x[1] = behind_identity(x[1]);
     Contraction contraction;

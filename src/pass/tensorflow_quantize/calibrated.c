@@ -5,6 +5,7 @@
 #include "pass/lower/quantized.h"
 #include "pass/quantize/fuse.h"
 #include "pass/tensorflow_quantize/calls.h"
+#include "pass/tensorflow_quantize/folding.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
 #include "dialect/stablehlo/dimensions.h"
 
@@ -257,7 +258,9 @@ static Status quantize_from_ranges(Editor *editor)
     TRY(quantize_lifted_calls(editor, pass_flag(editor->options, "merge-fusion-with-dequantize", false)));
     TRY(apply_patterns(cx, module, &(Pattern){ANY_OP, drop_idle_pair}, 1, NULL));
     TRY(lower_quantization_marks(cx, module));
-    return store_quantized_constants(cx, module);
+    TRY(store_quantized_constants(cx, module));
+    hoist_constants(cx, module);
+    return STATUS_OK;
 }
 
 Status quantize_calibrated(Context *cx, Op *module, const char *options)

@@ -260,9 +260,9 @@ Status quantize_lifted_calls(Editor *editor, bool dequantize_inside)
     OpList calls = ops_matching(editor->scratch, editor->module, is_lifted_call), originals = {0}, quantized = {0};
     for (int i = 0; i < calls.count; i++) {
         Op *function;
-        TRY(find_lifted_function(editor, calls.at[i], &function));
         if (!has_its_casts(calls.at[i]))
             continue;
+        TRY(find_lifted_function(editor, calls.at[i], &function));
         PUSH(editor->scratch, originals, function);
         PUSH(editor->scratch, quantized, call_quantized_copy(editor, calls.at[i], function));
     }

@@ -92,5 +92,7 @@ Status replace_cast_hacks(Context *cx, Op *module, const char *options)
 {
     static const Pattern patterns[] = {TF_FOLDING_PATTERNS, {ANY_OP, replace_product}};
     (void)options;
-    return apply_patterns(cx, module, patterns, COUNT_OF(patterns), NULL);
+    TRY(apply_patterns(cx, module, patterns, COUNT_OF(patterns), NULL));
+    hoist_constants(cx, module);
+    return STATUS_OK;
 }

@@ -138,6 +138,35 @@ bool tidy_tf_op(Rewriter *rewriter, Op *op)
     return true;
 }
 
+static void hoist_in(Arena *scratch, Block *body)
+{
+    Map by_value = {0};
+    Op *first_other = NULL;
+    FOR_EACH_OP (op, body) {
+        const Attribute *value = op->traits & TRAIT_CONSTANT ? op_attribute(op, "value") : NULL;
+        const Op *earlier = value ? map_get(&by_value, value) : NULL;
+        if (!value) {
+            first_other = first_other ? first_other : op;
+        } else if (earlier && earlier->kind == op->kind && op_result(earlier)->type == op_result(op)->type) {
+            value_replace_uses(op_result(op), op_result(earlier));
+            op_erase(op);
+        } else {
+            map_put(scratch, &by_value, value, op);
+            if (first_other)
+                op_insert(op, body, first_other);
+        }
+    }
+}
+
+void hoist_constants(Context *cx, Op *module)
+{
+    Arena *scratch = arena_new(cx->heap);
+    FOR_EACH_OP (function, op_body(module, 0))
+        if (has_plain_body(function))
+            hoist_in(scratch, op_body(function, 0));
+    arena_free(scratch);
+}
+
 Value *tf_numbers(Builder *builder, Dims shape, Dims numbers, const Type *element)
 {
     const Type *type = type_tensor(builder->cx, shape, element);

@@ -9,6 +9,9 @@
 Value *fold_tf_op(Rewriter *rewriter, Op *op);
 bool tidy_tf_op(Rewriter *rewriter, Op *op);
 
+/* Moves the constants of each function to its start, and keeps equal ones once. */
+void hoist_constants(Context *cx, Op *module);
+
 /* The constant that an op on constants gives, however much larger than they it is; NULL if it cannot be had. */
 Value *evaluate_tf_op(Builder *builder, const Op *op);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pass/quantize/fuse.h"
+#include "pass/tensorflow_quantize/tensorflow_quantize.h"
 
 static bool has_old_name(const Op *mark)
 {
@@ -102,7 +103,7 @@ static Value *lower_mark(Rewriter *rewriter, Op *op)
                     op_result(op)->type);
 }
 
-static bool is_mark(const Op *op)
+bool is_quantization_mark(const Op *op)
 {
     return IS_MARK(op, QCAST) || IS_MARK(op, DCAST) || IS_MARK(op, STATS) || IS_MARK(op, FAKE_QUANT) ||
            IS_MARK(op, FAKE_QUANT_PER_AXIS);
@@ -110,7 +111,8 @@ static bool is_mark(const Op *op)
 
 Status lower_marks(Context *cx, Op *root)
 {
-    return op_holds(root, is_mark) ? apply_patterns(cx, root, &(Pattern){ANY_OP, lower_mark}, 1, NULL) : STATUS_OK;
+    return op_holds(root, is_quantization_mark) ? apply_patterns(cx, root, &(Pattern){ANY_OP, lower_mark}, 1, NULL)
+                                                : STATUS_OK;
 }
 
 Status fuse_quantized_ops(Context *cx, Op *module, const char *options)

@@ -276,5 +276,7 @@ Status prepare_lifting(Context *cx, Op *module, const char *options)
     int keeps_einsum = strcmp(target, "XLA") == 0;
     if (!keeps_einsum && strcmp(target, "TF") != 0 && strcmp(target, "UNIFORM_QUANTIZED") != 0)
         return error_at(cx, NULL, "the option 'target-opset' is '%s'; expected TF, XLA or UNIFORM_QUANTIZED", target);
-    return apply_patterns(cx, module, patterns + keeps_einsum, COUNT_OF(patterns) - keeps_einsum, NULL);
+    TRY(apply_patterns(cx, module, patterns + keeps_einsum, COUNT_OF(patterns) - keeps_einsum, NULL));
+    hoist_constants(cx, module);
+    return STATUS_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "pass/array/array.h"
 
+bool is_quantization_mark(const Op *op);
 /* Leaves no op of the quantization dialect, and makes an ordinary call of each lifted function. */
 Status lower_quantization_marks(Context *cx, Op *module);
 /* Gives !tf_type.qint8 and its kin their integer types. */
