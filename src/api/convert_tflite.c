@@ -11,10 +11,10 @@
 #include "pass/tflite/tflite.h"
 #include "pass/to_tflite/quantization.h"
 
-/* A product of floats and quantized weights, in any dialect that has one. */
+/* Only LiteRT's products quantize their float inputs. StableHLO's dequantize their weights. */
 static bool is_hybrid(const Op *op)
 {
-    bool is_product = (quantized_kernel(op->kind)->traits | quantized_kernel_for(op)->traits) & HAS_HYBRID;
+    bool is_product = quantized_kernel(op->kind)->traits & HAS_HYBRID;
     return is_product && type_is_float(op_operand(op, 0)->type) && type_is_quantized(op_operand(op, 1)->type);
 }
 
@@ -28,6 +28,9 @@ static Status export_function(tensel_model *model, Arena *scratch, const char *n
     op_set_attribute(cx, export->function, KEEP_QUANTIZED, attribute_unit(cx));
     TRY(model_specialize(model, scratch, export->function, inputs, &export->state));
     op_set_attribute(cx, export->function, KEEP_QUANTIZED, NULL);
+    /* The module no longer has tfl ops, and must not be taken for one that does if it is printed. */
+    op_set_attribute(cx, export->module, "tfl.schema_version", NULL);
+    TRY(split_quantized_ops(cx, export->module, ""));
     return prepare_for_tflite(cx, export->module, "");
 }
 

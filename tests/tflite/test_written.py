@@ -1,11 +1,12 @@
 """`convert` to .tflite: quantized models stay quantized, and names, signatures and devices are kept in the file."""
 
+import os
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from graphs import stored
+from graphs import assert_close, stored
 from numpy.testing import assert_allclose
 
 # For each type: an input's, another input's and a result's scale, and then those that softmax and tanh must give.
@@ -44,7 +45,7 @@ OPS = {
     "quantize": (ALL, IMAGE, RESULT, None, ""),
     "reduce_max": (ALL, (1, 4, 2), FIRST, [1], ""),
     "relu6": (ALL, IMAGE, RESULT, None, ""),
-    "resize_bilinear": (ALL, (1, 7, 7, 2), FIRST, [7, 7], ""),
+    "resize_bilinear": (ALL, (1, 8, 8, 2), FIRST, [8, 8], ""),
     "softmax": (ALL, IMAGE, UNIT, None, "beta = 1.0 : f32"),
     "squared_difference": (("int8",), IMAGE, RESULT, SECOND, ""),
     "sub": (ALL, IMAGE, RESULT, SECOND, ""),
@@ -110,8 +111,8 @@ def convert(tensel):
 def round_trip(convert, tensel, run):
     """Gives the names of the written ops, and the outputs before and after."""
 
-    def call(program, *inputs):
-        contents, text, _ = convert(program.text())
+    def call(source, *inputs):
+        contents, text, _ = convert(source)
         np.savez("source.npz", *inputs)
         tensel("run", "source", "--inputs", "source.npz", "--output", "expected.npz", "--engine", "reference")
         with np.load("expected.npz") as expected:
@@ -132,7 +133,7 @@ def test_quantized_ops_stay_quantized(round_trip, random, dtype):
         others += ["%arg1"] if second == SECOND else ["%arg2"] if second == FIRST else []
         program.results.append(program.op(name, ["%arg0", *others], tensor(shape, scales[scale]), attributes))
 
-    written, pairs = round_trip(program, *(stored(random, IMAGE, dtype) for _ in range(3)))
+    written, pairs = round_trip(program.text(), *(stored(random, IMAGE, dtype) for _ in range(3)))
     assert sorted(name for name in written if name != "reshape") == sorted(ops)
     for name, (found, expected) in zip(ops, pairs, strict=True):
         # LiteRT's 16-bit functions interpolate in tables.
@@ -165,13 +166,14 @@ def test_layers_keep_their_weights(round_trip, random, dtype, weights, bias):
         program.results.append(program.op(name, ["%arg0", kernel, offsets], tensor(result_shape, result), attributes))
 
     x = random.normal(size=IMAGE).astype(dtype) if dtype == "float32" else stored(random, IMAGE, dtype)
-    written, pairs = round_trip(program, x)
+    written, pairs = round_trip(program.text(), x)
     assert sorted(name for name in written if name != "reshape") == sorted(LAYERS)
     for found, expected in pairs:
         assert len(np.unique(expected)) > 1
         assert_allclose(found.astype(float), expected, atol=0.03 if dtype == "float32" else 1)
 
 
+@pytest.mark.skipif("TENSEL_PEER" in os.environ, reason="LiteRT's reference kernels take no blocks")
 def test_stored_weights_stay_small(round_trip, random):
     program = Program(tensor((2, 64), "f32"), tensor((3,), "i32"))
     integers = program.constant(random.integers(-7, 8, (4, 64)), "i4")
@@ -188,10 +190,39 @@ def test_stored_weights_stay_small(round_trip, random):
     table = program.constant(random.integers(-99, 99, (3, 6)), "i8", "i8:f32:0, {0.5, 0.25, 2.0}")
     program.results.append(program.op("embedding_lookup", ["%arg1", table], tensor((3, 6), "f32")))
 
-    written, pairs = round_trip(program, random.normal(size=(2, 64)).astype("float32"), np.int32([2, 0, 2]))
+    written, pairs = round_trip(program.text(), random.normal(size=(2, 64)).astype("float32"), np.int32([2, 0, 2]))
     assert written.count("dequantize") == 1 and {"blockwise_dequantize", "embedding_lookup"} <= set(written)
     for found, expected in pairs:
         assert_allclose(found, expected, atol=0.05)
+
+
+ON_QUANTIZED_TYPES = """
+!x = !quant.uniform<i8:f32, 0.02:-9>
+!sums = !quant.uniform<i32:f32, 0.01>
+!y = !quant.uniform<i8:f32, 0.1:4>
+func.func @main(%x: tensor<1x4x4x2x!x>) -> tensor<1x2x2x3x!y> {
+  %w = stablehlo.constant() {value = dense<[[1, -2, 3], [4, 0, -3]]> : tensor<2x3xi8>}
+      : () -> tensor<2x3x!quant.uniform<i8:f32, 0.5>>
+  %bias = stablehlo.constant() {value = dense<[100, -50, 7]> : tensor<3xi32>} : () -> tensor<3x!sums>
+  %least = stablehlo.constant() {value = dense<-128> : tensor<i8>} : () -> tensor<!y>
+  %0 = stablehlo.dot_general %x, %w, contracting_dims = [3] x [0]
+      : (tensor<1x4x4x2x!x>, tensor<2x3x!quant.uniform<i8:f32, 0.5>>) -> tensor<1x4x4x3x!sums>
+  %1 = stablehlo.broadcast_in_dim %bias, dims = [3] : (tensor<3x!sums>) -> tensor<1x4x4x3x!sums>
+  %2 = stablehlo.add %0, %1 : tensor<1x4x4x3x!sums>
+  %3 = stablehlo.uniform_quantize %2 : (tensor<1x4x4x3x!sums>) -> tensor<1x4x4x3x!y>
+  %4 = "stablehlo.reduce_window"(%3, %least) ({ ^bb0(%a: tensor<!y>, %b: tensor<!y>):
+    %5 = stablehlo.maximum %a, %b : tensor<!y>
+    stablehlo.return %5 : tensor<!y>
+  }) {window_dimensions = array<i64: 1, 2, 2, 1>, window_strides = array<i64: 1, 2, 2, 1>}
+      : (tensor<1x4x4x3x!y>, tensor<!y>) -> tensor<1x2x2x3x!y>
+  return %4 : tensor<1x2x2x3x!y>
+}"""
+
+
+def test_stablehlo_on_quantized_types_stays_quantized(round_trip, random):
+    written, [(found, expected)] = round_trip(ON_QUANTIZED_TYPES, stored(random, IMAGE, "int8"))
+    assert written == ["fully_connected", "max_pool_2d"]
+    assert_close(found, expected)
 
 
 def two_signatures(graph, second_shape=(2,)):

@@ -28,8 +28,9 @@ typedef struct {
     FixedScale int8, int16; /* of the result. That of uint8 is int8's, moved up by 128. */
 } QuantizedKernel;
 
-/* A block of a fully connected op's int4 weights has a multiple of this many terms, and a scale that f16 holds. */
-enum { LEAST_WEIGHT_BLOCK = 32 };
+/* A block of a fully connected op's int4 weights has a multiple of this many terms, and a scale that f16 holds. The op
+ * has at least that many outputs. */
+enum { LEAST_WEIGHT_BLOCK = 32, LEAST_BLOCK_OUTPUTS = 4 };
 
 /* quantization_kernels.c */
 /* For a tfl op. One that has no kernel has no traits. */

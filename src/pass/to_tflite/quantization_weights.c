@@ -210,13 +210,14 @@ Value *fuse_weight_blocks(Rewriter *rewriter, Op *op)
     const Type *element = rows->type->element;
     int64_t block = value_shape(rows).at[1], outputs = value_shape(matrix).at[0], depth = value_shape(matrix).at[1];
     if (element->bits != 4 || element->quantization.axis != 0 || !is_signed_and_symmetric(element) || block == 0 ||
-        block % LEAST_WEIGHT_BLOCK != 0 || depth % block != 0 || !scales_fit_halves(&element->quantization))
+        block % LEAST_WEIGHT_BLOCK != 0 || depth % block != 0 || outputs < LEAST_BLOCK_OUTPUTS ||
+        !scales_fit_halves(&element->quantization))
         return NULL;
 
     Value *integers = build_plain_constant(builder, type_with_element(cx, matrix->type, stored->type->element),
                                            attribute_elements(cx->arena, stored));
     Value *scales = build_tfl_floats(builder, type_tensor(cx, DIMS(outputs, depth / block), type_float(cx, FLOAT_F16)),
-                                 element->quantization.scales);
+                                     element->quantization.scales);
     Value *weights = build_value(builder, OP_TFL_BLOCKWISE_DEQUANTIZE,
                                  VALUES(integers, scales, build_no_value(builder)), matrix->type,
                                  attribute_dictionary(cx, FIELDS({"block_shape", attribute_dims(cx, DIMS(1, block))})));
