@@ -187,6 +187,16 @@ INLINE void store_low_16_bits(u64 at, __m256i value)
 #define MULTIPLY_ADD_f64 MULTIPLY_ADD_f32
 #endif
 
+/* The same for parts of vectors. */
+#if HAS_VECTORS && defined(__aarch64__)
+#include <arm_neon.h>
+#define MULTIPLY_ADD_ps(a, b, c) vfmaq_f32((float32x4_t)(c), (float32x4_t)(a), (float32x4_t)(b))
+#define MULTIPLY_ADD_pd(a, b, c) vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b))
+#else
+#define MULTIPLY_ADD_ps(a, b, c) ((a) * (b) + (c))
+#define MULTIPLY_ADD_pd MULTIPLY_ADD_ps
+#endif
+
 static inline u64 high_half_of_product(u64 a, u64 b)
 {
     u64 a_low = (u32)a, a_high = a >> 32, b_low = (u32)b, b_high = b >> 32;
