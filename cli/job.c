@@ -38,7 +38,7 @@ static bool set_constants(Job *job)
 bool job_load(Job *job)
 {
     tensel_load_options load = {command_environment(), job->options->entry, .fetches = job->options->fetches.at,
-                                .fetch_count = job->options->fetches.count};
+                                .fetch_count = job->options->fetches.count, .per_replica = job->options->per_replica};
     if (job->options->platform_index >= 0)
         load.platform_index = &job->options->platform_index;
     return succeeded(tensel_model_load(job->options->file, &load, &job->model)) && set_constants(job);
@@ -136,9 +136,18 @@ static tensel_error *compile(Job *job, const tensel_compile_options *options)
     return tensel_compile(job->model, tensel_arrays_list(job->inputs).at, options, &job->program);
 }
 
+/* A program for one device runs whole on each rank. */
+static tensel_error *new_instance(Job *job)
+{
+    if (job->ranks && tensel_program_device_count(job->program) > 1)
+        return tensel_instance_new_device(job->program, job->options->threads, ranks_network(job->ranks),
+                                          &job->instance);
+    return tensel_instance_new(job->program, job->options->threads, &job->instance);
+}
+
 static bool make_instance(Job *job)
 {
-    bool good = succeeded(tensel_instance_new(job->program, job->options->threads, &job->instance));
+    bool good = succeeded(new_instance(job));
     watch_for_faults(job->instance);
     return good;
 }
@@ -205,5 +214,6 @@ int job_finish(Job *job, bool success)
     tensel_arrays_free(job->outputs);
     drop_instance(job);
     tensel_model_free(job->model);
+    ranks_leave(job->ranks, success);
     return success ? EXIT_SUCCESS : EXIT_FAILURE;
 }

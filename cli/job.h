@@ -2,10 +2,12 @@
 #pragma once
 
 #include "options.h"
+#include "ranks.h"
 
 /* Start with the options alone. */
 typedef struct {
     const Options *options;
+    Ranks *ranks; /* NULL unless under mpirun */
     tensel_model *model;
     tensel_arrays *inputs, *outputs;
     const tensel_program *program;

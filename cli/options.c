@@ -33,6 +33,7 @@ static const Option OPTIONS[] = {
     {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function or signature to run (default: main, serving_default, or the only one)"},
     {"fetch", "NODE", MODEL, LIST, FIELD(fetches), "an output of a GraphDef (default: the nodes that nothing consumes); repeatable"},
     {"platform-index", "N", MODEL, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
+    {"per-replica", NULL, RUN | BENCH | INSPECT, FLAG, FIELD(per_replica), "give inputs and outputs a first axis with an entry for each replica"},
     {"engine", "native|reference", RUN | BENCH, CHOICE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
     {"no-fold", NULL, RUN | BENCH | INSPECT, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
     {"threads", "N", RUN | BENCH | QUANTIZE, THREADS, FIELD(threads), "how many threads (default: one for each core)"},

@@ -25,7 +25,7 @@ typedef struct {
     tensel_optimize_options optimize;
     int threads, calls, platform_index; /* the last is -1 unless given */
     double seconds, timeout;
-    bool check_nan, verify, profile, perf_map, json, graphviz, list_passes, quiet, help;
+    bool per_replica, check_nan, verify, profile, perf_map, json, graphviz, list_passes, quiet, help;
 } Options;
 
 typedef struct {

@@ -35,6 +35,8 @@ static bool cut_outputs_to_size(Job *job)
 static bool deliver_outputs(const Job *job)
 {
     const char *path = job->options->output;
+    if (!ranks_is_first(job->ranks))
+        return true;
     return succeeded(path ? tensel_arrays_write(job->outputs, path)
                           : tensel_arrays_describe(job->outputs, stream_sink(stdout)));
 }
@@ -44,7 +46,8 @@ int run_command(const Options *options)
     Job job = {options};
     tensel_compile_options compile = options->compile;
     compile.last = true;
-    return job_finish(&job, job_load(&job) && job_gather_inputs(&job, false) && run_checks(&job) &&
-                                job_compile_for_values(&job, compile) && job_allocate_outputs(&job) &&
-                                make_calls(&job) && cut_outputs_to_size(&job) && deliver_outputs(&job));
+    return job_finish(&job, ranks_join(&job.ranks) && job_load(&job) && job_gather_inputs(&job, false) &&
+                                run_checks(&job) && job_compile_for_values(&job, compile) &&
+                                job_allocate_outputs(&job) && make_calls(&job) && cut_outputs_to_size(&job) &&
+                                deliver_outputs(&job));
 }

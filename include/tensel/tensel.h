@@ -18,6 +18,7 @@
 #include "tensel/constant.h"
 #include "tensel/convert.h"
 #include "tensel/custom_call.h"
+#include "tensel/devices.h"
 #include "tensel/export.h"
 #include "tensel/file_system.h"
 #include "tensel/model.h"

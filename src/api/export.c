@@ -139,6 +139,8 @@ static Status export_c(Context *cx, Arena *scratch, void *argument)
     TRY(program_settle_shapes(cx, scratch, request->inputs, &program));
     op_walk(op_parent(program.function), drop_print, cx);
     TRY(native_compile(cx, scratch, &program));
+    if (program.device_count > 1)
+        return op_error(cx, program.function, "cannot be written as C: it is for %d devices", program.device_count);
 
     const Generated *generated = &program.generated;
     CInterface interface = describe_program(cx, scratch, &program, request->prefix);

@@ -5,12 +5,14 @@
 #include "api/load.h"
 #include "ir/symbol.h"
 #include "pass/pipeline.h"
+#include "pass/shard/shard.h"
 
 typedef struct {
     const char *path; /* NULL where the contents are given */
     const char *name;
     ModelSource source;
     const int *platform_index;
+    bool per_replica;
     tensel_model *model;
 } LoadRequest;
 
@@ -38,6 +40,12 @@ static Status load(Context *cx, Arena *scratch, void *argument)
         return op_error(cx, function, "has no platform %d to choose", *request->platform_index);
     if (request->platform_index)
         model->platform_index = arena_copy(cx->arena, request->platform_index, sizeof(int));
+    if (request->per_replica)
+        TRY(spread_over_replicas(cx, scratch, function));
+    else if (op_integer(model->module, "mhlo.num_replicas", 1) > 1)
+        diagnose(
+            cx, SEVERITY_WARNING, op_source(cx, function),
+            "all replicas get the same inputs, and the outputs are the first one's; --per-replica gives each its own");
     return model_set_entry(model, scratch, function);
 }
 
@@ -48,6 +56,7 @@ static tensel_error *new_model(LoadRequest request, const tensel_load_options *o
         request.source.fetches = options->fetches;
         request.source.fetch_count = options->fetch_count;
         request.platform_index = options->platform_index;
+        request.per_replica = options->per_replica;
     }
     request.model = owner_new(options ? &options->environment : NULL, sizeof **model);
     tensel_error *error = request.model ? owner_call(&request.model->owner, load, &request) : error_out_of_memory();

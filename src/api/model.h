@@ -2,6 +2,8 @@
 #pragma once
 
 #include "api/custom_call.h"
+#include "api/devices/link.h"
+#include "api/devices/team.h"
 #include "api/owner.h"
 #include "api/report/profile.h"
 #include "api/tensor.h"
@@ -35,6 +37,7 @@ struct tensel_program {
     EvalOptions observer;            /* of the ops that are left to the evaluator */
     Generated generated;             /* this and `code` are zero with the reference engine */
     MachineCode code;
+    int device_count;
     bool standalone; /* the code is for export, and no instance can run it */
 };
 
@@ -46,6 +49,8 @@ struct tensel_instance {
     CallSite **call_sites; /* for each host op; NULL for those of the evaluator */
     tensel_error *error;   /* of the op that stopped the run in progress */
     Profile *profile;      /* NULL unless the program was compiled for it */
+    Link link;             /* zero unless it is one of several devices */
+    Team *team;            /* the others, if they are its threads */
     bool bare;             /* `arena` and the host's pool are a workspace's */
     bool running;
     const void **all_inputs; /* a buffer for each argument of the function, and for each result */

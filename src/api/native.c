@@ -7,6 +7,7 @@
 #include "eval/registered.h"
 #include "ir/symbol.h"
 #include "pass/pipeline.h"
+#include "pass/shard/shard.h"
 #include "support/file.h"
 
 /* Now, rather than on the first run that reaches them. */
@@ -15,7 +16,7 @@ static Status check_host_ops(Context *cx, Generated *generated)
     Status status = STATUS_OK;
     for (int i = 0; i < generated->host_ops.count; i++) {
         const Op *op = generated->host_ops.at[i];
-        if (registered_call(cx, op))
+        if (registered_call(cx, op) || op_is_exchange(op))
             generated->evaluator_ops -= op->results.count > 0;
         else if (!eval_supports(op))
             status = op_error(cx, op, "is not an op that can be run");
@@ -49,6 +50,9 @@ static void prepare_weights(Context *cx, const tensel_program *program)
 Status native_compile(Context *cx, Arena *arena, tensel_program *program)
 {
     Op *module = op_parent(program->function);
+    GridPlace grid;
+    TRY(needed_grid(cx, module, &grid));
+    program->device_count = (int)grid_size(grid);
     TRY(prepare_for_codegen(cx, module, !program->options.no_fold));
     program->function = symbol_find(module, program->model->entry);
     if (op_body(program->function, 0)->last->kind != OP_FUNC_RETURN)
@@ -111,6 +115,16 @@ static Status report_call(Context *cx, Arena *scratch, void *argument)
     return report_failed_call(cx, request->op, request->message);
 }
 
+static Status report_link(Context *cx, Arena *scratch, void *argument)
+{
+    (void)scratch;
+    const HostRequest *request = argument;
+    if (!request->op)
+        return error_at(cx, NULL, "cannot finish the run: %s", request->message);
+    return error_at(cx, op_source(cx, request->op), "'%s' cannot be completed: %s",
+                    op_string(request->op, "collective"), request->message);
+}
+
 static int64_t evaluate(Host *host, int64_t number, const Word *buffers)
 {
     tensel_instance *instance = instance_of(host);
@@ -119,6 +133,9 @@ static int64_t evaluate(Host *host, int64_t number, const Word *buffers)
     if (instance->call_sites[number]) {
         request.message = call_site_run(instance->call_sites[number], buffers);
         instance->error = request.message ? owner_call(&instance->owner, report_call, &request) : NULL;
+    } else if (op_is_exchange(request.op)) {
+        request.message = link_exchange(&instance->link, request.op, number, buffers);
+        instance->error = request.message ? owner_call(&instance->owner, report_link, &request) : NULL;
     } else {
         instance->error =
             owner_call_watching(&program->model->owner, instance->owner.cx->cancelled, evaluate_on_buffers, &request);
@@ -159,6 +176,7 @@ tensel_error *native_run(tensel_instance *instance)
     const tensel_program *program = instance->program;
     EntryFunction *entry = (EntryFunction *)program->code.functions[program->generated.entry];
     instance->host.cancelled = instance->owner.cx->cancelled;
+    instance->link.has_failed = false;
     instance->running = true;
     if (instance->profile)
         profile_start_run(instance->profile);
@@ -168,5 +186,8 @@ tensel_error *native_run(tensel_instance *instance)
     instance->running = false;
     if (failure < 0)
         return instance_cancelled(instance, program->generated.kernels.at[-1 - failure].op);
-    return failure ? instance->error : NULL;
+    if (failure)
+        return instance->error;
+    const char *message = link_finish(&instance->link);
+    return message ? owner_call(&instance->owner, report_link, &(HostRequest){.message = message}) : NULL;
 }

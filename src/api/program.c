@@ -2,6 +2,7 @@
 #include "api/entry.h"
 #include "api/model.h"
 #include "dialect/ml_program/rules.h"
+
 #include "pass/general/match.h"
 #include "pass/pass.h"
 #include "pass/pipeline.h"
@@ -168,6 +169,11 @@ tensel_tensors tensel_program_inputs(const tensel_program *program)
 tensel_tensors tensel_program_outputs(const tensel_program *program)
 {
     return tensor_list_view(program->outputs);
+}
+
+int tensel_program_device_count(const tensel_program *program)
+{
+    return program->device_count;
 }
 
 size_t tensel_program_arena_bytes(const tensel_program *program)

@@ -8,6 +8,7 @@
 
 Status reference_compile(Context *cx, tensel_program *program)
 {
+    program->device_count = 1; /* the evaluator plays them all */
     return prepare_for_evaluator(cx, op_parent(program->function));
 }
 
@@ -43,7 +44,7 @@ Status reference_evaluate(Context *cx, Arena *arena, const Op *function, const v
         arguments[i] = gather(arena, parameters.at[i]->type, &inputs);
     Array *made = NEW_ARRAY(arena, Array, entry_result_types(function).count);
     *results = made;
-    return eval_function(cx, arena, function, arguments, options, made);
+    return eval_on_devices(cx, arena, function, arguments, options, made);
 }
 
 typedef struct {

@@ -5,75 +5,6 @@
 #include "eval/rules.h"
 #include "ir/spelling.h"
 
-/* What the numbers in an op's groups stand for. */
-typedef enum { CROSS_REPLICA, CROSS_PARTITION, CROSS_REPLICA_AND_PARTITION, FLATTENED_IDS } Grouping;
-
-static int64_t channel_of(const Op *op)
-{
-    return attribute_field_integer(op_attribute(op, "channel_handle"), "handle", 0);
-}
-
-static Grouping grouping_of(const Op *op)
-{
-    if (channel_of(op) <= 0)
-        return CROSS_REPLICA;
-    if (op_attribute(op, "use_global_device_ids"))
-        return FLATTENED_IDS;
-    bool spans_both = op->kind == OP_ALL_GATHER || op->kind == OP_ALL_REDUCE || op->kind == OP_REDUCE_SCATTER;
-    return spans_both ? CROSS_REPLICA_AND_PARTITION : CROSS_PARTITION;
-}
-
-static int64_t id_count(GridPlace place, Grouping grouping)
-{
-    if (grouping == FLATTENED_IDS)
-        return place.replicas * place.partitions;
-    return grouping == CROSS_PARTITION ? place.partitions : place.replicas;
-}
-
-/* The processes that one row of ids stands for, seen from this one. A negative id fills up a short row. */
-static Status processes_named(Step *step, Grouping grouping, Dims ids, Dims *processes)
-{
-    GridPlace place = grid_place(step);
-    int64_t replica = place.self / place.partitions, partition = place.self % place.partitions;
-    int64_t copies = grouping == CROSS_REPLICA_AND_PARTITION ? place.partitions : 1;
-    *processes = (Dims){NEW_ARRAY(step_scratch(step), int64_t, ids.count * copies), 0};
-    for (int64_t copy = 0; copy < copies; copy++) {
-        for (int i = 0; i < ids.count; i++) {
-            int64_t id = ids.at[i];
-            if (id >= id_count(place, grouping))
-                return op_error(step->cx, step->op,
-                                "names process %" PRId64 ", but the grid has %" PRId64 " replicas of %" PRId64
-                                " partitions",
-                                id, place.replicas, place.partitions);
-            const int64_t numbers[] = {[CROSS_REPLICA] = id * place.partitions + partition,
-                                       [CROSS_PARTITION] = replica * place.partitions + id,
-                                       [CROSS_REPLICA_AND_PARTITION] = id * place.partitions + copy,
-                                       [FLATTENED_IDS] = id};
-            if (id >= 0)
-                processes->at[processes->count++] = numbers[grouping];
-        }
-    }
-    return STATUS_OK;
-}
-
-typedef VECTOR(Dims) Groups;
-
-static Status read_groups(Step *step, const char *name, Grouping grouping, Groups *groups)
-{
-    const Attribute *rows = op_attribute(step->op, name);
-    *groups = (Groups){0};
-    if (rows && (rows->kind != ATTRIBUTE_DENSE || (rows->bytes.size && rows->type->shape.count != 2)))
-        return op_error(step->cx, step->op, "can be run only with %s that are a matrix of process ids", name);
-    Dims ids = attribute_integers(step_scratch(step), rows);
-    int width = ids.count ? (int)rows->type->shape.at[1] : 0;
-    for (int first = 0; first < ids.count; first += width) {
-        Dims processes;
-        TRY(processes_named(step, grouping, (Dims){ids.at + first, width}, &processes));
-        PUSH(step_scratch(step), *groups, processes);
-    }
-    return STATUS_OK;
-}
-
 /* The operands of every process in this one's group. */
 typedef struct {
     Message *members;
@@ -81,32 +12,12 @@ typedef struct {
     int self;
 } Meeting;
 
-static Status find_own_group(Step *step, Dims *group)
-{
-    Grouping grouping = grouping_of(step->op);
-    GridPlace place = grid_place(step);
-    Groups groups;
-    TRY(read_groups(step, "replica_groups", grouping, &groups));
-    if (groups.count == 0)
-        return processes_named(step, grouping, dims_range(step_scratch(step), 0, (int)id_count(place, grouping)),
-                               group);
-    *group = NO_DIMS;
-    for (int i = 0; i < groups.count; i++)
-        if (dims_contain(groups.at[i], place.self))
-            *group = groups.at[i];
-    return STATUS_OK;
-}
-
 static Status meet(Step *step, Meeting *meeting)
 {
     const Op *op = step->op;
     Dims group;
-    TRY(find_own_group(step, &group));
-    bool may_abstain = op->kind == OP_COLLECTIVE_BROADCAST || op->kind == OP_COLLECTIVE_REDUCE;
-    if (group.count == 0 && !may_abstain)
-        return op_error(step->cx, op, "leaves process %" PRId64 " out of its groups", grid_place(step).self);
-
-    Topic topic = {op->kind, channel_of(op)};
+    TRY(own_group(step->cx, step_scratch(step), op, grid_place(step), &group));
+    Topic topic = {op->kind, op_channel(op)};
     Message own = {step->operands, op->operands.count};
     *meeting = (Meeting){NEW_ARRAY(step_scratch(step), Message, group.count), group.count,
                          dims_find(group, grid_place(step).self)};
@@ -261,26 +172,17 @@ Status eval_collective_reduce(Step *step)
     return STATUS_OK;
 }
 
-enum { SOURCE, TARGET };
-
-/* The other end of the pair in which this process is the SOURCE or the TARGET; -1 if there is no such pair. */
-static Status find_partner(Step *step, Grouping grouping, int role, int64_t *partner)
+static Status find_partner(Step *step, PairRole role, int64_t *partner)
 {
-    Groups pairs;
-    TRY(read_groups(step, "source_target_pairs", grouping, &pairs));
-    *partner = -1;
-    for (int i = 0; i < pairs.count; i++)
-        if (pairs.at[i].count == 2 && pairs.at[i].at[role] == grid_place(step).self)
-            *partner = pairs.at[i].at[1 - role];
-    return STATUS_OK;
+    return own_partner(step->cx, step_scratch(step), step->op, grid_place(step), role, partner);
 }
 
 Status eval_collective_permute(Step *step)
 {
-    Topic topic = {OP_COLLECTIVE_PERMUTE, channel_of(step->op)};
+    Topic topic = {OP_COLLECTIVE_PERMUTE, op_channel(step->op)};
     int64_t target, source;
-    TRY(find_partner(step, grouping_of(step->op), SOURCE, &target));
-    TRY(find_partner(step, grouping_of(step->op), TARGET, &source));
+    TRY(find_partner(step, PAIR_SOURCE, &target));
+    TRY(find_partner(step, PAIR_TARGET, &source));
     if (target >= 0)
         grid_send(step, topic, target, (Message){step->operands, 1});
     if (source < 0)
@@ -290,22 +192,22 @@ Status eval_collective_permute(Step *step)
     return grid_give_message(step, message, 1);
 }
 
-static Status find_peer(Step *step, int role, int64_t *peer)
+static Status find_peer(Step *step, PairRole role, int64_t *peer)
 {
     const Attribute *pairs = op_attribute(step->op, "source_target_pairs");
     if (op_integer(step->op, "is_host_transfer", 0))
         return op_error(step->cx, step->op, "has no host to exchange values with");
     if (!pairs || pairs->bytes.size == 0)
         return op_error(step->cx, step->op, "needs source_target_pairs to find the other process");
-    return find_partner(step, FLATTENED_IDS, role, peer);
+    return find_partner(step, role, peer);
 }
 
 Status eval_send(Step *step)
 {
     int64_t target;
-    TRY(find_peer(step, SOURCE, &target));
+    TRY(find_peer(step, PAIR_SOURCE, &target));
     if (target >= 0)
-        grid_send(step, (Topic){OP_SEND, channel_of(step->op)}, target,
+        grid_send(step, (Topic){OP_SEND, op_channel(step->op)}, target,
                   (Message){step->operands, step->op->operands.count - 1});
     return eval_token(step);
 }
@@ -313,11 +215,11 @@ Status eval_send(Step *step)
 Status eval_receive(Step *step)
 {
     int64_t source;
-    TRY(find_peer(step, TARGET, &source));
+    TRY(find_peer(step, PAIR_TARGET, &source));
     int count = step->op->results.count - 1;
     if (source >= 0) {
         Message message;
-        TRY(grid_receive(step, (Topic){OP_SEND, channel_of(step->op)}, source, &message));
+        TRY(grid_receive(step, (Topic){OP_SEND, op_channel(step->op)}, source, &message));
         return grid_give_message(step, message, count);
     }
     for (int i = 0; i < count; i++) {

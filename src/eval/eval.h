@@ -24,6 +24,10 @@ typedef struct {
 Status eval_function(Context *cx, Arena *arena, const Op *function, const Array *arguments, const EvalOptions *options,
                      Array *results);
 
+/* The same on each device that the function's module asks for. All get these arguments; the results are the first's. */
+Status eval_on_devices(Context *cx, Arena *arena, const Op *function, const Array *arguments,
+                       const EvalOptions *options, Array *results);
+
 /* One op with its regions. `inputs` are its operands, then the values that op_captures lists. */
 Status eval_op(Context *cx, Arena *arena, const Op *op, const Array *inputs, Array *results);
 

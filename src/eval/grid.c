@@ -35,6 +35,8 @@ struct Grid {
     VECTOR(Process) processes;
     VECTOR(Message) infeed; /* each process reads all of it */
     bool progressed;
+    int depth;                  /* of the calls around it */
+    const EvalOptions *options; /* may be NULL */
 };
 
 GridPlace grid_place(const Step *step)
@@ -174,7 +176,7 @@ static const Type *signature_of(const Op *function)
 }
 
 /* Runs the process from its start. Having to wait is no error. */
-static Status attempt(Step *step, Process *process)
+static Status attempt(Context *cx, Process *process)
 {
     for (int i = 0; i < process->inbox.count; i++)
         process->inbox.at[i]->received = 0;
@@ -183,9 +185,10 @@ static Status attempt(Step *step, Process *process)
     process->infeeds_taken = 0;
     process->waiting_at = NULL;
 
-    Evaluator *evaluator = evaluator_new(step->cx);
+    Evaluator *evaluator = evaluator_new(cx);
     evaluator->process = process;
-    evaluator->depth = step->evaluator->depth;
+    evaluator->depth = process->grid->depth;
+    evaluator->options = process->grid->options;
     Status status = eval_callee(evaluator, process->function, process->arguments, process->results);
     if (status == STATUS_OK) {
         export_all(process->grid->arena, process->results, signature_of(process->function)->results.count,
@@ -196,7 +199,7 @@ static Status attempt(Step *step, Process *process)
     return process->waiting_at ? STATUS_OK : status;
 }
 
-static Status run_grid(Step *step, Grid *grid)
+static Status run_grid(Context *cx, Grid *grid)
 {
     const Op *waiting;
     do {
@@ -205,11 +208,11 @@ static Status run_grid(Step *step, Grid *grid)
         for (int i = 0; i < grid->processes.count; i++) {
             Process *process = &grid->processes.at[i];
             if (!process->is_done)
-                TRY(attempt(step, process));
+                TRY(attempt(cx, process));
             waiting = waiting ? waiting : process->waiting_at;
         }
     } while (waiting && grid->progressed);
-    return waiting ? report_deadlock(step->cx, waiting) : STATUS_OK;
+    return waiting ? report_deadlock(cx, waiting) : STATUS_OK;
 }
 
 static Status find_function(Step *step, const Attribute *symbol, const Op **function)
@@ -277,13 +280,28 @@ static Status add_processes(Step *step, Grid *grid, const Array *arguments, Arra
 
 Status eval_run_parallel(Step *step)
 {
-    Grid grid = {step_scratch(step)};
+    Grid grid = {step_scratch(step), .depth = step->evaluator->depth};
     Array *arguments = NEW_ARRAY(grid.arena, Array, step->op->operands.count);
     export_all(grid.arena, step->operands, step->op->operands.count, arguments);
     TRY(add_processes(step, &grid, arguments, step->results));
     TRY(fill_infeed(step, &grid));
-    TRY(run_grid(step, &grid));
+    TRY(run_grid(step->cx, &grid));
     for (int i = 0; i < step->op->results.count; i++)
         step->results[i] = copy_into_run(step, step->results[i]);
     return STATUS_OK;
+}
+
+Status eval_on_devices(Context *cx, Arena *arena, const Op *function, const Array *arguments,
+                       const EvalOptions *options, Array *results)
+{
+    GridPlace place;
+    TRY(needed_grid(cx, op_parent(function), &place));
+    if (grid_size(place) == 1)
+        return eval_function(cx, arena, function, arguments, options, results);
+    Grid grid = {arena, place.replicas, place.partitions, .options = options && options->observe ? options : NULL};
+    for (int i = 0; i < grid_size(place); i++)
+        PUSH(arena, grid.processes,
+             (Process){&grid, function, arguments,
+                       i ? NEW_ARRAY(arena, Array, signature_of(function)->results.count) : results});
+    return run_grid(cx, &grid);
 }

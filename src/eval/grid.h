@@ -1,13 +1,10 @@
-/* The grid of processes that interpreter.run_parallel starts, and the messages between them. */
+/* Running a grid of processes, and the messages between them. */
 #pragma once
 
+#include "dialect/stablehlo/groups.h"
 #include "eval/step.h"
 
-/* A process's number is replica * partitions + partition. Outside run_parallel the grid is one process. */
-typedef struct {
-    int64_t replicas, partitions, self;
-} GridPlace;
-
+/* Outside a grid, that of one process. */
 GridPlace grid_place(const Step *step);
 
 /* Messages of one topic go from a sender to a receiver in order. A topic is a kind of op and a channel. */

@@ -13,7 +13,7 @@ typedef struct {
     Context *cx;
     Arena *arena;
     const EvalOptions *options; /* NULL while nothing is to be observed */
-    Process *process;           /* NULL outside interpreter.run_parallel */
+    Process *process;           /* NULL outside a grid */
     int depth;                  /* of calls and regions */
     uint64_t random_state;      /* of stablehlo.rng */
     Map plans, captures, callees;

@@ -70,10 +70,8 @@ static Status run_steps(Context *cx, Op *module, const Step *steps, int count, c
 Status prepare_for_evaluator(Context *cx, Op *module)
 {
     static const Step steps[] = {
-        {legalize_custom_calls},
-        {legalize_chlo},
-        {legalize_deprecated_ops},
-        {refuse_unknown_calls},
+        {lower_manual_sharding},   {legalize_custom_calls}, {legalize_chlo},
+        {legalize_deprecated_ops}, {refuse_unknown_calls},
     };
     return run_steps(cx, module, steps, COUNT_OF(steps), "");
 }
@@ -91,6 +89,7 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
         {legalize_deprecated_ops},
         {flatten_tuples},
         {expand_quantized},
+        {lower_collectives},
         {expand_compound_ops},
         {expand_random},
         {expand_complex},

@@ -33,6 +33,7 @@ static Status specialize_in(Context *cx, Arena *arena, Op *module, Op *function,
     /* tfl.call_once names its function by a string, which would not keep it alive. */
     if (uses_tflite(module))
         TRY(lower_tflite(cx, function, how->arguments));
+    TRY(lower_manual_sharding(cx, module, ""));
     TRY(keep_only_entry(cx, module, function));
     TRY(lower_quantization_marks(cx, module));
     if (is_tensorflow_module(module))
