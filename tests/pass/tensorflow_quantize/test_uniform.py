@@ -79,3 +79,10 @@ def test_add_and_clip(graph, scales):
 def test_scales_must_be_constant(graph):
     operands = [graph.input(graph.normal(2)), graph.input(np.array(1, "f4")), graph.constant(0, "i4")]
     assert "needs constant scales" in graph.refusal(graph.op("tf.UniformQuantize", operands, [2], QINT8), FLAG)
+
+
+def test_constant_as_a_graph_file_holds_it(graph):
+    listed = "080b3a03017f05"  # dtype: DT_QINT8, int_val: [1, 127, 5]
+    value = f'value = #tf_type<tensor_proto : "0x{listed}"> : tensor<3x{QINT8}>'
+    operands = [graph.op("tf.Const", [], [3], QINT8, value), *parameters(graph, 0.5, 1)]
+    expect(graph, graph.op("tf.UniformDequantize", operands, [3]), [0, 63, 2], "mhlo.uniform_dequantize")
