@@ -166,21 +166,20 @@ static Value *expand_integer_function(Builder *builder, Op *op)
     return (op->kind == OP_ABS ? maximum(x, negate(x)) : minimum(maximum(x, number(-1)), number(1))).value;
 }
 
-/* 64 bits are done by squaring. */
+/* LiteRT's goes through floats. This squares, from the exponent's highest bit down, which doubling brings to the sign.
+ */
 static Value *expand_integer_power(Builder *builder, Op *op)
 {
-    Term x = operand_of(builder, op, 0), exponent = operand_of(builder, op, 1), result;
+    Term x = operand_of(builder, op, 0), exponent = operand_of(builder, op, 1);
     if (!type_is_integer(x.value->type))
         return NULL;
-    Term left = choose(is_negative(exponent), both(exponent, number(1)), exponent);
-    if (term_element(x)->bits == 32) {
-        result = tfl_binary(OP_TFL_POW, x, left);
-    } else { /* from the highest bit down, which doubling brings to the sign */
-        CountedLoop loop = counted_loop_begin(builder, 64, VALUES(term_filled(x, 1).value, left.value));
-        Term squared = square(term(&loop.body, loop.carried.at[0])), bits = term(&loop.body, loop.carried.at[1]);
-        Term next = choose(is_negative(bits), multiply(squared, term(&loop.body, x.value)), squared);
-        result = term(builder, counted_loop_end(&loop, VALUES(next.value, add(bits, bits).value)).at[0]);
-    }
+    CountedLoop loop =
+        counted_loop_begin(builder, term_element(x)->bits, VALUES(term_filled(x, 1).value, term_bits(exponent).value));
+    Term squared = square(term(&loop.body, loop.carried.at[0])), bits = term(&loop.body, loop.carried.at[1]);
+    Term next = choose(is_negative(bits), multiply(squared, term(&loop.body, x.value)), squared);
+    Term result = term(builder, counted_loop_end(&loop, VALUES(next.value, add(bits, bits).value)).at[0]);
+    if (type_is_unsigned(x.value->type))
+        return result.value;
     return choose(both(is_negative(exponent), not_equal(absolute(x), number(1))), number(0), result).value;
 }
 
@@ -247,7 +246,7 @@ const Translation ARITHMETIC_EXPANSIONS[] = {
     {OP_LOG_PLUS_ONE, ON_NUMBERS, expand_float_function},
     {OP_MAXIMUM, ON_ANY, expand_unsigned_order},
     {OP_MINIMUM, ON_ANY, expand_unsigned_order},
-    {OP_POWER, ON_NUMBERS, expand_integer_power},
+    {OP_POWER, ON_ANY, expand_integer_power},
     {OP_REDUCE_PRECISION, ON_NUMBERS, expand_reduce_precision},
     {OP_REMAINDER, ON_ANY, expand_unsigned_division},
     {OP_REMAINDER, ON_NUMBERS, expand_division},

@@ -40,10 +40,11 @@ static Value *translate_prelu(const Raised *raised)
 {
     Dims shape = value_shape(raised->x);
     Value *slopes = op_operand(raised->op, raised->op->operands.count - 1);
-    if (!shape.count || shape.count > 4 || !is_f32(slopes) ||
-        !dims_equal(value_shape(slopes), DIMS(shape.at[shape.count - 1])))
+    if (!shape.count || shape.count > 4 || !is_f32(slopes) || last_size(slopes) != last_size(raised->x) ||
+        !per_feature_source(raised->builder->scratch, slopes))
         return NULL;
-    return build_tfl(raised->builder, raised->kind, VALUES(raised->x, slopes), shape, NULL);
+    return build_tfl(raised->builder, raised->kind, VALUES(raised->x, build_per_feature(raised->builder, slopes)),
+                     shape, NULL);
 }
 
 static Value *translate_softmax(const Raised *raised)

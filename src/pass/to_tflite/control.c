@@ -3,24 +3,6 @@
 #include "pass/shape/signature.h"
 #include "pass/to_tflite/legalize.h"
 
-static void yield_in_place_of_return(Builder *builder, Block *block)
-{
-    Op *ending = block->last;
-    Builder inside = builder_at_end(builder, block);
-    build_op(&inside, OP_TFL_YIELD, ending->operands, NO_TYPES, NULL, 0);
-    op_erase(ending);
-}
-
-static Op *build_with_regions(Builder *builder, OpKind kind, Values operands, Op *op)
-{
-    Op *twin = build_op(builder, (int)kind, operands, values_types(builder->scratch, op->results), NULL, 2);
-    for (int i = 0; i < 2; i++) {
-        region_move(&op->regions[i], &twin->regions[i]);
-        yield_in_place_of_return(builder, op_body(twin, i));
-    }
-    return twin;
-}
-
 /* A binary search among the branches from `first` to before `end`, of which there are at least two. */
 static Values build_choice(Builder *builder, Op *op, Value *index, int first, int end)
 {
@@ -57,25 +39,37 @@ bool expand_case(Rewriter *rewriter, Op *op)
     return true;
 }
 
-/* LiteRT moves a body's results into its arguments one by one, so one that changes its place must be a copy. */
-static void copy_moved_carries(Builder builder, Block *body)
+/* LiteRT lends each result of a subgraph its own place outside, and moves a loop's results into its arguments one by
+ * one. So a value that is returned twice, or that is only handed on to another place, must be copied. */
+static void copy_shared_results(Builder *builder, Op *ending)
 {
-    builder_move_before(&builder, body->last);
-    for (int i = 0; i < body->last->operands.count; i++) {
-        Value *x = op_operand(body->last, i);
-        if (x->block == body && x->index != i)
-            op_set_operand(body->last, i,
-                           build_tfl(&builder, OP_TFL_RESHAPE, VALUES(x, build_indices(&builder, value_shape(x))),
+    Map returned = {0};
+    for (int i = 0; i < ending->operands.count; i++) {
+        Value *x = op_operand(ending, i);
+        bool is_own = x->op ? x->op->block == ending->block && !map_get(&returned, x)
+                            : x->block == ending->block && x->index == i;
+        map_put(builder->scratch, &returned, x, x);
+        if (!is_own)
+            op_set_operand(ending, i,
+                           build_tfl(builder, OP_TFL_RESHAPE, VALUES(x, build_indices(builder, value_shape(x))),
                                      value_shape(x), NULL));
     }
 }
 
 static bool translate_flow(Rewriter *rewriter, Op *op)
 {
-    if (op->kind == OP_WHILE)
-        copy_moved_carries(rewriter->builder, op_body(op, 1));
-    Op *twin =
-        build_with_regions(&rewriter->builder, op->kind == OP_WHILE ? OP_TFL_WHILE : OP_TFL_IF, op->operands, op);
+    Builder *builder = &rewriter->builder;
+    Op *twin = build_op(builder, op->kind == OP_WHILE ? OP_TFL_WHILE : OP_TFL_IF, op->operands,
+                        values_types(builder->scratch, op->results), NULL, 2);
+    for (int i = 0; i < 2; i++) {
+        region_move(&op->regions[i], &twin->regions[i]);
+        Op *ending = op_body(twin, i)->last;
+        Builder inside = *builder;
+        builder_move_before(&inside, ending);
+        copy_shared_results(&inside, ending);
+        build_op(&inside, OP_TFL_YIELD, ending->operands, NO_TYPES, NULL, 0);
+        op_erase(ending);
+    }
     rewriter_replace(rewriter, op, twin->results);
     return true;
 }

@@ -13,11 +13,6 @@ static Dims spatial_sizes(Dims shape)
     return (Dims){shape.at + 1, shape.count - 2};
 }
 
-static int64_t last_size(const Value *x)
-{
-    return value_shape(x).at[value_rank(x) - 1];
-}
-
 /* Groups of the batch become groups of the features. */
 static Value *move_batch_groups(Builder *builder, Value *x, int64_t groups)
 {
@@ -192,20 +187,11 @@ static Value *multiply_patches(Builder *builder, Convolution conv, const Type *e
     return build_rearranged(builder, product, DIMS(1, 0, 2), conv.shape);
 }
 
-static bool is_channels_last(const ConvolutionDimensions *conv, Arena *arena)
-{
-    int count = conv->input_spatial.count;
-    Dims middle = dims_range(arena, 1, count);
-    return !conv->input_batch && !conv->output_batch && conv->kernel_input == count &&
-           dims_is_identity(conv->kernel_spatial) && dims_equal(conv->input_spatial, middle) &&
-           dims_equal(conv->output_spatial, middle) && 2 * count + 3 <= MAX_RANK;
-}
-
 static bool translate_convolution(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
     ConvolutionDimensions given = convolution_dimensions(builder->scratch, op);
-    if (!op_is_plain(op) || !is_channels_last(&given, builder->scratch))
+    if (!op_is_plain(op) || !is_channels_last(builder->scratch, &given) || 2 * value_rank(op_result(op)) > MAX_RANK)
         return false;
     Convolution conv = plain_convolution(builder, op, &given);
     Fused fused = fuse_nothing(builder, op);

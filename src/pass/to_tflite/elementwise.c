@@ -155,6 +155,21 @@ static bool translate_plain(Rewriter *rewriter, Op *op)
                          build_tfl_broadcasting(builder, kind, op->operands, type->element, attributes));
 }
 
+/* A variance is made of these. */
+static bool translate_squared_difference(Rewriter *rewriter, Op *op)
+{
+    Value *difference = op_result(op);
+    Op *user = difference->uses ? difference->uses->user : NULL;
+    if (!is_f32(difference) || !user || user->kind != OP_MULTIPLY || op_operand(user, 0) != op_operand(user, 1) ||
+        difference->uses->next->next)
+        return false;
+    Value *square = build_tfl_broadcasting(&rewriter->builder, OP_TFL_SQUARED_DIFFERENCE, op->operands,
+                                           difference->type->element, NULL);
+    rewriter_replace(rewriter, user, VALUES(square));
+    rewriter_erase(rewriter, op);
+    return true;
+}
+
 static Value *translate_compare(Builder *builder, Op *op)
 {
     static const struct {
@@ -222,6 +237,7 @@ const Translation ELEMENTWISE_TRANSLATIONS[] = {
     {OP_MINIMUM, ON_NUMBERS, .rewrite = translate_rectifier},
     {OP_CLAMP, ON_NUMBERS, translate_clamp},
     {OP_COMPARE, ON_NUMBERS, translate_compare},
+    {OP_SUBTRACT, ON_BITS, .rewrite = translate_squared_difference},
     {OP_SELECT, ON_STORED, translate_select},
     {OP_BITCAST_CONVERT, ON_ANY, translate_conversion},
     {OP_COMPLEX, ON_ANY, translate_complex},

@@ -6,40 +6,61 @@
 #include "ir/element.h"
 #include "pass/to_tflite/normal_form.h"
 
-/* Whether it is what folding leaves of a small vector's broadcast. */
-static bool repeats_first_row(const Value *value)
+/* The first row of a constant whose rows are all alike, as a broadcast that was folded leaves them; or NULL. */
+static const char *repeated_row(const Value *value, int64_t features)
 {
     const Attribute *dense = known_elements(value);
-    if (!dense || dense->splat || dense->bytes.size > SMALL_DENSE_BYTES)
-        return false;
-    size_t row = (size_t)(value_shape(value).at[value_rank(value) - 1] * type_element_bytes(dense->type));
-    return row < dense->bytes.size && memcmp(dense->bytes.at, dense->bytes.at + row, dense->bytes.size - row) == 0;
+    size_t row = (size_t)features * (size_t)type_element_bytes(value->type);
+    bool repeats =
+        dense && !dense->splat && memcmp(dense->bytes.at, dense->bytes.at + row, dense->bytes.size - row) == 0;
+    return repeats ? dense->bytes.at : NULL;
 }
 
-Value *per_feature_source(Arena *arena, Value *value)
+/* The features are the last axes, of that many elements together. */
+static Value *source_over(Arena *arena, Value *value, int64_t features)
 {
-    int last = value_rank(value) - 1;
-    if (last < 0 || known_splat(value) || repeats_first_row(value))
-        return last < 0 ? NULL : value;
+    Dims shape = value_shape(value);
+    int first = shape.count;
+    int64_t count = 1;
+    while (first > 0 && count < features)
+        count *= shape.at[--first];
+    if (count != features || !shape.count || !type_is_plain(value->type) || !type_element_count(value->type))
+        return NULL;
+    if (known_splat(value) || repeated_row(value, features))
+        return value;
     const Op *broadcast = defined_by(value, OP_BROADCAST_IN_DIM);
     Value *source = broadcast ? op_operand(broadcast, 0) : value;
     Dims axes = long_axes(arena, value_shape(source));
     if (broadcast)
         axes = dims_pick(arena, op_dims(broadcast, "broadcast_dimensions"), axes);
-    bool fits = dims_all(axes, last) && type_element_count(source->type) == value_shape(value).at[last];
+    bool fits =
+        axes_ascend(axes) && (!axes.count || axes.at[0] >= first) && type_element_count(source->type) == features;
     return fits && is_weight(source) ? source : NULL;
+}
+
+static Value *build_over(Builder *builder, Value *value, int64_t features)
+{
+    const Type *type = type_tensor(builder->cx, DIMS(features), value->type->element);
+    if (known_splat(value))
+        return build_constant(builder, attribute_splat(builder->cx, type, known_splat(value)->bytes.at));
+    if (repeated_row(value, features))
+        return build_constant(builder, attribute_dense(builder->cx, type, repeated_row(value, features)));
+    return build_reshape(builder, source_over(builder->scratch, value, features), type->shape);
+}
+
+int64_t last_size(const Value *value)
+{
+    return value_rank(value) ? value_shape(value).at[value_rank(value) - 1] : 1;
+}
+
+Value *per_feature_source(Arena *arena, Value *value)
+{
+    return source_over(arena, value, last_size(value));
 }
 
 Value *build_per_feature(Builder *builder, Value *value)
 {
-    Dims shape = DIMS(value_shape(value).at[value_rank(value) - 1]);
-    const Attribute *splat = known_splat(value);
-    const Type *type = type_tensor(builder->cx, shape, value->type->element);
-    if (repeats_first_row(value))
-        return build_constant(builder, attribute_dense(builder->cx, type, known_elements(value)->bytes.at));
-    if (!splat)
-        return build_reshape(builder, per_feature_source(builder->scratch, value), shape);
-    return build_constant(builder, attribute_splat(builder->cx, type, splat->bytes.at));
+    return build_over(builder, value, last_size(value));
 }
 
 Value *clipped_operand(const Op *op, double *low, double *high)
@@ -116,21 +137,42 @@ static Value *hoist_above_reshape(Rewriter *rewriter, Op *op)
     Builder *builder = &rewriter->builder;
     bool scales = op->kind == OP_ADD || op->kind == OP_SUBTRACT || op->kind == OP_MULTIPLY || op->kind == OP_DIVIDE;
     Value *x = scales ? op_operand(op, 0) : clipped_operand(op, &(double){-INFINITY}, &(double){INFINITY});
-    if (!x || !defined_by(x, OP_RESHAPE) || !value_has_one_use(x) || !value_rank(x))
+    if (!x || !defined_by(x, OP_RESHAPE) || !value_has_one_use(x) || !op_is_plain(op))
         return NULL;
     Value *inner = op_operand(x->op, 0);
+    while (defined_by(inner, OP_RESHAPE) && value_has_one_use(inner))
+        inner = op_operand(inner->op, 0);
     if (!follows_product(builder->scratch, inner) ||
-        (scales && !per_feature_source(builder->scratch, op_operand(op, 1))) ||
-        value_shape(inner).at[value_rank(inner) - 1] != value_shape(x).at[value_rank(x) - 1])
+        (scales && !source_over(builder->scratch, op_operand(op, 1), last_size(inner))))
         return NULL;
     Values operands = values_new(builder, op->operands.count);
     for (int i = 0; i < operands.count; i++) {
         Value *other = op_operand(op, i);
-        operands.at[i] = other == x           ? inner
-                         : !value_rank(other) ? other
-                                              : along_last_axis(builder, build_per_feature(builder, other), inner);
+        const Attribute *splat = other == x ? NULL : known_splat(other);
+        operands.at[i] = splat ? build_constant(builder, attribute_splat(builder->cx, inner->type, splat->bytes.at))
+                         : other == x ? inner
+                                      : along_last_axis(builder, build_over(builder, other, last_size(inner)), inner);
     }
     return build_reshape(builder, build_value(builder, op->kind, operands, inner->type, NULL), value_shape(x));
+}
+
+/* Attention's weights have an axis for the heads and one within a head. As one, they take one bias. */
+static Value *join_feature_axes(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Arena *arena = builder->scratch;
+    Value *weights = op_operand(op, 1);
+    DotDimensions dot = dot_dimensions(arena, op);
+    if (!op_is_plain(op) || !known_elements(weights) || dot.rhs_batching.count || dot.rhs_free.count < 2)
+        return NULL;
+    Dims depth = dims_pick(arena, value_shape(weights), dot.rhs_contracting);
+    int64_t features = dims_product(dims_pick(arena, value_shape(weights), dot.rhs_free));
+    weights = build_transpose(builder, weights, dims_join(arena, dot.rhs_contracting, dot.rhs_free));
+    Value *product = build_dot_general(
+        builder, op_operand(op, 0), build_reshape(builder, weights, dims_join(arena, depth, DIMS(features))),
+        (Dims[]){NO_DIMS, NO_DIMS}, (Dims[]){dot.lhs_contracting, dims_range(arena, 0, depth.count)},
+        op_result(op)->type->element, NULL);
+    return build_reshape(builder, product, value_shape(op_result(op)));
 }
 
 static Value *absorb_term(Rewriter *rewriter, Op *op)
@@ -170,9 +212,16 @@ static Value *absorb_factor(Rewriter *rewriter, Op *op)
 Status fold_into_products(Context *cx, Op *function)
 {
     static const Pattern patterns[] = {
-        {ANY_OP, .rewrite = fold_weights}, {OP_ADD, put_constant_last}, {OP_MULTIPLY, put_constant_last},
-        {ANY_OP, hoist_above_reshape},     {OP_ADD, absorb_term},       {OP_SUBTRACT, absorb_term},
-        {OP_MULTIPLY, absorb_factor},      {OP_DIVIDE, absorb_factor},
+        {ANY_OP, .rewrite = fold_weights},
+        {OP_DOT_GENERAL, join_feature_axes},
+        {OP_TRANSPOSE, restore_dilation},
+        {OP_ADD, put_constant_last},
+        {OP_MULTIPLY, put_constant_last},
+        {ANY_OP, hoist_above_reshape},
+        {OP_ADD, absorb_term},
+        {OP_SUBTRACT, absorb_term},
+        {OP_MULTIPLY, absorb_factor},
+        {OP_DIVIDE, absorb_factor},
     };
     return apply_patterns(cx, function, patterns, COUNT_OF(patterns), NULL);
 }

@@ -49,8 +49,7 @@ Fused fuse_users(Builder *builder, Op *op, int64_t features)
     Op *user = sole_user(op), *last;
     if (!is_f32(result))
         return fused;
-    if (user && user->kind == OP_ADD && value_rank(result) &&
-        value_shape(result).at[value_rank(result) - 1] == features &&
+    if (user && user->kind == OP_ADD && last_size(result) == features &&
         per_feature_source(builder->scratch, op_operand(user, 1))) {
         bias = op_operand(user, 1);
         fused.last = user;

@@ -19,12 +19,17 @@ bool is_weight(const Value *value);
 
 /* epilogue.c */
 Status fold_into_products(Context *cx, Op *function);
-/* The weight that `value` repeats along all its axes but the last, or NULL. It may be a splat of any shape. */
+int64_t last_size(const Value *value);
+/* The weight that `value` repeats along all its axes but the last, or NULL. A constant may be its own. */
 Value *per_feature_source(Arena *arena, Value *value);
 /* That as a vector. */
 Value *build_per_feature(Builder *builder, Value *value);
 /* If `op` keeps a float tensor between constants: that tensor, with `low` and `high` narrowed. Else NULL. */
 Value *clipped_operand(const Op *op, double *low, double *high);
+
+/* dilation.c */
+/* A pattern for a transpose. */
+Value *restore_dilation(Rewriter *rewriter, Op *op);
 
 /* raise.c */
 Status raise_composites(Editor *editor, Op *function);
@@ -33,3 +38,4 @@ Value *without_unit_reshapes(Arena *arena, Value *value);
 
 /* prepare.c */
 bool is_entry_function(const Op *op);
+bool is_channels_last(Arena *arena, const ConvolutionDimensions *conv);

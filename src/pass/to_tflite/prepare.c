@@ -8,6 +8,15 @@ bool is_entry_function(const Op *op)
     return has_plain_body(op) && !symbol_is_private(op);
 }
 
+bool is_channels_last(Arena *arena, const ConvolutionDimensions *conv)
+{
+    int count = conv->input_spatial.count;
+    Dims middle = dims_range(arena, 1, count);
+    return !conv->input_batch && !conv->output_batch && conv->kernel_input == count &&
+           dims_is_identity(conv->kernel_spatial) && dims_equal(conv->input_spatial, middle) &&
+           dims_equal(conv->output_spatial, middle);
+}
+
 /* A GELU is known by its error function. */
 static Value *restore_error_function(Rewriter *rewriter, Op *op)
 {

@@ -179,8 +179,7 @@ static bool match_rectifier(Match *match, Op *op)
     if (known_float(slopes, &alpha))
         return found(match, COMPOSITE_LEAKY_RELU, x, "alpha", attribute_float(match->cx, x->type->element, alpha));
     match->second = per_feature_source(match->arena, slopes);
-    return match->second && value_rank(match->second) == 1 && slopes->type == x->type &&
-           found(match, COMPOSITE_PRELU, x, NULL, NULL);
+    return match->second && slopes->type == x->type && found(match, COMPOSITE_PRELU, x, NULL, NULL);
 }
 
 /* The reduction or reduce_window that `value` is, if it is a plain sum or maximum. */

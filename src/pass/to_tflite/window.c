@@ -142,7 +142,9 @@ static Value *translate_pool(Builder *builder, Op *op)
     int64_t count = dims_product(window.sizes);
     if (!is_f32(x.value) || !dims_all(window.window_dilations, 1) || count > MOST_POOLED)
         return NULL;
-    if (combiner == OP_ADD) {
+    /* A sum by way of a mean is rounded twice, which shows unless it is scaled anyway. */
+    const Use *use = op_result(op)->uses;
+    if (combiner == OP_ADD && use && !use->next && (use->user->kind == OP_DIVIDE || use->user->kind == OP_MULTIPLY)) {
         Value *means = build_pools(builder, OP_TFL_AVERAGE_POOL_2D, x.value, &window, op_operand(op, 1));
         return multiply(term(builder, means), number((double)count)).value;
     }
