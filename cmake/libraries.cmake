@@ -11,10 +11,14 @@ target_link_libraries(tensel_core PUBLIC ${library_dependencies})
 set_property(SOURCE src/api/owner.c APPEND PROPERTY COMPILE_DEFINITIONS TENSEL_VERSION="${PROJECT_VERSION}")
 
 # A release is compiled for size, but for the code in which loading, compiling and running spend their time.
+set(hot_paths support/ ir/ runtime/ eval/ loop/ target/x86/ codegen/
+              format/bytecode/cursor format/flatbuffer/ format/mlir/ format/protobuf/
+              pass/general/ pass/quantize/ pass/tflite/weights api/extras api/instance api/native)
+list(JOIN hot_paths | hot_pattern)
 set(cold_sources ${library_sources})
-list(FILTER cold_sources EXCLUDE REGEX "/src/(support|ir|runtime|loop|codegen|target/x86|pass/general|format/mlir)/")
-list(FILTER cold_sources EXCLUDE REGEX "/src/(eval|format/(flatbuffer|protobuf))/|/src/api/(extras|instance|native)\\.c")
+list(FILTER cold_sources EXCLUDE REGEX "/src/(${hot_pattern})[^/]*(/[^/]*)?$")
 set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+target_compile_options(tensel_core PRIVATE $<$<CONFIG:Release>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
 
 # For all that is linked from here on. A packed relocation takes a bit instead of 24 bytes.
 include(CheckLinkerFlag)

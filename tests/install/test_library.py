@@ -83,6 +83,13 @@ def test_the_libraries_export_what_the_headers_declare_and_nothing_else(plain_bu
     assert {line.split()[0] for line in symbols if not line.endswith(":")} == declared
 
 
+def test_a_release_of_the_library_is_under_3_mb(plain_build, tmp_path):
+    if "CMAKE_BUILD_TYPE:STRING=Release" not in (plain_build / "CMakeCache.txt").read_text():
+        pytest.skip("this is no release build")
+    call("strip", "-o", tmp_path / "stripped", plain_build / "libtensel.so")
+    assert (tmp_path / "stripped").stat().st_size < 3_000_000
+
+
 def test_options_can_grow():
     headers = "".join(path.read_text() for path in ROOT.glob("include/tensel/*.h"))
     last_fields = re.findall(r"(\w+);[^;]*\} (tensel_\w+_options);", headers)
@@ -123,6 +130,6 @@ def test_cmake_finds_the_static_library(installed, tmp_path):
 
 
 def test_later_runs_on_two_threads_call_no_allocator(installed, tmp_path):
-    client = build_with_pkg_config(installed, tmp_path, "c++", "tests/package/allocations.cpp")
+    client = build_with_pkg_config(installed, tmp_path, "c++", "tests/install/allocations.cpp")
     at_first, later = map(int, call(client, DIGITS[0]).split())
     assert at_first > 0 and later == 0
