@@ -2,6 +2,7 @@
 
   network loop array small   race XLA, IREE and ONNX Runtime
   tflite, tensorflow         race LiteRT, and TensorFlow
+  quantize                   race TensorFlow's converter, and then its files in LiteRT
   machine                    the FMA peak and the read bandwidth
   checks                     short for: threads arena memory start growth exported plugin call
   prepare                    only write the models, and build the peers' versions of them, for the groups after it
@@ -24,6 +25,7 @@ from bench.checks import Rows, machine
 from bench.models import GROUPS, Model
 from bench.peers import ARTIFACT_SUFFIXES, TITLES
 from bench.processes import ROOT, Failure
+from bench.quantize import quantize
 from bench.race import race
 from bench.results import read_results, record
 from bench.setting import Figures, Setting
@@ -41,7 +43,7 @@ def python_choice(text: str) -> tuple[str, str]:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m bench", None, __doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parts = [*GROUPS, "machine", "checks", *CHECKS, "prepare", "tables", "docs"]
+    parts = [*GROUPS, "quantize", "machine", "checks", *CHECKS, "prepare", "tables", "docs"]
     add = parser.add_argument
     add("parts", nargs="+", choices=parts, metavar="PART")
     add("-k", default="", metavar="TEXT", help="only workloads whose name holds TEXT")
@@ -68,7 +70,7 @@ def prepare(setting: Setting, model: Model) -> Figures:
 def rows_of(setting: Setting, part: str, on_model: Callable[[Setting, Model], Figures]) -> Rows:
     if part in GROUPS:
         return ((model.name, partial(on_model, setting, model)) for model in setting.models(part))
-    return machine(setting) if part == "machine" else CHECKS[part](setting)
+    return (CHECKS | {"machine": machine, "quantize": quantize})[part](setting)
 
 
 def progress(figures: Figures) -> str:

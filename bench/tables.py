@@ -136,6 +136,19 @@ def call_cells(entry: Figures) -> list[str]:
     return [number(entry[key]) for key in ("load_us", "jit_us", "xla_us")]
 
 
+def converter_cells(entry: Figures) -> list[str]:
+    def both(key: str, unit: float = 1) -> str:
+        return " / ".join(number(entry[f"{name}_{key}"] / unit) for name in ("tensel", "tensorflow"))
+
+    return [
+        f"{both('ms', 1000)} ({ratio(entry['tensorflow_ms'], entry['tensel_ms'])})",
+        f"{both('run_ms')} ({entry['tensel_run_ms'] / entry['tensorflow_run_ms'] - 1:+.1%})",
+        both("bytes", 1024),
+        both("db") if entry["tensorflow_db"] < 100 else "-",
+        entry["op_differences"],
+    ]
+
+
 def machine_cells(entry: Figures) -> list[str]:
     return [entry["processor"], entry["instructions"], number(entry["peak_gflops"]), number(entry["read_gb_per_s"])]
 
@@ -150,6 +163,10 @@ CHECK_TABLES: dict[str, tuple[str, Callable[[Figures], Sequence[str]]]] = {
     "exported": ("Workload|Exported C, ms|tensel on 1 thread, ms|Ratio", compared("exported_ms", "native_ms")),
     "plugin": ("Script|On JAX's CPU back end, ms|On the plugin, ms|Ratio", compared("xla_ms", "tensel_ms")),
     "call": ("Program|`tensel.load`, µs|`tensel.jit`, µs|`jax.jit`, µs", call_cells),
+    "quantize": (
+        "tensel / TensorFlow|Converting, s|Run in LiteRT with {} threads, ms|File, KiB|Signal to noise, dB|Other ops",
+        converter_cells,
+    ),
     "growth": ("Program and ops|Compile, ms|µs an op|Code, KiB|Bytes an op", growth_cells),
 }
 

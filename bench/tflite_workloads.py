@@ -53,15 +53,22 @@ def build(application: Any) -> Any:
     return model
 
 
+def converter_for(saved_model: object, samples: Any) -> Any:
+    """To int8 if there are samples."""
+    converter = tf.lite.TFLiteConverter.from_saved_model(str(saved_model), signature_keys=["serving_default"])
+    if samples is not None:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda: ([x[None]] for x in samples)
+        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+    return converter
+
+
 def convert(application: Any, int8: bool = False) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         spec = tf.TensorSpec((1, SIZE, SIZE, 3), tf.float32, name="picture")
         build(application).export(folder, input_signature=[spec], verbose=False)
-        converter = tf.lite.TFLiteConverter.from_saved_model(folder, signature_keys=["serving_default"])
+        converter = converter_for(folder, pictures(8, seed=2) if int8 else None)
         if int8:
-            converter.optimizations = [tf.lite.Optimize.DEFAULT]
-            converter.representative_dataset = lambda: ([x[None]] for x in pictures(8, seed=2))
-            converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
             converter.inference_input_type = converter.inference_output_type = tf.int8
         return bytes(converter.convert())
 

@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 
 from bench import export
-from bench.models import Model, by_position, workloads, writing
+from bench.models import Model, by_position, load_arrays, workloads, writing
 from bench.peers import artifact
-from bench.timing import median_ms
+from bench.timing import median_ms, timed
 
 LONGEST_REASON = 120
 
@@ -66,6 +66,27 @@ class Worker:
 
     def one_round(self) -> float:
         return median_ms(self.engine.run)
+
+    def write_pictures(self, count: int, seed: int, path: str) -> None:
+        from bench.tflite_workloads import pictures
+
+        np.savez(path, pictures(count, seed))
+
+    def convert(self, path: str, calibration: str | None) -> float:
+        """The chosen SavedModel, with TensorFlow's converter. Returns the milliseconds."""
+        from bench.tflite_workloads import converter_for
+
+        samples = next(iter(load_arrays(Path(calibration)).values())) if calibration else None
+        contents, milliseconds = timed(lambda: converter_for(self.model.path, samples).convert())
+        Path(path).write_bytes(contents)
+        return milliseconds
+
+    def examine(self, samples: str, answers: str) -> list[str]:
+        """Writes LiteRT's answers for the chosen .tflite file, and returns its ops."""
+        from bench.peers.litert import answers_for, op_names
+
+        np.savez(answers, answers_for(self.model, *load_arrays(Path(samples)).values()))
+        return op_names(self.model)
 
 
 def reason(error: Exception) -> str:

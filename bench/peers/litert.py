@@ -3,6 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from bench.models import Array, Model, load_arrays
@@ -12,6 +13,17 @@ from bench.timing import timed
 
 def interpreter(model: Model, threads: int) -> Any:
     return Interpreter(model_path=str(model.path), num_threads=threads)
+
+
+def op_names(model: Model) -> list[str]:
+    return [op["op_name"] for op in interpreter(model, threads=1)._get_ops_details()]
+
+
+def answers_for(model: Model, samples: Array) -> Array:
+    """Of a model with one input and one output, and a batch of 1."""
+    run = interpreter(model, threads=1).get_signature_runner()
+    (name,) = run.get_input_details()
+    return np.concatenate([answer for sample in samples for answer in run(**{name: sample[None]}).values()])
 
 
 def load(model: Model, threads: int) -> Engine:

@@ -95,6 +95,7 @@ static Status write_mlir(const QuantizeRequest *request, Arena *scratch, tensel_
     const Export *export = &request->export;
     TRY(fuse_quantization(cx, export->function));
     TRY(eliminate_common_subexpressions(cx, export->module, ""));
+    TRY(strip_for_export(cx, export->module, ""));
     name_entry(cx, export->function, export->inputs, export->outputs);
     label_state(cx, export->function, export->state);
     TRY(verify(cx, export->module));

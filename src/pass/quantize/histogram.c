@@ -116,17 +116,20 @@ RealRange histogram_percentile(const Histogram *histogram, double percentile)
     return percentile < 100 ? (RealRange){-ends[0], ends[1]} : histogram->range;
 }
 
-/* Moves one end inwards, bin by bin, given how far the other lies from zero. */
-static double best_end(const Histogram *histogram, int side, double other, int steps)
+/* The middle of a bin, or the extreme in it. */
+static double value_at(const Histogram *histogram, int side, int distance)
 {
-    double total = 0;
-    for (int i = 0; i < HISTOGRAM_BINS; i++)
-        total += histogram->bins[i];
-    double width = histogram->reach / MIDDLE, rounding = total / (12.0 * steps * steps);
+    return fmin((distance + 0.5) * histogram->reach / MIDDLE, extreme(histogram, side));
+}
+
+/* Moves one end inwards, bin by bin, given how far the other lies from zero. `rounding` times the square of the
+ * range's width is the sum of the squared rounding errors. */
+static double end_for_samples(const Histogram *histogram, int side, double other, double rounding)
+{
+    double width = histogram->reach / MIDDLE, clipped = 0, sum = 0, squares = 0;
     double best = extreme(histogram, side), least = rounding * (best + other) * (best + other);
-    double clipped = 0, sum = 0, squares = 0;
     for (int distance = (int)(best / width); distance > 0; distance--) {
-        double end = distance * width, x = fmin(end + width / 2, extreme(histogram, side));
+        double end = distance * width, x = value_at(histogram, side, distance);
         double count = count_at(histogram, side, distance);
         clipped += count, sum += count * x, squares += count * x * x;
         double error = squares - 2 * end * sum + end * end * clipped + rounding * (end + other) * (end + other);
@@ -136,12 +139,39 @@ static double best_end(const Histogram *histogram, int side, double other, int s
     return best;
 }
 
+/* Other inputs will go beyond the samples' extreme. The outermost samples are taken for an exponential tail, and the
+ * end lies where clipping less of that stops paying for the coarser steps. */
+static double end_for_tail(const Histogram *histogram, int side, double other, double rounding)
+{
+    enum { TAIL = 12 };
+    double count = 0, sum = 0;
+    for (int distance = MIDDLE - 1; distance >= 0; distance--) {
+        double x = value_at(histogram, side, distance), here = count_at(histogram, side, distance);
+        if (count + here > TAIL) {
+            double excess = count > 0 ? (sum - count * x) / TAIL : 0;
+            return excess > 0 ? x + excess * log(TAIL * excess / (rounding * (extreme(histogram, side) + other))) : 0;
+        }
+        count += here, sum += here * x;
+    }
+    return 0;
+}
+
+static double best_end(const Histogram *histogram, int side, double other, int steps)
+{
+    double total = 0;
+    for (int i = 0; i < HISTOGRAM_BINS; i++)
+        total += histogram->bins[i];
+    double rounding = total / (12.0 * steps * steps);
+    return fmax(end_for_samples(histogram, side, other, rounding), end_for_tail(histogram, side, other, rounding));
+}
+
 RealRange histogram_least_error(const Histogram *histogram, int steps)
 {
     double below = extreme(histogram, -1), above = extreme(histogram, 1);
     if (below + above == 0)
         return histogram->range;
-    double step = exact_step(histogram->levels, histogram->level_count, below + above, steps);
+    /* Among many more steps, some would fit any levels. */
+    double step = steps <= UINT8_MAX ? exact_step(histogram->levels, histogram->level_count, below + above, steps) : 0;
     if (step > 0 && exact_step(&(float){(float)below}, 1, step, 1) > 0)
         return (RealRange){-below, step * steps - below};
     above = best_end(histogram, 1, below, steps);

@@ -25,10 +25,11 @@ const char *op_kind_title(const Op *op)
     return op->kind == OP_COMPOSITE ? op_string(op, "name") : op->name;
 }
 
-const char *op_title(const Op *op)
+/* TensorFlow adds "@" and the function that the op was traced in. */
+const char *op_title(Arena *arena, const Op *op)
 {
     const char *name = find_name(op->loc, "", &(int){0});
-    return name ? name : op_kind_title(op);
+    return name ? arena_format(arena, "%.*s", (int)strcspn(name + 1, "@") + 1, name) : op_kind_title(op);
 }
 
 static const char *frame_text(Arena *arena, const Frame *frame)
@@ -65,7 +66,7 @@ const char *signal_title(Arena *arena, const Signal *signal)
     if (signal->name)
         return arena_format(arena, "the input '%s'", signal->name);
     return arena_format(arena, signal->value->op ? "the result of '%s'" : "an argument of '%s'",
-                        op_title(signal_op(signal)));
+                        op_title(arena, signal_op(signal)));
 }
 
 const Location *signal_location(Context *cx, const Signal *signal)

@@ -6,7 +6,7 @@
 /* Such as "stablehlo.add", or a composite's name. */
 const char *op_kind_title(const Op *op);
 /* The name in the op's location, or else that of its kind. */
-const char *op_title(const Op *op);
+const char *op_title(Arena *arena, const Op *op);
 /* "file:line:column" of the innermost frame; "" if no line is known. */
 const char *op_position_text(Context *cx, Arena *arena, const Op *op);
 /* Whether its kind, or any name or position in its location, contains `text`. */

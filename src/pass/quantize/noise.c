@@ -145,6 +145,6 @@ void comparison_write(const Comparison *comparison, Text *text)
                     !layer->in_integers                        ? "float"
                     : quantizer->settings.activation_bits == 8 ? "int8"
                                                                : "int16",
-                    strchr(op_kind_title(op), '.') + 1, op_title(op), *position ? " at " : "", position);
+                    strchr(op_kind_title(op), '.') + 1, op_title(quantizer->arena, op), *position ? " at " : "", position);
     }
 }

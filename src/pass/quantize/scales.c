@@ -70,7 +70,7 @@ static RealRange measured_range(const Quantizer *quantizer, const Signal *signal
         return (RealRange){signal->least_peak - NEGLIGIBLE, histogram->range.high};
     if (settings->percentile > 0)
         return histogram_percentile(histogram, settings->percentile);
-    return settings->activation_bits > 8 ? histogram->range : histogram_least_error(histogram, UINT8_MAX);
+    return histogram_least_error(histogram, (1 << settings->activation_bits) - 1);
 }
 
 const Type *signal_element(const Quantizer *quantizer, Signal *signal)
