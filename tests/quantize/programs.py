@@ -137,4 +137,6 @@ class Program:
     def text(self, *results):
         arguments = ", ".join(f'{x.name}: {x.type} loc("{x.name[1:]}")' for x in self.inputs)
         names, types = (", ".join(getattr(x, field) for x in results) for field in ("name", "type"))
-        return "\n".join([f"func.func @main({arguments}) -> ({types}) {{", *self.lines, f"return {names} : {types}", "}"])
+        return "\n".join(
+            [f"func.func @main({arguments}) -> ({types}) {{", *self.lines, f"return {names} : {types}", "}"]
+        )

@@ -29,11 +29,11 @@ def op_counts(tensel, path):
 
 
 def convolutional(net):
-    x = net.input("x", 8, 8, 8, 3)
+    x = net.input("x", 32, 8, 8, 3)
     x = net.relu(net.batch_norm(net.convolve(x, 16, layer="first")))
     x = net.binary("add", x, net.batch_norm(net.convolve(x, 16, groups=16, layer="depthwise")))
     x = net.max_pool(net.binary("minimum", net.relu(net.batch_norm(net.convolve(x, 32, 2, layer="third"))), 6))
-    return net.text(net.dense(net.reshape(x, 8, 128), 32, "last"))
+    return net.text(net.dense(net.reshape(x, 32, 128), 32, "last"))
 
 
 @pytest.mark.parametrize("to", FORMATS)
@@ -42,7 +42,7 @@ def convolutional(net):
     [
         (["--mode", "int8"], 30, 45),
         (["--ranges", "min-max"], 30, 45),
-        (["--ranges", "percentile"], 29, 45),
+        (["--percentile", "99.999"], 30, 45),
         (["--activation-bits", "16"], 42, 60),
         (["--mode", "dynamic"], 35, 60),
         (["--mode", "weight-int8"], 42, 60),
@@ -51,8 +51,8 @@ def convolutional(net):
     ],
 )
 def test_each_mode_is_as_accurate_as_its_bits_allow(net, quantize, decibels, words, least, most, to):
-    quantize(convolutional(net), *words, to=to, x=normal(1, 128, 8, 8, 3))
-    assert least < decibels(to, x=normal(2, 8, 8, 8, 3)) < most
+    quantize(convolutional(net), *words, to=to, x=normal(1, 256, 8, 8, 3))
+    assert least < decibels(to, x=normal(2, 32, 8, 8, 3)) < most
 
 
 @pytest.mark.parametrize(("mode", "bits"), [("int8", 8), ("dynamic", 8), ("weight-int4", 4.5), ("float16", 16)])
@@ -62,7 +62,7 @@ def test_weights_take_that_many_bits(net, quantize, mode, bits):
 
 
 def test_layers_become_single_integer_ops(net, quantize, tensel):
-    quantize(convolutional(net), to="out.tflite", x=normal(1, 16, 8, 8, 3))
+    quantize(convolutional(net), to="out.tflite", x=normal(1, 32, 8, 8, 3))
     counts = op_counts(tensel, "out.tflite")
     expected = {"quantize": 1, "dequantize": 1, "conv_2d": 2, "depthwise_conv_2d": 1, "add": 1, "fully_connected": 1}
     assert {name: counts.get(f"tfl.{name}") for name in expected} == expected
@@ -70,8 +70,10 @@ def test_layers_become_single_integer_ops(net, quantize, tensel):
 
 
 def test_products_in_mlir_are_on_integers(net, quantize):
-    quantize(convolutional(net), x=normal(1, 16, 8, 8, 3))
-    products = re.findall(r"stablehlo.(?:convolution|dot_general).*-> tensor<\S*?x(f32|!quant.uniform<i32)", Path("out.mlir").read_text())
+    quantize(convolutional(net), x=normal(1, 32, 8, 8, 3))
+    products = re.findall(
+        r"stablehlo.(?:convolution|dot_general).*-> tensor<\S*?x(f32|!quant.uniform<i32)", Path("out.mlir").read_text()
+    )
     assert products == ["!quant.uniform<i32"] * 4
 
 
@@ -122,7 +124,9 @@ def test_the_bias_makes_up_for_the_mean_error(net, quantize, run):
     text, x = net.text(net.dense(net.input("x", 512, 24), 64)), normal(1, 512, 24) + 5
     quantize(text, "--mode", "weight-int4", to="blind.mlir")
     quantize(text, "--mode", "weight-int4", x=x)
-    drift, blind = (np.abs((run(path, x=x) - run("float.mlir", x=x)).mean(0)).max() for path in ("out.mlir", "blind.mlir"))
+    drift, blind = (
+        np.abs((run(path, x=x) - run("float.mlir", x=x)).mean(0)).max() for path in ("out.mlir", "blind.mlir")
+    )
     assert drift < 1e-4 and blind > 0.3
 
 
@@ -177,7 +181,9 @@ def test_a_mask_does_not_stretch_the_range_of_scores(net, quantize, decibels, to
 @pytest.mark.parametrize("to", FORMATS)
 def test_a_recurrence_is_calibrated_on_every_trip(net, quantize, decibels, to):
     def step(row, state):
-        return net.op("tanh", [net.binary("add", net.dense(row, 32, "input"), net.matmul(state, net.weights(32, 32) / 2))])
+        return net.op(
+            "tanh", [net.binary("add", net.dense(row, 32, "input"), net.matmul(state, net.weights(32, 32) / 2))]
+        )
 
     def sequences(seed, count):
         return normal(seed, count, 20, 8) * np.linspace(0.01, 1, 20, dtype=np.float32)[:, None]
@@ -210,7 +216,9 @@ def test_a_table_is_covered_whole(net, quantize, decibels, to, mode):
 
 def test_weights_on_the_left_or_with_several_axes_get_a_scale_for_each_channel(net, quantize, decibels):
     weights = net.constant(net.weights(4, 16, 8) * np.float32([1, 1, 1, 1e-3]).reshape(4, 1, 1))
-    numbers = "dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>"
+    numbers = (
+        "dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>"
+    )
     product = net.op("dot_general", [weights, net.input("x", 16, 32)], (4, 8, 32), numbers)
     bounds = "start_indices = array<i64: 3, 0, 0>, limit_indices = array<i64: 4, 8, 32>, strides = array<i64: 1, 1, 1>"
     quantize(net.text(net.op("slice", [product], (1, 8, 32), bounds)), x=normal(1, 20, 16, 32))
@@ -279,7 +287,7 @@ def test_ranges_from_training_in_other_dialects(quantize, decibels, name):
 
 
 def test_the_report_is_worst_first_and_true(net, quantize, decibels):
-    x = normal(1, 8, 8, 8, 3)
+    x = normal(1, 32, 8, 8, 3)
     quantize(convolutional(net), "--report", "report.txt", x=x)
     first, _, _, *rows = Path("report.txt").read_text().splitlines()
     before, after, size = map(int, re.findall(r"\d+", first))
@@ -322,7 +330,11 @@ def with_element(array, place, value):
         ([], {"x": with_element(normal(1, 5, 8), (3, 1), np.nan)}, "the input 'x' holds NaN in calibration sample 3"),
         ([], {"x": with_element(normal(1, 5, 8), (2, 0), np.inf)}, "'x' holds infinity in calibration sample 2"),
         ([], {"x": np.zeros((5, 8), np.float32)}, "the input 'x' has the same value throughout"),
-        ([], {"x": -np.abs(normal(1, 5, 8))}, "net.py:1:3: error: the result of 'root' holds NaN for calibration sample 0"),
+        (
+            [],
+            {"x": -np.abs(normal(1, 5, 8))},
+            "net.py:1:3: error: the result of 'root' holds NaN for calibration sample 0",
+        ),
         ([], {"x": normal(1, 5, 9)}, "the samples for 'x' are a tensor<5x9xf32>; expected a tensor<1x8xf32>"),
         ([], {"x": normal(1, 0, 1, 8)}, "there are no calibration samples"),
         ([], {"y": normal(1, 5, 8)}, "the model has no input named 'y'"),

@@ -139,8 +139,8 @@ static double end_for_samples(const Histogram *histogram, int side, double other
     return best;
 }
 
-/* Other inputs will go beyond the samples' extreme. The outermost samples are taken for an exponential tail, and the
- * end lies where clipping less of that stops paying for the coarser steps. */
+/* Other inputs will go beyond the samples' extreme. The outermost samples are taken for an exponential tail, which
+ * says how much further out an end still pays for its coarser steps. Real tails fall faster, so it goes half as far. */
 static double end_for_tail(const Histogram *histogram, int side, double other, double rounding)
 {
     enum { TAIL = 12 };
@@ -149,7 +149,8 @@ static double end_for_tail(const Histogram *histogram, int side, double other, d
         double x = value_at(histogram, side, distance), here = count_at(histogram, side, distance);
         if (count + here > TAIL) {
             double excess = count > 0 ? (sum - count * x) / TAIL : 0;
-            return excess > 0 ? x + excess * log(TAIL * excess / (rounding * (extreme(histogram, side) + other))) : 0;
+            return excess > 0 ? x + excess / 2 * log(TAIL * excess / (rounding * (extreme(histogram, side) + other)))
+                              : 0;
         }
         count += here, sum += here * x;
     }

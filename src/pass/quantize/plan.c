@@ -110,10 +110,6 @@ static Op *gather_ops(Quantizer *quantizer, Layer *layer)
         last = take_weights_and_bias(quantizer, layer);
     else if (layer_is(layer, HAS_WEIGHTS))
         return op->kind == OP_DOT_GENERAL ? op : NULL;
-    const Use *use = op_result(op)->uses;
-    if (op->kind == OP_SUBTRACT && quantizer->settings.activation_bits == 8 && use && use->next && !use->next->next &&
-        use->user == use->next->user && use->user->kind == OP_MULTIPLY)
-        return use->user; /* a squared difference */
     bool takes_activation =
         layer_is(layer, HAS_WEIGHTS) || op->kind == OP_ADD || op->kind == OP_SUBTRACT || op->kind == OP_MULTIPLY;
     Op *activation = takes_activation ? activation_end(only_user(op_result(last)), op_result(last), true) : NULL;

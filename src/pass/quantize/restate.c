@@ -4,6 +4,7 @@
 #include "eval/eval.h"
 #include "ir/element.h"
 #include "pass/quantize/quantizer.h"
+#include "pass/quantize/regroup.h"
 #include "pass/quantize/trained.h"
 #include "pass/to_tflite/normal_form.h"
 
@@ -137,7 +138,7 @@ static Value *reformat_pair(Rewriter *rewriter, Op *op)
 
 Status prepare_for_quantizer(Context *cx, Op *function, const QuantizerSettings *settings)
 {
-    enum { MOST_ROUNDS = 3 };
+    enum { MOST_ROUNDS = 6 };
     static const Pattern for_weights[] = {
         {OP_UNIFORM_QUANTIZE, round_constant}, {OP_UNIFORM_DEQUANTIZE, unpack_weights},
         {OP_CONVERT, unpack_weights},          {OP_CONVOLUTION, unpack_hybrid},
@@ -148,11 +149,13 @@ Status prepare_for_quantizer(Context *cx, Op *function, const QuantizerSettings 
                                               {OP_UNIFORM_DEQUANTIZE, reformat_pair}};
     Op *module = op_parent(function);
     TRY(pair_trained_ranges(cx, module));
-    bool changed = true;
-    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
-        changed = false;
-        TRY(prepare_for_tflite(cx, module, ""));
+    TRY(prepare_for_tflite(cx, module, ""));
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        bool changed = false;
         TRY(apply_patterns(cx, function, for_weights, COUNT_OF(for_weights), &changed));
+        if (!changed && !(settings->activation_bits && regroup_for_integers(cx, function)))
+            break;
+        TRY(prepare_for_tflite(cx, module, ""));
     }
     if (!settings->activation_bits)
         return STATUS_OK;

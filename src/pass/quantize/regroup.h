@@ -1,0 +1,7 @@
+/* Regrouping sums and products so that fewer tensors are rounded. */
+#pragma once
+
+#include "ir/op.h"
+
+/* Takes the normal form. Says whether it changed anything, in which case prepare_for_tflite must restore that. */
+bool regroup_for_integers(Context *cx, Op *function);
