@@ -27,9 +27,8 @@ class Program:
         result = Value(f"%v{len(self.lines)}", operands[0].shape if shape is None else shape, element)
         names, types = (", ".join(getattr(x, field) for x in operands) for field in ("name", "type"))
         location = f' loc("{layer}"("net.py":{len(self.lines) + 1}:3))' if layer else ""
-        self.lines.append(
-            f'{result.name} = "stablehlo.{name}"({names}) {region} {{{attributes}}} : ({types}) -> {result.type}{location}'
-        )
+        call = f'"stablehlo.{name}"({names}) {region} {{{attributes}}}'
+        self.lines.append(f"{result.name} = {call} : ({types}) -> {result.type}{location}")
         return result
 
     def constant(self, array):
