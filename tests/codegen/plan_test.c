@@ -272,7 +272,7 @@ static void quantized_weights_stay_narrow(void **state)
     assert_about(weight_bytes(*state, 1, "i8", 127), COUNT);
     assert_about(weight_bytes(*state, 1, "f32", 127), COUNT);
     assert_about(weight_bytes(*state, 4, "f32", 127), COUNT);
-    assert_about(weight_bytes(*state, 24, "f32", 127), 4 * COUNT);
+    assert_about(weight_bytes(*state, 24, "f32", 127), COUNT);
 }
 
 int main(void)

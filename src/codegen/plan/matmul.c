@@ -124,7 +124,7 @@ void plan_matmul(Planner *planner, Kernel *kernel)
     }
     kernel->tile.lanes = lanes_along(planner, kernel, columns);
     choose_register_tile(planner, kernel, axes_points(matmul.row_axes, ALL_AXES), matmul.columns, halved,
-                         nibbles.load != NULL);
+                         nibbles.load && !dequantizes_by_blocks(planner, kernel, &matmul, factor));
     kernel->cycles *= (double)axes_points(matmul.batch_axes, ALL_AXES);
 
     /* The last panel may reach past the last column; the emitter stops there. */
@@ -135,7 +135,7 @@ void plan_matmul(Planner *planner, Kernel *kernel)
     substitution.indices[columns->number] =
         index_add(terms, index_of(terms, kernel->tile.vector_axis), width, index_of(terms, matmul.panel_axis));
     kernel_substitute(terms, kernel, &substitution);
-    plan_panels(planner, kernel, &matmul, kernel->accumulators.at[0].next->operands[side], nibbles.load != NULL);
+    plan_panels(planner, kernel, &matmul, side, nibbles.load != NULL);
     choose_blocks(&matmul, kernel, matmul.packing != NULL);
     if (halved)
         halve_products(planner, kernel);

@@ -174,19 +174,25 @@ static void pack_fixed_parts(Planner *planner, Kernel *kernel, const Matmul *mat
             pack_fixed_parts(planner, kernel, matmul, term->operands[i], source);
 }
 
-/* Integers are left for the kernel to turn into floats only while it is bound by memory. */
-static Term *fixed_source(const Kernel *kernel, const Matmul *matmul, Term *factor)
+bool dequantizes_by_blocks(Planner *planner, const Kernel *kernel, const Matmul *matmul, Term *factor)
 {
-    Term *source = narrow_source(factor, kernel->folded.at[kernel->folded.count - 1]->axes);
-    bool expands = type_is_float(factor->type) && type_is_integer(source->type) &&
-                   axes_points(matmul->row_axes, ALL_AXES) >= LEAST_PACKED_ROWS;
-    return expands ? factor : source;
+    TermList loads = term_loads(&planner->terms, factor);
+    bool reads_integers = false;
+    for (int i = 0; i < loads.count; i++)
+        reads_integers |= type_is_integer(loads.at[i]->type) && loads.at[i]->axes & axes_set(kernel->folded);
+    return reads_integers && type_is_float(factor->type) &&
+           axes_points(matmul->row_axes, ALL_AXES) >= LEAST_PACKED_ROWS;
 }
 
-void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor, bool of_nibbles)
+void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, int side, bool of_nibbles)
 {
+    Term *factor = kernel->accumulators.at[0].next->operands[side];
     if (reads_only_fixed(planner, factor) && planner->steps != &planner->preparation.steps) {
-        pack_fixed_parts(planner, kernel, matmul, factor, of_nibbles ? NULL : fixed_source(kernel, matmul, factor));
+        AxisSet innermost = kernel->folded.at[kernel->folded.count - 1]->axes;
+        pack_fixed_parts(planner, kernel, matmul, factor, of_nibbles ? NULL : narrow_source(factor, innermost));
+        factor = kernel->accumulators.at[0].next->operands[side];
+        if (dequantizes_by_blocks(planner, kernel, matmul, factor))
+            replace_source(planner, kernel, factor, pack_by_blocks(planner, kernel, matmul, factor));
         return;
     }
     Term *source = narrow_source(factor, axes_set(kernel->folded)), *packed;

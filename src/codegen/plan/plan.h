@@ -149,8 +149,10 @@ bool is_worth_packing(const Kernel *kernel, const Term *load, const Term *vector
 /* matmul.c */
 bool is_matmul(Planner *planner, const Kernel *kernel);
 void plan_matmul(Planner *planner, Kernel *kernel);
-/* panels.c: lays out `factor`, the columns' own, in panels, where that pays. */
-void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, Term *factor, bool of_nibbles);
+/* panels.c: lays out the columns' factor, on this `side` of the product, in panels, where that pays. */
+void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, int side, bool of_nibbles);
+/* Whether integer weights have so many rows to serve that each thread had better expand a block of them first. */
+bool dequantizes_by_blocks(Planner *planner, const Kernel *kernel, const Matmul *matmul, Term *factor);
 bool has_strided_load(Planner *planner, Term *term, const Term *axis);
 /* nibbles.c: weights of four bits, on this `side` of the product. They are found before pairing, and read after it. */
 typedef struct {

@@ -68,7 +68,7 @@ void add_quantized_matmul(Generator *generator)
 {
     Context *cx = generator->cx;
     Builder *builder = generator->builder;
-    int64_t rows = one_in(generator, 2) ? 1 : between(generator, 2, 20), columns = any_size(generator, 50, 90);
+    int64_t rows = one_in(generator, 3) ? 1 : between(generator, 2, 28), columns = any_size(generator, 50, 90);
     int64_t blocks = between(generator, 3, 5), size = one_in(generator, 6) ? 30 : 8 * between(generator, 1, 4);
     Dims split = DIMS(columns, blocks, size), shape = DIMS(columns, blocks * size);
     const Type *byte = type_integer(cx, 8, SIGNLESS),
