@@ -49,7 +49,7 @@ static Status make_tflite(Arena *scratch, const ConvertRequest *request)
     PUSH(scratch, exports, {0});
     TRY(export_entry(request->model, scratch, request->inputs, exports.at));
     if (request->options.all_entries)
-        TRY(export_other_entries(request->model, scratch, &exports));
+        TRY(export_other_entries(request->model, scratch, request->inputs, &exports));
     TfliteOptions options = {.devices = request->options.devices};
     return write_tflite(request->model, scratch, exports.at, exports.count, options, request->output);
 }

@@ -20,10 +20,16 @@ typedef struct {
  * model has quantized is in quantize-dequantize form. `inputs` is as for tensel_compile. */
 Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export);
 
+/* The same for any function of a module. The caller sets the export's inputs and outputs. */
+Status export_function(const tensel_model *model, Arena *scratch, const Op *function, const tensel_tensor *inputs,
+                       Export *export);
+
 typedef VECTOR(Export) Exports;
 
-/* Appends the model's other entries to its own, or warns that one is left out. */
-Status export_other_entries(tensel_model *model, Arena *scratch, Exports *exports);
+/* Appends the model's other entries to its own, which was given `inputs`. Those that cannot be written are left out. */
+Status export_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Exports *exports);
+/* Turns the diagnostics from number `first` on into one warning, unless the call was cancelled. */
+Status leave_entry_out(Context *cx, const char *name, int first);
 
 /* Legalizes, fuses quantization and writes the file. The first export is the default signature. */
 Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exports, int count, TfliteOptions options,

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "api/convert.h"
-#include "api/entry.h"
 #include "format/tflite/tflite.h"
 #include "ir/symbol.h"
 #include "ir/verify.h"
@@ -18,12 +17,12 @@ static bool is_hybrid(const Op *op)
     return is_product && type_is_float(op_operand(op, 0)->type) && type_is_quantized(op_operand(op, 1)->type);
 }
 
-static Status export_function(tensel_model *model, Arena *scratch, const char *name, const tensel_tensor *inputs,
-                              Export *export)
+Status export_function(const tensel_model *model, Arena *scratch, const Op *function, const tensel_tensor *inputs,
+                       Export *export)
 {
     Context *cx = model->owner.cx;
-    TRY(model_copy(model, scratch, false, &export->module, &export->function));
-    export->function = symbol_find(export->module, name);
+    export->module = op_clone(cx, op_parent(function), scratch, &(Map){0});
+    export->function = symbol_find(export->module, op_string(function, "sym_name"));
     export->hybrid = op_holds(export->module, is_hybrid);
     op_set_attribute(cx, export->function, KEEP_QUANTIZED, attribute_unit(cx));
     TRY(model_specialize(model, scratch, export->function, inputs, &export->state));
@@ -39,37 +38,8 @@ Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *in
     inputs = inputs ? inputs : model->inputs.at;
     *export = (Export){.inputs = model->inputs, .outputs = model->outputs};
     TRY(model_check_inputs(model, inputs));
-    return export_function(model, scratch, model->entry, inputs, export);
-}
-
-Status export_other_entries(tensel_model *model, Arena *scratch, Exports *exports)
-{
-    Context *cx = model->owner.cx;
-    bool has_state = exports->at[0].state.count > 0;
-    FOR_EACH_OP (op, op_body(model->module, 0)) {
-        const char *name = op_string(op, "sym_name");
-        if (!is_entry_candidate(op) || strcmp(name, model->entry) == 0)
-            continue;
-        Export export = {0};
-        TRY(entry_inputs(cx, scratch, op, &export.inputs));
-        TRY(entry_outputs(cx, op, &export.outputs));
-        if (first_without_size(export.inputs)) {
-            diagnose(cx, SEVERITY_WARNING, op_source(cx, op),
-                     "'%s' is left out, since its shapes are open; convert it with --entry and --shape", name);
-            continue;
-        }
-        TRY(export_function(model, scratch, name, export.inputs.at, &export));
-        has_state |= export.state.count > 0;
-        PUSH(scratch, *exports, export);
-    }
-    /* An entry that only reads a variable has it as a constant, and would miss what another writes. */
-    if (has_state && exports->count > 1) {
-        diagnose(cx, SEVERITY_WARNING, NULL,
-                 "only '%s' is written, since entries cannot share variables; choose another with --entry",
-                 model->entry);
-        exports->count = 1;
-    }
-    return STATUS_OK;
+    TRY(model_check_whole(model));
+    return export_function(model, scratch, symbol_find(model->module, model->entry), inputs, export);
 }
 
 /* A .tflite file names the tensors of its inputs and outputs apart from its signature. */
@@ -130,12 +100,13 @@ Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exp
 {
     Context *cx = model->owner.cx;
     Op *module = exports[0].module;
-    for (int i = 0; i < count; i++) {
-        TRY(legalize_export(model, scratch, &exports[i], options));
-        if (i > 0) {
-            TRY(inline_calls(cx, exports[i].module, ""));
-            op_insert(exports[i].function, op_body(module, 0), NULL);
-        }
+    TRY(legalize_export(model, scratch, &exports[0], options));
+    for (const Export *other = exports + 1; other < exports + count; other++) {
+        int reported = cx->diagnostics.count;
+        if (legalize_export(model, scratch, other, options) == STATUS_OK && inline_calls(cx, other->module, "") == STATUS_OK)
+            op_insert(other->function, op_body(module, 0), NULL);
+        else
+            TRY(leave_entry_out(cx, op_string(other->function, "sym_name"), reported));
     }
     if (options.devices)
         TRY(partition(cx, scratch, module, options.devices));

@@ -33,6 +33,7 @@ static Status load(Context *cx, Arena *scratch, void *argument)
         TRY(open_model(cx, cx->arena, request->path, &request->source));
     ParseOptions options = {.file = request->name, .allow_unregistered_dialects = true};
     TRY(load_module(cx, &request->source, &options, &model->module));
+    model->folder = request->source.folder ? intern(cx, request->source.folder) : NULL;
 
     Op *function;
     TRY(choose_entry(cx, scratch, request->name, model->module, request->source.entry, &function));

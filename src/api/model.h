@@ -18,6 +18,7 @@ struct tensel_model {
     Owner owner;
     Op *module;        /* as it was read; NULL once a last compilation has taken it */
     const char *entry; /* the name of its function */
+    const char *folder; /* of a SavedModel, whose other signatures were not read */
     const int *platform_index;
     TensorList inputs, outputs;
     Map donated; /* has the names of such inputs */

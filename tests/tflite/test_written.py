@@ -253,6 +253,12 @@ def test_a_signature_with_open_shapes_is_left_out(graph, convert):
     assert "'square' is left out" in warnings and "@square" not in text
 
 
+def test_signatures_of_a_saved_model_that_cannot_join_are_named(tensel):
+    folder = Path(__file__).parents[1] / "format/tensorflow/Inputs/signatures"
+    warnings = tensel("convert", folder, "--shape", "arg1=2x2", "-o", "written.tflite").stderr
+    assert "'look_up' is left out: entries cannot share variables" in warnings
+
+
 SPLIT = """
 func.func @main(%x: tensor<512x512xf32>, %w: tensor<512x512xf32>) -> (tensor<512x512xf32>, tensor<512x512xf32>) {
   %0 = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>

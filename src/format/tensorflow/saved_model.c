@@ -392,3 +392,17 @@ Status saved_model_read(Context *cx, const char *folder, const char *signature, 
     arena_free(importer.scratch);
     return status;
 }
+
+Status saved_model_signatures(Context *cx, const char *folder, const Attribute **keys)
+{
+    Importer importer = {cx, cx->arena};
+    Bytes contents;
+    TRY(read_contents(&importer, folder, &contents));
+    Wire meta_graph = choose_meta_graph(wire_open(contents, &importer.damaged));
+    Entries all = sorted_entries(&importer, meta_graph, TAG_META_GRAPH_SIGNATURE_DEF);
+    const Attribute **items = NEW_ARRAY(cx->arena, const Attribute *, all.count);
+    for (int i = 0; i < all.count; i++)
+        items[i] = attribute_string(cx, all.at[i].name);
+    *keys = attribute_list(cx, items, all.count);
+    return STATUS_OK;
+}

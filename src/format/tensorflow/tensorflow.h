@@ -18,3 +18,5 @@ Status graph_def_read(Context *cx, Bytes contents, const char *file, const char 
  * name. Its arguments are the inputs, sorted by name, and then one for each global tensor or asset that is bound. */
 bool saved_model_recognize(Bytes contents); /* of saved_model.pb or saved_model.pbtxt */
 Status saved_model_read(Context *cx, const char *folder, const char *signature, Op **module);
+/* The keys of its signatures, as a list of strings. */
+Status saved_model_signatures(Context *cx, const char *folder, const Attribute **keys);
