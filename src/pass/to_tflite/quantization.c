@@ -131,7 +131,7 @@ static Value *simplify_quantize(Rewriter *rewriter, Op *op)
     Builder *builder = &rewriter->builder;
     const Type *element = op_result(op)->type->element;
     const Attribute *constant = float_constant(op_operand(op, 0));
-    if (constant && type_is_quantized(element))
+    if (constant && type_is_quantized(element) && dims_equal(constant->type->shape, value_shape(op_result(op))))
         return build_tfl_quantized_constant(builder, quantize_constant(builder->cx, constant, element), element);
     Value *source = quantized_source(op_operand(op, 0));
     bool merges = source && (source->type->element == element || can_requantize(source->type->element, element));
@@ -292,12 +292,9 @@ static Status clamp_to_narrow_range(void *user, Op *op)
 Status fuse_tflite_quantization(Context *cx, Op *module, const char *options)
 {
     static const Pattern ON_INTEGERS[] = {
-        {OP_TFL_QUANTIZE, simplify_quantize},
-        {OP_TFL_MUL, restate_for_kernel},
-        {OP_TFL_NEG, restate_for_kernel},
-        {OP_TFL_SQUARE, restate_for_kernel},
-        {OP_TFL_RESHAPE, reshape_constant},
-        {ANY_OP, .rewrite = defer_dequantization},
+        {OP_TFL_QUANTIZE, simplify_quantize}, {OP_TFL_MUL, restate_for_kernel},
+        {OP_TFL_NEG, restate_for_kernel},     {OP_TFL_SQUARE, restate_for_kernel},
+        {OP_TFL_RESHAPE, reshape_constant},   {ANY_OP, .rewrite = defer_dequantization},
         {ANY_OP, .rewrite = fuse_quantize},
     };
     static const Pattern ON_FLOATS[] = {

@@ -153,11 +153,11 @@ static Value *build_hybrid(Builder *builder, const Op *op, Value *weights)
     return op_result(hybrid);
 }
 
-/* A convolution's kernels for one scale are older, and less exact or missing. */
+/* The hybrid depthwise kernel takes no other weights. */
 static Value *with_scale_for_each_channel(Builder *builder, const Op *op, Value *weights)
 {
     Quantization q = weights->type->element->quantization;
-    if (q.axis >= 0 || op->kind == OP_TFL_FULLY_CONNECTED || op->kind == OP_TFL_BATCH_MATMUL)
+    if (q.axis >= 0 || op->kind != OP_TFL_DEPTHWISE_CONV_2D)
         return weights;
     q.axis = channel_axis(op);
     q.count = (int)value_shape(weights).at[q.axis];
@@ -172,7 +172,8 @@ static Value *with_scale_for_each_channel(Builder *builder, const Op *op, Value 
 Value *fuse_hybrid_product(Rewriter *rewriter, Op *op)
 {
     Value *weights = quantized_kernel(op->kind)->traits & HAS_HYBRID ? quantized_source(op_operand(op, 1)) : NULL;
-    if (!stored_integers(weights) || !takes_signed_weights(op, weights) || op->results.count != 1)
+    if (!stored_integers(weights) || !takes_signed_weights(op, weights) || op->results.count != 1 ||
+        type_element_count(weights->type) == 0)
         return NULL;
     Dims shape = value_shape(weights), input = value_shape(op_operand(op, 0));
     bool is_convolution = op->kind == OP_TFL_CONV_2D || op->kind == OP_TFL_DEPTHWISE_CONV_2D;
@@ -180,9 +181,7 @@ Value *fuse_hybrid_product(Rewriter *rewriter, Op *op)
         return NULL;
     if (op->kind == OP_TFL_CONV_2D && input.at[3] != shape.at[3])
         return NULL;
-    if (op->kind == OP_TFL_DEPTHWISE_CONV_2D || weights->type->element->quantization.axis >= 0)
-        weights = with_scale_for_each_channel(&rewriter->builder, op, weights);
-    return build_hybrid(&rewriter->builder, op, weights);
+    return build_hybrid(&rewriter->builder, op, with_scale_for_each_channel(&rewriter->builder, op, weights));
 }
 
 static bool scales_fit_halves(const Quantization *q)
