@@ -170,7 +170,7 @@ static bool fold_shapes(Job *job)
     tensel_tensors list = tensel_arrays_list(given);
     tensel_model_free(job->model);
     free(job->input_buffers);
-    *job = (Job){job->options};
+    *job = (Job){job->options, job->ranks};
     bool good = job_load(job) && succeeded(tensel_arrays_new(NULL, &job->inputs));
     for (int i = 0; good && i < list.count; i++)
         good = succeeded(may_be_shape(list.at[i].type) ? tensel_model_set_constant(job->model, list.at[i])
@@ -188,8 +188,11 @@ bool job_compile_for_values(Job *job, tensel_compile_options options)
         has_shapes |= may_be_shape(inputs.at[i].type);
     if (!error || !has_shapes)
         return succeeded(error) && make_instance(job);
-    tensel_error_free(error);
-    return fold_shapes(job) && job_compile(job, options);
+    /* If the values do not help, the first error is the one about the model as it was given. */
+    bool folded = fold_shapes(job);
+    tensel_error *again = folded ? compile(job, &options) : NULL;
+    tensel_error_free(again ? again : error);
+    return again ? succeeded(error) : folded && make_instance(job);
 }
 
 bool job_allocate_outputs(Job *job)

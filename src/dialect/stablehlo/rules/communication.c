@@ -100,6 +100,14 @@ static Status regrouped_extents(Inference *in, int index, const char *name, bool
     REQUIRE(in, !extent_is_static(before) || !extent_is_static(after) || (grows ? after % before : before % after) == 0,
             "takes dimension %" PRId64 " from size %" PRId64 " to %" PRId64 "; expected a %s", dimension, before, after,
             grows ? "multiple" : "divisor");
+    const Attribute *groups = op_attribute(in->op, "replica_groups");
+    if (extent_is_static(before) && after == DYNAMIC && groups->kind == ATTRIBUTE_DENSE &&
+        op_attribute(in->op, "use_global_device_ids")) {
+        int64_t size = groups->type->shape.at[1];
+        REQUIRE(in, grows ? before <= INT64_MAX / size : before % size == 0,
+                "cannot take a size of %" PRId64 " over groups of %" PRId64, before, size);
+        extents->at[dimension] = grows ? before * size : before / size;
+    }
     return STATUS_OK;
 }
 
