@@ -48,8 +48,8 @@ void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t run_
                                NEW_ARRAY(arena, LayerNoise, most)};
     for (int i = 0; i < most; i++) {
         const Layer *layer = quantizer->layers.at[i];
-        bool computes = quantizer->settings.activation_bits && !layer_is(layer, PICKS_ELEMENTS);
-        if (!computes && !layer->weights.constant && !layer_reads_table(layer))
+        bool computes = layer->in_integers && !layer_is(layer, PICKS_ELEMENTS);
+        if (!computes && !layer->kept && !layer->weights.constant && !layer_reads_table(layer))
             continue;
         comparison->layers[comparison->watched.count] = (LayerNoise){layer, i, NEW_ARRAY(arena, Recording, run_count)};
         comparison->watched.at[comparison->watched.count++] = layer->result->value;
@@ -145,6 +145,7 @@ void comparison_write(const Comparison *comparison, Text *text)
                     !layer->in_integers                        ? "float"
                     : quantizer->settings.activation_bits == 8 ? "int8"
                                                                : "int16",
-                    strchr(op_kind_title(op), '.') + 1, op_title(quantizer->arena, op), *position ? " at " : "", position);
+                    strchr(op_kind_title(op), '.') + 1, op_title(quantizer->arena, op), *position ? " at " : "",
+                    position);
     }
 }

@@ -1,6 +1,5 @@
-/* Groups ops into layers, and decides which run on integers and whose ranges must be measured. */
+/* Groups ops into layers. */
 #include <math.h>
-#include <string.h>
 
 #include "pass/quantize/names.h"
 #include "pass/to_tflite/normal_form.h"
@@ -44,7 +43,7 @@ Signal *signal_for(Quantizer *quantizer, Value *value)
     if (trained && trained->type->element->quantization.axis < 0) {
         signal->element = trained->type->element;
         signal->stored = dequantize ? op_operand(dequantize, 0) : NULL;
-        signal->in_integers = dequantize;
+        signal->in_integers = signal->after_weights = dequantize;
     }
     map_put(quantizer->arena, &quantizer->signal_of, value, signal);
     PUSH(quantizer->arena, quantizer->signals, signal);
@@ -116,25 +115,6 @@ static Op *gather_ops(Quantizer *quantizer, Layer *layer)
     return activation ? activation : last;
 }
 
-/* Products always do. Other layers follow their operands, so that counters and masks are left alone. */
-static bool runs_in_integers(const Layer *layer, int bits)
-{
-    if (!bits || layer->kept || !layer_is(layer, bits == 8 ? TAKES_INT8 : TAKES_INT16))
-        return false;
-    bool any = false, all = true;
-    for (const Slot *slot = layer->inputs.at; slot < layer->inputs.at + layer->inputs.count; slot++) {
-        double factor;
-        if (layer->first->kind == OP_MULTIPLY && known_float(op_operand(slot->op, slot->index), &factor) &&
-            factor <= MASKED)
-            return false;
-        any |= slot->signal && slot->signal->in_integers;
-        all &= !slot->signal || slot->signal->in_integers;
-    }
-    if (layer_is(layer, HAS_WEIGHTS))
-        return layer->first->kind == OP_DOT_GENERAL || layer->matrix.convolution.input_spatial.count == 2;
-    return layer_is(layer, PICKS_ELEMENTS) ? all && (any || layer_reads_table(layer)) : any;
-}
-
 bool layer_reads_table(const Layer *layer)
 {
     return (layer->first->kind == OP_GATHER || layer->first->kind == OP_DYNAMIC_SLICE) &&
@@ -189,39 +169,8 @@ static Status plan_op(void *user, Op *op)
     layer->shared = share_weights(planner, layer);
     layer->result = signal_for(quantizer, op_result(last));
     layer->result->producer = layer;
-    layer->in_integers = runs_in_integers(layer, quantizer->settings.activation_bits);
-    layer->result->in_integers = layer->in_integers;
     PUSH(quantizer->arena, quantizer->layers, layer);
     return STATUS_OK;
-}
-
-/* The length of the rows, if the op is a softmax along them that does not flatten its scores; else 0. */
-static int64_t softmax_row(const Op *op)
-{
-    int64_t last = value_rank(op_result(op)) - 1;
-    if (op->kind != OP_COMPOSITE || strcmp(op_string(op, "name"), COMPOSITE_SOFTMAX) != 0 || last < 0)
-        return 0;
-    const Attribute *fields = op_attribute(op, "composite_attributes"), *beta = attribute_field(fields, "beta");
-    bool is_plain = attribute_field_integer(fields, "axis", last) == last &&
-                    (!beta || (beta->kind == ATTRIBUTE_FLOAT && attribute_float_value(beta) >= 1));
-    return is_plain ? value_shape(op_result(op)).at[last] : 0;
-}
-
-/* Saturating keeps the order of numbers, so it may as well come before an op that picks among them. The producer then
- * rounds once, to the scale of a concatenation, or to the narrower range after a max pool. */
-static void follow_to_destinations(const Quantizer *quantizer)
-{
-    for (int i = quantizer->layers.count - 1; i >= 0; i--) {
-        const Layer *layer = quantizer->layers.at[i];
-        for (int k = 0; layer->in_integers && k < layer->inputs.count; k++) {
-            Signal *signal = layer->inputs.at[k].signal;
-            if (!signal || !value_has_one_use(signal->value) || layer->inputs.at[k].broadcast)
-                continue;
-            if (layer_is(layer, PICKS_ELEMENTS) && !signal->element)
-                signal->destination = layer->result->destination;
-            signal->row = softmax_row(layer->first);
-        }
-    }
 }
 
 Status plan_quantization(Quantizer *quantizer, const char *const *input_names)
@@ -240,6 +189,7 @@ Status plan_quantization(Quantizer *quantizer, const char *const *input_names)
         if (!planner.matched[i])
             return error_at(quantizer->cx, NULL, "no layer has '%s' in its name or location; the report lists them",
                             settings->keep_float[i]);
-    follow_to_destinations(quantizer);
+    if (settings->activation_bits)
+        choose_integer_layers(quantizer);
     return STATUS_OK;
 }

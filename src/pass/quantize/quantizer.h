@@ -29,9 +29,11 @@ typedef struct Layer Layer;
 /* A tensor of f32 that is not a constant. */
 typedef struct Signal {
     Value *value;
-    const char *name;           /* of an input of the model */
-    Layer *producer;            /* may be NULL */
-    bool in_integers;           /* as it is made, rather than only for those who read it */
+    const char *name;   /* of an input of the model */
+    Layer *producer;    /* may be NULL */
+    bool after_weights; /* whether it comes from a product or a table, through layers alone */
+    bool is_wanted;     /* whether it goes on through layers alone to a product, an output or a range from training */
+    bool in_integers;   /* as it is made, rather than only for those who read it */
     struct Signal *destination; /* itself, or the one that all its elements go on to, whose range it may as well have */
     Histogram *histogram;       /* if its range is to be measured */
     int64_t row;                /* if a softmax alone reads it, the length of a row; else 0 */
@@ -75,8 +77,9 @@ typedef struct {
     QuantizerSettings settings;
     VECTOR(Layer *) layers; /* in the program's order */
     VECTOR(Signal *) signals;
-    Map signal_of; /* by value */
-    Map halves;    /* from a constant to its float16 form */
+    Map signal_of;      /* by value */
+    Map float_formulas; /* by location */
+    Map halves;         /* from a constant to its float16 form */
 } Quantizer;
 
 /* For a module as it was read. Fails on one that is quantized already. */
@@ -91,6 +94,8 @@ static inline bool layer_is(const Layer *layer, KernelTrait trait)
     return layer->kernel->traits & trait;
 }
 
+/* The second half of planning. */
+void choose_integer_layers(Quantizer *quantizer);
 /* NULL for a value of another type. */
 Signal *signal_for(Quantizer *quantizer, Value *value);
 /* New ops go where `value` is first known, and take the location of what gives it. */

@@ -68,11 +68,6 @@ static Value *center_first(Rewriter *rewriter, Op *op)
     return build_reshape(builder, result, value_shape(op_result(op)));
 }
 
-static int64_t last_size(const Value *value)
-{
-    return value_rank(value) ? value_shape(value).at[value_rank(value) - 1] : 0;
-}
-
 /* Whether the op multiplies rows of its first operand by a matrix of weights that are its own. */
 static bool is_dense_layer(Arena *arena, const Op *op)
 {
