@@ -8,13 +8,15 @@
 #include "pass/general/match.h"
 #include "pass/pass.h"
 #include "pass/tflite/tflite.h"
-#include "pass/to_tflite/quantization.h"
 
-/* Only LiteRT's products quantize their float inputs. StableHLO's dequantize their weights. */
+/* Only LiteRT's layers quantize their float inputs. StableHLO's dequantize their weights. */
 static bool is_hybrid(const Op *op)
 {
-    bool is_product = quantized_kernel(op->kind)->traits & HAS_HYBRID;
-    return is_product && type_is_float(op_operand(op, 0)->type) && type_is_quantized(op_operand(op, 1)->type);
+    /* An LSTM may lack its first weights. */
+    for (int i = 1; i < op->operands.count && i <= 2; i++)
+        if (defined_by(op_operand(op, i), OP_TFL_PSEUDO_QCONST) && type_is_float(op_operand(op, 0)->type))
+            return !op->region_count && op->kind != OP_CALL;
+    return false;
 }
 
 Status export_function(const tensel_model *model, Arena *scratch, const Op *function, const tensel_tensor *inputs,
@@ -103,7 +105,8 @@ Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exp
     TRY(legalize_export(model, scratch, &exports[0], options));
     for (const Export *other = exports + 1; other < exports + count; other++) {
         int reported = cx->diagnostics.count;
-        if (legalize_export(model, scratch, other, options) == STATUS_OK && inline_calls(cx, other->module, "") == STATUS_OK)
+        if (legalize_export(model, scratch, other, options) == STATUS_OK &&
+            inline_calls(cx, other->module, "") == STATUS_OK)
             op_insert(other->function, op_body(module, 0), NULL);
         else
             TRY(leave_entry_out(cx, op_string(other->function, "sym_name"), reported));

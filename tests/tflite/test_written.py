@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from graphs import assert_close, stored
+from graphs import RELU, Scale, assert_close, stored
 from numpy.testing import assert_allclose
 
 # For each type: an input's, another input's and a result's scale, and then those that softmax and tanh must give.
@@ -194,6 +194,16 @@ def test_stored_weights_stay_small(round_trip, random):
     assert written.count("dequantize") == 1 and {"blockwise_dequantize", "embedding_lookup"} <= set(written)
     for found, expected in pairs:
         assert_allclose(found, expected, atol=0.05)
+
+
+def test_a_recurrent_op_keeps_its_integer_weights(graph, convert, run, random):
+    scale, x = Scale(0.01), random.normal(size=(2, 8)).astype("float32")
+    weights = stored(random, (8, 8), "int8")
+    operands = [graph.constant(weights, scale), graph.constant(weights.T.copy(), scale), graph.constant(x[0])]
+    graph.op("RNN", [graph.input(x.shape), *operands, graph.variable(x.shape)], [graph.output(x.shape)], RELU)
+    contents, text, _ = convert(graph.model.contents())
+    assert text.count("tensor<8x8xi8>") == 2 and "tensor<8x8xf32>" not in text
+    assert_allclose(run(contents, x)[0], np.maximum(x @ scale.real(weights).T + x[0], 0), atol=0.05)
 
 
 ON_QUANTIZED_TYPES = """

@@ -1,5 +1,5 @@
 /* The lowering for a model that will be written out again: a quantized op becomes its float form between
- * uniform_dequantize and uniform_quantize, so that its scales survive. Recurrent ops keep their integer arithmetic. */
+ * uniform_dequantize and uniform_quantize, so that its scales survive. Recurrent ops keep only those of weights. */
 #include <math.h>
 
 #include "ir/element.h"
@@ -17,7 +17,7 @@ static const Type *held_element(const Call *call, const Quantization *quantizati
     return type_quantized(call->cx, &held);
 }
 
-static Value *dequantized(const Call *call, Value *stored, const Quantization *quantization)
+Value *kept_as_real(const Call *call, Value *stored, const Quantization *quantization)
 {
     Context *cx = call->cx;
     const Attribute *dense = known_elements(stored);
@@ -42,22 +42,38 @@ static bool is_layer(const Op *op)
            op->kind == OP_TFL_TRANSPOSE_CONV || op->kind == OP_TFL_BATCH_MATMUL;
 }
 
+static Value *integer_bias(const Call *call)
+{
+    Value *bias = call->op->kind == OP_TFL_BATCH_MATMUL ? NULL : optional_stored(call, call->operands.count - 1).value;
+    return bias && type_is_integer(bias->type) ? bias : NULL;
+}
+
+/* Shuffled weights, and a bias that no quantized constant can hold, are left to the integer arithmetic. */
+static bool is_plain_layer(const Call *call)
+{
+    const Value *bias = integer_bias(call);
+    Dims numbers = bias ? attribute_integers(call->scratch, known_elements(bias)) : NO_DIMS;
+    for (int i = 0; i < numbers.count; i++)
+        if (numbers.at[i] < INT32_MIN || numbers.at[i] > INT32_MAX)
+            return false;
+    return (!bias || (numbers.count && value_rank(bias) == 1)) &&
+           !word_attribute(call, "weights_format", "DEFAULT|SHUFFLED4x16INT8");
+}
+
 /* An integer bias is in the units of the sums, whatever its type says. */
 static void make_bias_real(Call *call)
 {
-    int last = call->operands.count - 1;
-    const Quantization *input = stored_operand(call, call->op->kind == OP_TFL_TRANSPOSE_CONV ? 2 : 0).quantization;
-    const Quantization *weights = stored_operand(call, 1).quantization;
-    Value *bias = call->op->kind == OP_TFL_BATCH_MATMUL ? NULL : optional_stored(call, last).value;
-    if (!input || !weights || !bias || !type_is_integer(bias->type))
+    const Type *input = op_operand(call->op, call->op->kind == OP_TFL_TRANSPOSE_CONV ? 2 : 0)->type;
+    const Type *weights = op_operand(call->op, 1)->type;
+    const Value *bias = integer_bias(call);
+    if (!bias || !type_is_quantized(input) || !type_is_quantized(weights))
         return;
-    EXPECT(call, value_rank(bias) == 1 && (weights->axis < 0 || value_shape(bias).at[0] == weights->count),
-           "has a bias of type %s, which does not fit its weights", type_text(call->cx, bias->type));
-    double *scales = NEW_ARRAY(call->scratch, double, weights->count);
-    for (int i = 0; i < weights->count; i++)
-        scales[i] = scale_of(call, input) * weights->scales[i];
-    Term steps = term_cast_to(term(call->builder, bias), f32_element(call));
-    call->operands.at[last] = settled(call, multiply(steps, along_axis(steps, 0, scales, weights->count)).value);
+    const Quantization *sums = &type_for_bias(call->cx, input, weights, 32, 0)->quantization;
+    Dims numbers = attribute_integers(call->scratch, known_elements(bias));
+    EXPECT(call, sums->axis < 0 || numbers.count == sums->count, "has %d biases for %d channels", numbers.count,
+           sums->count);
+    call->operands.at[call->operands.count - 1] =
+        kept_as_real(call, build_integers(call->builder, numbers, sums->storage), sums);
 }
 
 /* LiteRT copies the integers of such an op, so they take on the result's scale. */
@@ -69,8 +85,10 @@ static bool copies_integers(const Call *call)
 static bool has_float_form(const Call *call)
 {
     const Op *op = call->op;
-    if (op->kind == OP_TFL_QUANTIZE || op->kind == OP_TFL_DEQUANTIZE || is_layer(op))
+    if (op->kind == OP_TFL_QUANTIZE || op->kind == OP_TFL_DEQUANTIZE)
         return true;
+    if (is_layer(op))
+        return is_plain_layer(call);
     if (!is_tfl(call) || op->region_count || call->lowering->flags & TAKES_STORED || op->kind == OP_TFL_CAST ||
         op->kind == OP_TFL_BITCAST || op->kind == OP_TFL_SHAPE || op->kind == OP_TFL_RANK)
         return false;
@@ -95,7 +113,7 @@ static void lower_in_floats(Call *call)
         Stored x = stored_operand(call, i);
         const Quantization *result = result_quantization(call, 0);
         bool adopts = copies_integers(call) && result->storage == x.quantization->storage;
-        call->operands.at[i] = dequantized(call, x.value, adopts ? result : x.quantization);
+        call->operands.at[i] = kept_as_real(call, x.value, adopts ? result : x.quantization);
     }
     for (int i = 0; i < call->elements.count; i++)
         call->elements.at[i] = result_quantization(call, i) ? f32_element(call) : call->elements.at[i];
@@ -131,7 +149,7 @@ static bool lower_blocks_as_rows(Call *call)
     storage_range(q.storage, &q.storage_min, &q.storage_max);
     const Type *rows = tensor_of(call, DIMS(count, block.at[1]), integers->type->element);
     Value *stored = build_constant(call->builder, attribute_dense(call->cx, rows, integers->bytes.at));
-    give_result(call, 0, build_reshape(call->builder, dequantized(call, stored, &q), shape));
+    give_result(call, 0, build_reshape(call->builder, kept_as_real(call, stored, &q), shape));
     return true;
 }
 

@@ -238,6 +238,8 @@ Term dense_sums(Call *call, Stored x, Stored weights, double unit)
 {
     Context *cx = call->cx;
     EXPECT(call, weights.value && value_rank(weights.value) == 2, "lacks a matrix of weights");
+    if (((const Model *)call->user)->keeps_quantized && weights.quantization)
+        weights = (Stored){kept_as_real(call, weights.value, weights.quantization)};
     const Attribute *attributes = attribute_dictionary(cx, FIELDS({"keep_num_dims", attribute_bool(cx, true)}));
     return layer_sums(call, (Layer){DENSE, x, weights, .attributes = attributes}, unit);
 }

@@ -77,6 +77,8 @@ void lower_by_table(Call *call);
 void lower_integer_softmax(Call *call);
 
 /* keep_quantized.c */
+/* As a uniform_dequantize. */
+Value *kept_as_real(const Call *call, Value *stored, const Quantization *quantization);
 /* False, with nothing done, for an op that is lowered as usual. */
 bool lower_keeping_quantized(Call *call);
 /* After the walk. `declared` is the function's type before it; `arguments` are updated. */
