@@ -1,16 +1,9 @@
 /* Activations and normalizations. */
-#include <float.h>
 #include <math.h>
 
 #include "pass/array/family.h"
 
 enum { RELU, RELU6, RELU_SYMMETRIC, RELU_UNIT };
-
-static Term clipped(Term x, double low, double high)
-{
-    x = maximum(x, number(low));
-    return high == INFINITY ? x : minimum(x, number(high));
-}
 
 static Term rectified(Term x, int kind)
 {
@@ -23,11 +16,6 @@ Value *apply_activation(const Call *call, const char *name, Value *x)
     int word = word_attribute(call, name, "NONE|RELU|RELU6|RELU_N1_TO_1|TANH");
     Term value = term(call->builder, x);
     return word == 0 ? x : word == 4 ? term_unary(OP_TANH, value).value : rectified(value, word - 1).value;
-}
-
-static Term float_term(const Call *call, int index)
-{
-    return term(call->builder, float_operand(call, index));
 }
 
 static Value *lower_relu(Call *call)
@@ -148,20 +136,32 @@ static Value *lower_l2_normalization(Call *call)
     return divide(x, maximum(square_root(reduce_in_place(call, OP_ADD, square(x), DIMS(last))), number(1e-6))).value;
 }
 
-static Value *lower_local_response(Call *call)
+static Term neighbour_sums(const Call *call, Term x)
 {
-    int rank = value_rank(operand_of_rank(call, 0, 2, MAX_RANK));
-    Term x = float_term(call, 0);
+    int last = value_rank(x.value) - 1;
     int64_t radius = integer_attribute(call, "depth_radius|radius", 5);
     EXPECT(call, radius >= 0, "has a negative radius");
-    radius = min64(radius, value_shape(x.value).at[rank - 1]);
-    Window window = unit_window(call, rank);
-    window.sizes.at[rank - 1] = 2 * radius + 1;
-    window.low.at[rank - 1] = window.high.at[rank - 1] = radius;
-    Term energy = term(call->builder, reduce_windows(call, OP_ADD, square(x).value, window));
-    Term base =
-        add(multiply(energy, number(float_attribute(call, "alpha", 1))), number(float_attribute(call, "bias", 1)));
-    return multiply(x, power(base, number(-float_attribute(call, "beta", 0.5)))).value;
+    radius = min64(radius, value_shape(x.value).at[last]);
+    Window window = unit_window(call, last + 1);
+    window.sizes.at[last] = 2 * radius + 1;
+    window.low.at[last] = window.high.at[last] = radius;
+    return term(call->builder, reduce_windows(call, OP_ADD, x.value, window));
+}
+
+/* The variant asks for the gradient, whose operands are the slope and then the input. */
+static Value *lower_local_response(Call *call)
+{
+    int is_gradient = call->lowering->variant;
+    operand_of_rank(call, is_gradient, 2, MAX_RANK);
+    Term x = float_term(call, is_gradient);
+    double alpha = float_attribute(call, "alpha", 1), beta = float_attribute(call, "beta", 0.5);
+    Term base = add(multiply(neighbour_sums(call, square(x)), number(alpha)), number(float_attribute(call, "bias", 1)));
+    Term factor = power(base, number(-beta));
+    if (!is_gradient)
+        return multiply(x, factor).value;
+    Term direct = multiply(spread_like(call, operand(call, 0), x), factor);
+    Term indirect = multiply(x, neighbour_sums(call, divide(multiply(direct, x), base)));
+    return subtract(direct, multiply(indirect, number(2 * alpha * beta))).value;
 }
 
 static Term feature_vector(const Call *call, int index, Term x, int axis)
@@ -214,71 +214,13 @@ static Value *lower_batch_norm(Call *call)
     return term_cast_to(result, operand(call, 0)->type->element).value;
 }
 
-/* The range moves so that zero is one of the levels. The variant says that it is in operands. */
-static Value *lower_fake_quantization(Call *call)
-{
-    Builder *builder = call->builder;
-    Term x = float_term(call, 0), range[2];
-    for (int i = 0; i < 2; i++)
-        range[i] = call->lowering->variant
-                       ? float_term(call, i + 1)
-                       : term(builder, build_scalar(builder, term_element(x),
-                                                    float_attribute(call, i ? "max" : "min", i ? 6 : -6)));
-    int64_t bits = integer_attribute(call, "num_bits", 8);
-    EXPECT(call, bits >= 2 && bits <= 16, "has num_bits = %" PRId64 "; expected 2 to 16", bits);
-    double first = integer_attribute(call, "narrow_range", 0) != 0, last = (double)((1 << bits) - 1);
-    Term width = subtract(range[1], range[0]), step = divide(width, number(last - first));
-    Term zero = subtract(number(first), divide(range[0], step));
-    zero = term_unary(OP_ROUND_NEAREST_AFZ, clipped(zero, first, last));
-    Term low = spread_like(call, multiply(subtract(number(first), zero), step).value, x);
-    Term high = spread_like(call, multiply(subtract(number(last), zero), step).value, x);
-    Term per_unit = spread_like(call, divide(number(last - first), width).value, x);
-    Term level = round_down(add(multiply(subtract(maximum(minimum(x, high), low), low), per_unit), number(0.5)));
-    Term result = add(multiply(level, spread_like(call, step.value, x)), low);
-    return choose(spread_like(call, is_zero(width).value, x), number(0), result).value;
-}
-
-/* Rounds under the largest scale that keeps both ends of the range, or of the data, among the levels. */
-static Value *lower_quantize_and_back(Call *call)
-{
-    Term x = float_term(call, 0), ends[2], scale = {0};
-    Dims shape = value_shape(x.value), pooled = dims_range(call->scratch, 0, shape.count);
-    int64_t axis = integer_attribute(call, "axis", -1);
-    int64_t bits = call->operands.count > 3 ? constant_integer(call, 3) : integer_attribute(call, "num_bits", 8);
-    EXPECT(call, bits > 0 && bits < 62, "has num_bits = %" PRId64, bits);
-    if (axis != -1)
-        pooled = dims_without(call, pooled, checked_axis(call, axis, shape.count));
-    bool given = integer_attribute(call, "range_given", call->operands.count > 3);
-    double levels[2] = {0, ldexp(1, (int)bits) - 1};
-    if (integer_attribute(call, "signed_input", 1)) {
-        levels[1] = ldexp(1, (int)bits - 1) - 1;
-        levels[0] = -levels[1] - !integer_attribute(call, "narrow_range", 0);
-    }
-    for (int i = 0; i < 2; i++) {
-        ends[i] = !given ? reduce_in_place(call, i ? OP_MAXIMUM : OP_MINIMUM, x, pooled)
-                  : axis == -1
-                      ? spread_like(call, scalar_operand(call, i + 1), x)
-                      : along_features(call, float_term(call, i + 1), x, checked_axis(call, axis, shape.count));
-        Term fits = divide(number(levels[i]), ends[i]);
-        fits = choose(greater(fits, number(0)), fits, number(INFINITY));
-        scale = i ? minimum(scale, fits) : fits;
-    }
-    scale = minimum(scale, by_precision(x, FLT_MAX, DBL_MAX));
-    Term level = clipped(multiply(x, scale), levels[0], levels[1]);
-    level = word_attribute(call, "round_mode", "HALF_TO_EVEN|HALF_UP") ? round_down(add(level, number(0.5)))
-                                                                       : nearest_integer(level);
-    return divide(level, scale).value;
-}
-
 const Lowering ACTIVATION_LOWERINGS[] = {
     {"tf.Elu tfl.elu", lower_elu, BY_ELEMENT},
-    {"tf.FakeQuantWithMinMaxArgs tfl.fake_quant", lower_fake_quantization, BY_ELEMENT, false},
-    {"tf.FakeQuantWithMinMaxVars tf.FakeQuantWithMinMaxVarsPerChannel", lower_fake_quantization, BY_ELEMENT, true},
     {"tf.FusedBatchNorm tf.FusedBatchNormV2 tf.FusedBatchNormV3", lower_batch_norm},
     {"tf.LRN tfl.local_response_normalization", lower_local_response, BY_ROW},
+    {"tf.LRNGrad", lower_local_response, 0, true},
     {"tf.LeakyRelu tfl.leaky_relu", lower_leaky_relu, BY_ELEMENT},
     {"tf.LogSoftmax tfl.log_softmax", lower_softmax, BY_ELEMENT, true},
-    {"tf.QuantizeAndDequantizeV2 tf.QuantizeAndDequantizeV3 tf.QuantizeAndDequantizeV4", lower_quantize_and_back},
     {"tf.Relu tfl.relu", lower_relu, BY_ELEMENT, RELU},
     {"tf.Relu6 tfl.relu6", lower_relu, BY_ELEMENT, RELU6},
     {"tf.Selu", lower_selu, BY_ELEMENT},

@@ -6,15 +6,6 @@
 
 enum { EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL };
 
-/* Operand `index`, in the shape that all operands broadcast to. */
-static Term broadcast_operand(const Call *call, int index)
-{
-    Dims shape = NO_DIMS;
-    for (int i = 0; i < call->operands.count; i++)
-        shape = broadcast_shapes(call, shape, value_shape(operand(call, i)));
-    return term(call->builder, broadcast_to_shape(call, operand(call, index), shape));
-}
-
 static Value *lower_unary(Call *call)
 {
     Value *x = operand(call, 0);

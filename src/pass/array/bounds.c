@@ -221,6 +221,11 @@ static int64_t find_limit(const Call *call, Entry entry, int depth)
     int kind = op && depth > 0 ? op->kind : OP_UNREGISTERED;
     if (noted) {
         limit = *noted;
+    } else if (kind == OP_REDUCE && combiner_kind(op_body(op, 0)) == OP_ADD) { /* a count of flags */
+        const Op *cast = defined_by(op_operand(op, 0), OP_CONVERT);
+        int64_t start;
+        if (cast && type_is_bool(op_operand(cast, 0)->type) && known_integer(op_operand(op, 1), &start) && !start)
+            limit = type_element_count(op_result(cast)->type) / max64(type_element_count(entry.base->type), 1);
     } else if (kind == OP_MINIMUM || kind == OP_MAXIMUM || kind == OP_ADD || kind == OP_MULTIPLY) {
         int64_t x = find_limit(call, trace_entry(call, op_operand(op, 0), entry.position), depth - 1);
         int64_t y = find_limit(call, trace_entry(call, op_operand(op, 1), entry.position), depth - 1);

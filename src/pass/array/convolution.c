@@ -159,7 +159,25 @@ static Value *lower_kernel_gradient(Call *call)
     return build_reshape(call->builder, convolve(call, x, slope, &layout), wanted);
 }
 
+/* Any number of batch axes, which are merged, before two or three spatial ones. */
+static Value *lower_general_convolution(Call *call)
+{
+    Value *x = operand(call, 0), *kernel = operand_of_rank(call, 1, 4, 5);
+    int rank = value_rank(kernel), batch_axes = value_rank(x) - rank + 1;
+    EXPECT(call, batch_axes >= 0, "has an input of rank %d for a kernel of rank %d", value_rank(x), rank);
+    Dims batch = dims_part(value_shape(x), 0, batch_axes);
+    x = build_reshape(
+        call->builder, x,
+        dims_inserted(call, dims_part(value_shape(x), batch_axes, value_rank(x)), 0, dims_product(batch)));
+    const char *format = word_attribute(call, "data_format", "CHANNELS_LAST|CHANNELS_FIRST") ? "NCHW" : "NHWC";
+    const Attribute *attributes =
+        attribute_with_field(call->cx, call->attributes, "data_format", attribute_string(call->cx, format));
+    x = lower_one_as(call, rank == 4 ? "tf.Conv2D" : "tf.Conv3D", VALUES(x, kernel), attributes);
+    return build_reshape(call->builder, x, dims_join(call->scratch, batch, dims_part(value_shape(x), 1, rank)));
+}
+
 const Lowering CONVOLUTION_LOWERINGS[] = {
+    {"tf.Conv", lower_general_convolution, BY_ROW},
     {"tf.Conv2D", lower_convolution, BY_ROW, PLANAR},
     {"tf.Conv2DBackpropFilter", lower_kernel_gradient, 0, PLANAR},
     {"tf.Conv2DBackpropInput", lower_transposed, 0, PLANAR},

@@ -11,6 +11,7 @@
     FAMILY(COLOR)                                                                                                      \
     FAMILY(CONTROL)                                                                                                    \
     FAMILY(CONVOLUTION)                                                                                                \
+    FAMILY(COORDINATE)                                                                                                 \
     FAMILY(CREATION)                                                                                                   \
     FAMILY(DIAGONAL)                                                                                                   \
     FAMILY(FOURIER)                                                                                                    \
@@ -19,6 +20,7 @@
     FAMILY(LINEAR_ALGEBRA)                                                                                             \
     FAMILY(POOL)                                                                                                       \
     FAMILY(PRODUCT)                                                                                                    \
+    FAMILY(QUANTIZATION)                                                                                               \
     FAMILY(RANDOM)                                                                                                     \
     FAMILY(REARRANGEMENT)                                                                                              \
     FAMILY(REDUCTION)                                                                                                  \
@@ -27,6 +29,7 @@
     FAMILY(SELECTION)                                                                                                  \
     FAMILY(SHAPE)                                                                                                      \
     FAMILY(SLICE)                                                                                                      \
+    FAMILY(SPECIAL)                                                                                                    \
     FAMILY(SUPPRESSION)                                                                                                \
     FAMILY(WARP)
 
@@ -55,6 +58,12 @@ int axis_operand(const Call *call, int index, int rank);
 void expect_same_shape(const Call *call, Dims found, Dims expected);
 
 /* pieces.c */
+/* Operand `index`, in the shape that all operands broadcast to. */
+Term broadcast_operand(const Call *call, int index);
+Term float_term(const Call *call, int index);
+Term clipped(Term x, double low, double high);
+/* Ends the loop early once the first value that it carries, a boolean, is false. */
+void loop_while_first_carry(const CountedLoop *loop);
 const Type *i32_element(const Call *call);
 const Type *tensor_of(const Call *call, Dims shape, const Type *element);
 Value *constant_of(const Call *call, Dims shape, Dims numbers, const Type *element);
@@ -100,6 +109,19 @@ Dims bounded_shape(const Call *call, int index, Bound *bound);
 Value *masked_operand(const Call *call, int index, Value *filler);
 /* Refuses a bound on operand `index`, on any axis if `axis` is negative. */
 void expect_unbounded(const Call *call, int index, int axis);
+
+/* coordinates.c */
+/* For each row-major position in a tensor of this shape, a row of its coordinates. */
+Term coordinates_of(const Call *call, Value *flat, Dims shape);
+
+/* random.c */
+/* A counter of two 64-bit words, the low one first, advanced by a scalar of the same type. */
+Value *advanced_counter(const Call *call, Value *counter, Value *steps);
+
+/* selection.c */
+/* The rows whose flag is set, moved to the front. */
+Value *compacted(const Call *call, Value *rows, Term flags);
+Term count_of(const Call *call, Term flags);
 
 /* gather.c */
 /* The entries along `axis` that `indices` name, whose axes take its place. Indices are clamped. */

@@ -84,6 +84,12 @@ static Value *lower_gather(Call *call)
     EXPECT(call, batch_axes <= axis, "has more batch axes than lie before axis %d", axis);
     expect_same_shape(call, dims_part(listed, 0, batch_axes), dims_part(shape, 0, batch_axes));
     Value *result = take_along(call, x, axis, checked_indices(call, !source, DIMS(shape.at[axis])), batch_axes);
+    if (call->bounds[source].size && call->bounds[source].axis == axis) {
+        Value *before_all = build_scalar(call->builder, operand(call, !source)->type->element, -1);
+        Term in_use = term_cast_to(term(call->builder, masked_operand(call, !source, before_all)), i32_element(call));
+        assert_at_run(call, less(in_use, spread_like(call, call->bounds[source].size, in_use)),
+                      "has an index outside its operand");
+    }
     return build_bounded(call, result, gathered_bound(call, source, axis, 1, listed.count - batch_axes, batch_axes));
 }
 
@@ -116,7 +122,42 @@ static Value *lower_reverse_sequence(Call *call)
     return build_transpose(builder, x, dims_inverse(call->scratch, order));
 }
 
+/* Where each glimpse starts along one axis: 0 for the height, or 1. */
+static Term glimpse_start(const Call *call, int axis, int64_t whole, int64_t part)
+{
+    Term offset = term(call->builder, slice_along(call, float_operand(call, 2), 1, axis, axis + 1));
+    bool centered = integer_attribute(call, "centered", 1), normalized = integer_attribute(call, "normalized", 1);
+    if (normalized)
+        offset = multiply(offset, number((double)whole));
+    if (centered)
+        offset = add(normalized ? half(offset) : offset, number((double)(normalized ? whole - part : whole) / 2));
+    return term_cast_to(offset, i32_element(call));
+}
+
+/* What lies outside the image is zero. TensorFlow's noise there cannot be repeated. */
+static Value *lower_glimpses(Call *call)
+{
+    Builder *builder = call->builder;
+    Value *x = operand_of_rank(call, 0, 4, 4);
+    Dims size = constant_shape(call, 1), shape = value_shape(x);
+    EXPECT(call, size.count == 2, "needs a height and a width");
+    expect_same_shape(call, value_shape(operand(call, 2)), DIMS(shape.at[0], 2));
+    bool has_noise = word_attribute(call, "noise", "uniform|gaussian|zero") != 2;
+    for (int axis = 1; axis < 3; axis++) {
+        Term places = positions_along(call, DIMS(shape.at[0], size.at[axis - 1]), 1);
+        places = add(places,
+                     spread_like(call, glimpse_start(call, axis - 1, shape.at[axis], size.at[axis - 1]).value, places));
+        if (has_noise)
+            assert_at_run(call, equal(places, clipped(places, 0, (double)shape.at[axis] - 1)),
+                          "reaches outside its image, which is supported only with noise='zero'");
+        x = pad_along(call, x, build_zero(builder, x->type->element), axis, 1, 1);
+        x = take_along(call, x, axis, add(places, number(1)).value, 1);
+    }
+    return x;
+}
+
 const Lowering GATHER_LOWERINGS[] = {
+    {"tf.ExtractGlimpseV2", lower_glimpses},
     {"tf.Gather tf.GatherV2 tfl.gather", lower_gather, OWN_BOUNDS | MOVES, 0},
     {"tf.GatherNd tfl.gather_nd", lower_gather_nd, OWN_BOUNDS | MOVES},
     {"tf.ReverseSequence tfl.reverse_sequence", lower_reverse_sequence, MOVES},

@@ -1,4 +1,7 @@
 /* Solvers and factorizations of batches of matrices, on the runtime's LAPACK routines. */
+#include <float.h>
+#include <math.h>
+
 #include "pass/array/family.h"
 
 static Value *matrices_operand(const Call *call, int index)
@@ -233,16 +236,132 @@ static Value *lower_singular_values(Call *call)
     return build_convert(call->builder, results.at[1], element);
 }
 
+static Value *product(const Call *call, Value *a, Value *b)
+{
+    expect_same_shape(call, batch_of(b), batch_of(a));
+    int rows = value_rank(a) - 2;
+    Dims batch = dims_range(call->scratch, 0, rows);
+    return build_dot_general(call->builder, a, b, (Dims[]){batch, batch}, (Dims[]){DIMS(rows + 1), DIMS(rows)},
+                             a->type->element, NULL);
+}
+
+/* With the pseudo-inverse, in which singular values that are mere rounding count as zero. */
+static Value *least_norm_solution(Call *call, Value *a, Value *b)
+{
+    const Type *element = a->type->element;
+    Values parts = lower_as(call, "tf.Svd", VALUES(a), NULL, TYPES(element, element, element));
+    Term values = term_cast_to(term(call->builder, parts.at[0]), real_element(a));
+    int last = value_rank(values.value) - 1;
+    Term noise =
+        multiply(reduce_in_place(call, OP_MAXIMUM, values, DIMS(last)), by_precision(values, FLT_EPSILON, DBL_EPSILON));
+    noise = multiply(noise, number((double)min64(rows_of(a), columns_of(a))));
+    Term inverses = term_cast_to(choose(greater(values, noise), divide(number(1), values), number(0)), element);
+    Value *along = product(call, adjoint(call, parts.at[1]), b);
+    Value *factors =
+        build_broadcast(call->builder, inverses.value, value_shape(along), dims_range(call->scratch, 0, last + 1));
+    return product(call, parts.at[2], build_binary(call->builder, OP_MULTIPLY, along, factors));
+}
+
+/* The fast way solves the smaller of the two systems of normal equations. */
+static Value *lower_least_squares(Call *call)
+{
+    Value *a = matrices_operand(call, 0), *b = matrices_operand(call, 1);
+    if (!integer_attribute(call, "fast", 1))
+        return least_norm_solution(call, a, b);
+    bool is_tall = rows_of(a) >= columns_of(a);
+    Value *turned = adjoint(call, a);
+    Term gram = term(call->builder, is_tall ? product(call, turned, a) : product(call, a, turned));
+    Term ridge = spread_like(call, build_convert(call->builder, scalar_operand(call, 2), a->type->element), gram);
+    Value *factor = cholesky_factor(call, choose(triangle(call, gram.value, "EQ"), add(gram, ridge), gram).value);
+    b = solve_triangle(call, factor, is_tall ? product(call, turned, b) : b, true, false, false);
+    b = solve_triangle(call, factor, b, true, false, true);
+    return is_tall ? b : product(call, turned, b);
+}
+
+/* Denman and Beavers' iteration, in 64 bits. The second matrix becomes the root's inverse. */
+static Value *lower_square_root(Call *call)
+{
+    enum { STEPS = 64 }; /* a step halves the error until it is small, and then squares it */
+    Value *given = square_operand(call, 0);
+    const Type *wide = type_float(call->cx, FLOAT_F64);
+    Value *x = build_convert(call->builder, given, type_is_complex(given->type) ? type_complex(call->cx, wide) : wide);
+    Value *identity = term_cast_to(triangle(call, x, "EQ"), x->type->element).value;
+    CountedLoop loop = counted_loop_begin(call->builder, STEPS, VALUES(x, identity));
+    Call inner = *call;
+    inner.builder = &loop.body;
+    Value *next[2];
+    for (int i = 0; i < 2; i++) {
+        Term inverse = term(inner.builder, solve(&inner, loop.carried.at[!i], identity));
+        next[i] = half(add(inverse, term(inner.builder, loop.carried.at[i]))).value;
+    }
+    return build_convert(call->builder, counted_loop_end(&loop, (Values){next, 2}).at[0], given->type->element);
+}
+
+/* The rows of operand 0 are the diagonals above, on and below the main one. */
+static Value *lower_tridiagonal_solve(Call *call)
+{
+    Builder *builder = call->builder;
+    Value *bands = matrices_operand(call, 0), *b = matrices_operand(call, 1), *diagonals[3];
+    expect_same_shape(call, value_shape(bands), dims_join(call->scratch, batch_of(b), DIMS(3, rows_of(b))));
+    const Type *vector = batched(call, b, DIMS(rows_of(b)), b->type->element);
+    for (int i = 0; i < 3; i++)
+        diagonals[i] = build_reshape(builder, slice_along(call, bands, value_rank(b) - 2, i, i + 1), vector->shape);
+    Values results = call_lapack(call, "gtsv", "gtsv", VALUES(diagonals[2], diagonals[1], diagonals[0], b),
+                                 TYPES(vector, vector, vector, b->type, status_type(call, b)), NULL);
+    Value *solved = build_broadcast(builder, is_zero(term(builder, results.at[4])).value, value_shape(b),
+                                    dims_range(call->scratch, 0, value_rank(b) - 2));
+    return choose(term(builder, solved), term(builder, results.at[3]), number(NAN)).value;
+}
+
+static Value *lower_tridiagonal_product(Call *call)
+{
+    Value *b = matrices_operand(call, 3), *zero = build_zero(call->builder, b->type->element), *sum = NULL;
+    int axis = value_rank(b) - 2;
+    int64_t rows = rows_of(b);
+    for (int i = 0; rows && i < 3; i++) {
+        int low = i == 2, high = i == 0;
+        expect_same_shape(call, value_shape(operand(call, i)), dims_join(call->scratch, batch_of(b), DIMS(1, rows)));
+        Value *factors = build_reshape(call->builder, operand(call, i), dims_with(call, value_shape(b), axis + 1, 1));
+        Term others = term(call->builder, slice_along(call, b, axis, high, rows - low));
+        Term part = multiply(others, spread_like(call, slice_along(call, factors, axis, low, rows - high), others));
+        part.value = pad_along(call, part.value, zero, axis, low, high);
+        sum = sum ? add(part, term(call->builder, sum)).value : part.value;
+    }
+    return sum ? sum : b;
+}
+
+static Value *lower_banded_solve(Call *call)
+{
+    Builder *builder = call->builder;
+    Value *bands = matrices_operand(call, 0), *b = matrices_operand(call, 1);
+    int64_t width = rows_of(bands) - 1;
+    Dims reach = integer_attribute(call, "lower", 1) ? DIMS(-width, 0) : DIMS(0, width);
+    if (!width)
+        bands = build_reshape(builder, bands, dims_without(call, value_shape(bands), value_rank(bands) - 2));
+    Value *size = build_scalar(builder, i32_element(call), (double)rows_of(b));
+    Value *a =
+        lower_one_as(call, "tf.MatrixDiagV3",
+                     VALUES(bands, build_integers(builder, reach, i32_element(call)), size, size,
+                            build_zero(builder, b->type->element)),
+                     attribute_dictionary(call->cx, FIELDS({"align", attribute_string(call->cx, "LEFT_RIGHT")})));
+    return lower_one_as(call, "tf.MatrixTriangularSolve", VALUES(a, b), call->attributes);
+}
+
 const Lowering LINEAR_ALGEBRA_LOWERINGS[] = {
+    {"tf.BandedTriangularSolve", lower_banded_solve},
     {"tf.Cholesky", lower_cholesky},
     {"tf.LogMatrixDeterminant", lower_determinant, 0, true},
     {"tf.Lu", lower_lu},
     {"tf.MatrixDeterminant", lower_determinant, 0, false},
     {"tf.MatrixInverse", lower_inverse},
     {"tf.MatrixSolve", lower_solve},
+    {"tf.MatrixSolveLs", lower_least_squares},
+    {"tf.MatrixSquareRoot", lower_square_root},
     {"tf.MatrixTriangularSolve", lower_triangular_solve},
     {"tf.Qr", lower_qr},
     {"tf.SelfAdjointEigV2", lower_eigenvectors},
     {"tf.Svd", lower_singular_values},
+    {"tf.TridiagonalMatMul", lower_tridiagonal_product},
+    {"tf.TridiagonalSolve", lower_tridiagonal_solve},
     {NULL},
 };

@@ -91,6 +91,25 @@ Term spread_like(const Call *call, Value *x, Term like)
     return term(call->builder, broadcast_to_shape(call, x, value_shape(like.value)));
 }
 
+Term broadcast_operand(const Call *call, int index)
+{
+    Dims shape = NO_DIMS;
+    for (int i = 0; i < call->operands.count; i++)
+        shape = broadcast_shapes(call, shape, value_shape(operand(call, i)));
+    return term(call->builder, broadcast_to_shape(call, operand(call, index), shape));
+}
+
+Term float_term(const Call *call, int index)
+{
+    return term(call->builder, float_operand(call, index));
+}
+
+Term clipped(Term x, double low, double high)
+{
+    x = maximum(x, number(low));
+    return high == INFINITY ? x : minimum(x, number(high));
+}
+
 Value *broadcast_along(const Call *call, Value *vector, Dims shape, int axis)
 {
     EXPECT(call, type_element_count(vector->type) == shape.at[axis],
@@ -201,6 +220,14 @@ Values sort_by_first(const Call *call, Values operands, int axis, const char *di
                          attribute_enum(call->cx, "stablehlo.comparison_type", "TOTALORDER"));
     build_return(&inner, VALUES(before));
     return sort->results;
+}
+
+void loop_while_first_carry(const CountedLoop *loop)
+{
+    Block *test = op_body(loop->op, 0);
+    Builder builder = loop->body;
+    builder_move_before(&builder, test->last);
+    op_set_operand(test->last, 0, build_binary(&builder, OP_AND, op_operand(test->last, 0), test->arguments.at[1]));
 }
 
 Composite composite_begin(Call *call, Value *x)

@@ -14,16 +14,22 @@ static const Type *unsigned_element(const Call *call, int bits)
     return type_integer(call->cx, bits, UNSIGNED);
 }
 
-/* `state` is a key and a counter of two words. One that was loaded from a global is stored back, advanced. */
+/* A state that was loaded from a global is stored back. */
+static void store_state(const Call *call, const Value *before, Value *after)
+{
+    const Op *load = defined_by(before, OP_GLOBAL_LOAD);
+    if (load)
+        build_global_store(call->builder, op_string(load, "global"), after);
+}
+
+/* `state` is a key and a counter of two words. */
 static Value *philox(const Call *call, Value *state, int64_t count, int bits)
 {
     const Attribute *algorithm = attribute_enum(call->cx, "stablehlo.rng_algorithm", "PHILOX");
     Op *draw = build_op(call->builder, OP_RNG_BIT_GENERATOR, VALUES(state),
                         TYPES(state->type, tensor_of(call, DIMS(count), unsigned_element(call, bits))),
                         attribute_dictionary(call->cx, FIELDS({"rng_algorithm", algorithm})), 0);
-    const Op *load = defined_by(state, OP_GLOBAL_LOAD);
-    if (load)
-        build_global_store(call->builder, op_string(load, "global"), draw->results.at[0]);
+    store_state(call, state, draw->results.at[0]);
     return draw->results.at[1];
 }
 
@@ -110,22 +116,89 @@ static Value *lower_uniform(Call *call)
 }
 
 /* Box and Muller's transform makes two from each pair. */
-static Value *lower_normal(Call *call)
+static Value *normal_floats(const Call *call, Value *state, int64_t count)
 {
     Builder *builder = call->builder;
-    Dims shape = constant_shape(call, 0);
     const Type *element = result_element(call, 0);
-    int64_t count = dims_product(shape), pairs = divide_up(count, 2);
-    Term units = unit_floats(call, generator_state(call, 1), 2 * pairs,
-                             element->bits == 16 ? type_float(call->cx, FLOAT_F32) : element);
+    int64_t pairs = divide_up(count, 2);
+    Term units = unit_floats(call, state, 2 * pairs, element->bits == 16 ? type_float(call->cx, FLOAT_F32) : element);
     Value *paired = build_reshape(builder, units.value, DIMS(pairs, 2));
     Term radius = maximum(term(builder, slice_along(call, paired, 1, 0, 1)), number(1e-7));
     radius = square_root(multiply(logarithm(radius), number(-2)));
     Term angle = multiply(term(builder, slice_along(call, paired, 1, 1, 2)), number(2 * acos(-1)));
     Value *first = multiply(sine(angle), radius).value;
     Value *all = build_concatenate(builder, VALUES(first, multiply(cosine(angle), radius).value), 1);
-    all = slice_along(call, build_reshape(builder, all, DIMS(2 * pairs)), 0, 0, count);
-    return build_convert(builder, build_reshape(builder, all, shape), element);
+    return slice_along(call, build_reshape(builder, all, DIMS(2 * pairs)), 0, 0, count);
+}
+
+static Value *lower_normal(Call *call)
+{
+    Dims shape = constant_shape(call, 0);
+    Value *all = normal_floats(call, generator_state(call, 1), dims_product(shape));
+    return build_convert(call->builder, build_reshape(call->builder, all, shape), result_element(call, 0));
+}
+
+Value *advanced_counter(const Call *call, Value *counter, Value *steps)
+{
+    Term low = term(call->builder, slice_along(call, counter, 0, 0, 1)), sum = add(low, spread_like(call, steps, low));
+    Term carry = term_cast_to(less(sum, low), term_element(low));
+    Term high = add(carry, term(call->builder, slice_along(call, counter, 0, 1, 2)));
+    return build_concatenate(call->builder, VALUES(sum.value, high.value), 0);
+}
+
+static Value *advanced_state(const Call *call, Value *state, int64_t steps)
+{
+    Value *counter = advanced_counter(call, slice_along(call, state, 0, 1, 3),
+                                      build_scalar(call->builder, state->type->element, (double)steps));
+    return build_concatenate(call->builder, VALUES(slice_along(call, state, 0, 0, 1), counter), 0);
+}
+
+/* Each group of results has a stretch of the counter to itself, and takes the first draws there that lie within two
+ * deviations. Too few of 16 do once in 10^14 groups; then the rest are zero. */
+static Value *lower_truncated_normal(Call *call)
+{
+    enum { DRAWS = 16, COUNTS_PER_RESULT = 64 };
+    Builder *builder = call->builder;
+    Dims shape = constant_shape(call, 0);
+    const Type *element = result_element(call, 0);
+    int64_t group = element->bits == 64 ? 2 : 4, groups = divide_up(dims_product(shape), group);
+    Value *state = generator_state(call, 1), *all = zeros_of(call, DIMS(groups, group), element);
+    if (groups) {
+        CountedLoop loop = counted_loop_begin(builder, groups, VALUES(state, all));
+        Call inner = *call;
+        inner.builder = &loop.body;
+        Term drawn = term(inner.builder, normal_floats(&inner, loop.carried.at[0], DRAWS));
+        Value *kept =
+            slice_along(&inner, compacted(&inner, drawn.value, less(absolute(drawn), number(2))), 0, 0, group);
+        all = build_write_entry(inner.builder, loop.carried.at[1], 0, loop.counter,
+                                build_convert(inner.builder, kept, element));
+        Values after =
+            counted_loop_end(&loop, VALUES(advanced_state(&inner, loop.carried.at[0], group * COUNTS_PER_RESULT), all));
+        store_state(call, state, after.at[0]);
+        all = after.at[1];
+    }
+    return build_reshape(
+        builder, slice_along(call, build_reshape(builder, all, DIMS(groups * group)), 0, 0, dims_product(shape)),
+        shape);
+}
+
+/* Each row in turn changes places with itself or a later one. */
+static Value *lower_shuffle(Call *call)
+{
+    Value *x = operand(call, 0);
+    int64_t rows = value_rank(x) ? value_shape(x).at[0] : 0;
+    if (rows < 2)
+        return x;
+    Value *draws = philox(call, generator_state(call, 1), rows - 1, 32);
+    CountedLoop loop = counted_loop_begin(call->builder, rows - 1, VALUES(positions_along(call, DIMS(rows), 0).value));
+    Builder *body = &loop.body;
+    Term own = term(body, loop.counter);
+    Term draw = term_cast_to(term(body, build_read_entry(body, draws, 0, own.value)), term_element(own));
+    Value *other = add(own, term_binary(OP_REMAINDER, draw, subtract(number((double)rows), own))).value;
+    Value *order = loop.carried.at[0], *first = build_read_entry(body, order, 0, own.value);
+    order = build_write_entry(body, order, 0, own.value, build_read_entry(body, order, 0, other));
+    order = counted_loop_end(&loop, VALUES(build_write_entry(body, order, 0, other, first))).at[0];
+    return take_along(call, x, 0, order, 0);
 }
 
 /* Between the last two operands, if the op has them. */
@@ -169,6 +242,7 @@ static Value *lower_categorical(Call *call)
 
 const Lowering RANDOM_LOWERINGS[] = {
     {"tf.Multinomial tfl.multinomial", lower_categorical, 0, FROM_GLOBAL},
+    {"tf.RandomShuffle", lower_shuffle, 0, FROM_GLOBAL},
     {"tf.RandomStandardNormal tfl.random_standard_normal", lower_normal, 0, FROM_GLOBAL},
     {"tf.RandomUniform tfl.random_uniform", lower_uniform, 0, FROM_GLOBAL},
     {"tf.RandomUniformInt", lower_integers, 0, FROM_GLOBAL},
@@ -181,5 +255,9 @@ const Lowering RANDOM_LOWERINGS[] = {
     {"tf.StatelessRandomUniformFullInt tf.StatelessRandomUniformInt", lower_integers, 0, FROM_SEED},
     {"tf.StatelessRandomUniformFullIntV2 tf.StatelessRandomUniformIntV2", lower_integers, 0, FROM_KEY},
     {"tf.StatelessRandomUniformV2", lower_uniform, 0, FROM_KEY},
+    {"tf.StatelessShuffle", lower_shuffle, 0, FROM_KEY},
+    {"tf.StatelessTruncatedNormal", lower_truncated_normal, 0, FROM_SEED},
+    {"tf.StatelessTruncatedNormalV2", lower_truncated_normal, 0, FROM_KEY},
+    {"tf.TruncatedNormal", lower_truncated_normal, 0, FROM_GLOBAL},
     {NULL},
 };

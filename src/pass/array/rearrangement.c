@@ -53,6 +53,28 @@ static Value *lower_mirror_pad(Call *call)
     return x;
 }
 
+/* What lies in a margin is added to the entries that it mirrors. */
+static Value *lower_mirror_pad_gradient(Call *call)
+{
+    Builder *builder = call->builder;
+    Value *x = operand(call, 0), *zero = build_zero(builder, x->type->element);
+    int skipped = word_attribute(call, "mode", "REFLECT|SYMMETRIC") == 0;
+    Margins margins = margins_operand(call, 1, value_rank(x), 0, value_rank(x));
+    for (int axis = 0; axis < margins.low.count; axis++) {
+        int64_t low = margins.low.at[axis], high = margins.high.at[axis], end = value_shape(x).at[axis] - high;
+        if (!low && !high)
+            continue;
+        int64_t room = end - low - skipped;
+        EXPECT(call, max64(low, high) <= room, "has margins that are wider than what they mirror");
+        Value *before = build_reverse(builder, slice_along(call, x, axis, 0, low), DIMS(axis));
+        Value *after = build_reverse(builder, slice_along(call, x, axis, end, end + high), DIMS(axis));
+        x = slice_along(call, x, axis, low, end);
+        x = build_binary(builder, OP_ADD, x, pad_along(call, before, zero, axis, skipped, room - low));
+        x = build_binary(builder, OP_ADD, x, pad_along(call, after, zero, axis, room - high, skipped));
+    }
+    return x;
+}
+
 static Value *lower_dilate(Call *call)
 {
     Value *x = operand(call, 0);
@@ -63,10 +85,22 @@ static Value *lower_dilate(Call *call)
     return build_pad(call->builder, x, scalar_operand(call, 2), none, none, gaps);
 }
 
+static Dims flagged_axes(const Call *call)
+{
+    Call numbered = *call;
+    numbered.operands = VALUES(operand(call, 0), build_convert(call->builder, operand(call, 1), i32_element(call)));
+    Dims flags = constant_integers(&numbered, 1), axes = NO_DIMS;
+    expect_same_shape(call, DIMS(flags.count), DIMS(value_rank(operand(call, 0))));
+    for (int i = 0; i < flags.count; i++)
+        axes = flags.at[i] ? dims_join(call->scratch, axes, DIMS(i)) : axes;
+    return axes;
+}
+
+/* The variant says that operand 1 has a flag for each axis. */
 static Value *lower_reverse(Call *call)
 {
     Value *x = operand(call, 0);
-    Dims axes = dims_copy(call->scratch, constant_integers(call, 1));
+    Dims axes = dims_copy(call->scratch, call->lowering->variant ? flagged_axes(call) : constant_integers(call, 1));
     for (int i = 0; i < axes.count; i++) {
         axes.at[i] = checked_axis(call, axes.at[i], value_rank(x));
         expect_unbounded(call, 0, (int)axes.at[i]);
@@ -130,9 +164,12 @@ static Value *lower_depth_move(Call *call)
     return features_first ? build_transpose(call->builder, x, DIMS(0, 3, 1, 2)) : x;
 }
 
+/* The older ops have square blocks, of a size in an attribute. The margins always come last. */
 static Dims blocks_operand(const Call *call)
 {
-    Dims blocks = constant_shape(call, 1);
+    Dims blocks = call->operands.count > 2
+                      ? constant_shape(call, 1)
+                      : checked_shape(call, dims_filled(call->scratch, 2, integer_attribute(call, "block_size", 0)));
     EXPECT(call, blocks.count < value_rank(operand_of_rank(call, 0, 1, MAX_RANK / 2)) && !dims_contain(blocks, 0),
            "has blocks %s, which do not fit its operand", dims_text(call->scratch, blocks));
     return blocks;
@@ -155,7 +192,8 @@ static Value *lower_space_to_batch(Call *call)
     Dims blocks = blocks_operand(call);
     Value *x = operand(call, 0);
     int rank = value_rank(x);
-    x = padded(call, x, build_zero(call->builder, x->type->element), margins_operand(call, 2, rank, 1, blocks.count));
+    x = padded(call, x, build_zero(call->builder, x->type->element),
+               margins_operand(call, call->operands.count - 1, rank, 1, blocks.count));
     Dims shape = dims_copy(call->scratch, value_shape(x));
     for (int i = 0; i < blocks.count; i++)
         shape.at[i + 1] /= blocks.at[i];
@@ -174,20 +212,22 @@ static Value *lower_batch_to_space(Call *call)
     for (int i = 0; i < blocks.count; i++)
         shape.at[i + 1] *= blocks.at[i];
     x = shuffle(call, x, split, dims_inverse(call->scratch, blocks_to_front(call, blocks.count, shape.count)), shape);
-    Margins crops = margins_operand(call, 2, shape.count, 1, blocks.count);
+    Margins crops = margins_operand(call, call->operands.count - 1, shape.count, 1, blocks.count);
     for (int axis = 1; axis <= blocks.count; axis++)
         x = slice_along(call, x, axis, crops.low.at[axis], shape.at[axis] - crops.high.at[axis]);
     return x;
 }
 
 const Lowering REARRANGEMENT_LOWERINGS[] = {
-    {"tf.BatchToSpaceND tfl.batch_to_space_nd", lower_batch_to_space, MOVES},
+    {"tf.BatchToSpace tf.BatchToSpaceND tfl.batch_to_space_nd", lower_batch_to_space, MOVES},
     {"tf.DepthToSpace tfl.depth_to_space", lower_depth_move, BY_ROW | MOVES, true},
     {"tf.MirrorPad tfl.mirror_pad", lower_mirror_pad, BY_ELEMENT | MOVES},
+    {"tf.MirrorPadGrad", lower_mirror_pad_gradient},
     {"tf.Pad tf.PadV2 tfl.pad tfl.padv2", lower_pad, BY_ELEMENT | MOVES},
+    {"tf.Reverse", lower_reverse, BY_ELEMENT, true},
     {"tf.ReverseV2 tfl.reverse_v2", lower_reverse, BY_ELEMENT | MOVES},
     {"tf.Roll", lower_roll},
-    {"tf.SpaceToBatchND tfl.space_to_batch_nd", lower_space_to_batch, MOVES},
+    {"tf.SpaceToBatch tf.SpaceToBatchND tfl.space_to_batch_nd", lower_space_to_batch, MOVES},
     {"tf.SpaceToDepth tfl.space_to_depth", lower_depth_move, BY_ROW | MOVES, false},
     {"tfl.dilate", lower_dilate, MOVES},
     {NULL},

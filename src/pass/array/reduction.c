@@ -119,6 +119,15 @@ static Value *lower_arg_extreme(Call *call)
     return finish_reduction(call, build_convert(call->builder, position, result_element(call, 0)), DIMS(axis));
 }
 
+/* Moves the entries towards the end, or the start, and fills up with the combiner's identity. */
+static Value *shifted(const Call *call, OpKind combiner, Value *x, int axis, int64_t distance, bool reverse)
+{
+    int64_t size = value_shape(x).at[axis], low = reverse ? 0 : min64(distance, size),
+            high = min64(distance, size) - low;
+    return pad_along(call, slice_along(call, x, axis, high, size - low), identity_of(call, combiner, x->type->element),
+                     axis, low, high);
+}
+
 Value *accumulate_along(const Call *call, OpKind combiner, Value *x, int axis, bool exclusive, bool reverse)
 {
     int64_t size = value_shape(x).at[axis];
@@ -128,10 +137,7 @@ Value *accumulate_along(const Call *call, OpKind combiner, Value *x, int axis, b
     window.sizes.at[axis] = size;
     (reverse ? window.high : window.low).at[axis] = size - 1;
     Value *totals = reduce_windows(call, combiner, x, window);
-    if (!exclusive)
-        return totals;
-    return pad_along(call, slice_along(call, totals, axis, reverse, size - !reverse),
-                     identity_of(call, combiner, x->type->element), axis, !reverse, reverse);
+    return exclusive ? shifted(call, combiner, totals, axis, 1, reverse) : totals;
 }
 
 static Value *lower_running_total(Call *call)
@@ -143,6 +149,27 @@ static Value *lower_running_total(Call *call)
     return build_convert(call->builder, totals, operand(call, 0)->type->element);
 }
 
+static Term log_of_sum(Term x, Term y)
+{
+    Term larger = maximum(x, y);
+    Term sum = add(larger, log_plus_one(exponential(subtract(minimum(x, y), larger))));
+    return choose(is_finite(larger), sum, larger);
+}
+
+/* Each step doubles the run of entries that a total covers. */
+static Value *lower_running_log_sum(Call *call)
+{
+    float_operand(call, 0);
+    Term x = input_for(call, OP_MAXIMUM);
+    int axis = axis_operand(call, 1, value_rank(x.value));
+    if (integer_attribute(call, "exclusive", 0))
+        x.value = shifted(call, OP_MAXIMUM, x.value, axis, 1, integer_attribute(call, "reverse", 0));
+    for (int64_t reach = 1; reach < value_shape(x.value).at[axis]; reach *= 2)
+        x = log_of_sum(x, term(call->builder,
+                               shifted(call, OP_MAXIMUM, x.value, axis, reach, integer_attribute(call, "reverse", 0))));
+    return term_cast_to(x, operand(call, 0)->type->element).value;
+}
+
 const Lowering REDUCTION_LOWERINGS[] = {
     {"tf.All tfl.reduce_all", lower_reduction, OWN_BOUNDS, OP_AND},
     {"tf.Any tfl.reduce_any", lower_reduction, OWN_BOUNDS, OP_OR},
@@ -151,6 +178,7 @@ const Lowering REDUCTION_LOWERINGS[] = {
     {"tf.BiasAddGrad", lower_bias_gradient},
     {"tf.Cumprod", lower_running_total, BY_ELEMENT, OP_MULTIPLY},
     {"tf.Cumsum tfl.cumsum", lower_running_total, BY_ELEMENT, OP_ADD},
+    {"tf.CumulativeLogsumexp", lower_running_log_sum, BY_ELEMENT},
     {"tf.EuclideanNorm", lower_euclidean_norm, OWN_BOUNDS},
     {"tf.L2Loss", lower_l2_loss, OWN_BOUNDS},
     {"tf.Max tfl.reduce_max", lower_reduction, OWN_BOUNDS | MOVES, OP_MAXIMUM},

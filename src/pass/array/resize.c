@@ -142,10 +142,19 @@ static Dims wanted_size(const Call *call)
     return size;
 }
 
-static Value *lower_resize(Call *call)
+static Value *resize_axis(const Call *call, Value *x, int axis, int64_t to)
 {
     static Value *(*const methods[])(const Call *, Value *, int, Stretch) = {resize_nearest, resize_bilinear,
                                                                              resize_bicubic, resize_area};
+    int64_t from = value_shape(x).at[axis];
+    Stretch stretch = {from, to, .corners = integer_attribute(call, "align_corners", 0),
+                       .centers = integer_attribute(call, "half_pixel_centers", 0)};
+    stretch.scale = stretch.corners && to > 1 ? (float)(from - 1) / (float)(to - 1) : (float)from / (float)to;
+    return from == to ? x : methods[call->lowering->variant](call, x, axis, stretch);
+}
+
+static Value *lower_resize(Call *call)
+{
     static const char *const names[] = {"nearest", "bilinear", "bicubic", "area"};
     Context *cx = call->cx;
     int method = call->lowering->variant;
@@ -157,12 +166,8 @@ static Value *lower_resize(Call *call)
     Value *x = composite.argument;
     if (method != NEAREST)
         x = build_convert(call->builder, x, type_float(cx, FLOAT_F32));
-    for (int axis = 2; axis > 0; axis--) {
-        int64_t from = value_shape(x).at[axis], to = size.at[axis - 1];
-        float scale = corners && to > 1 ? (float)(from - 1) / (float)(to - 1) : (float)from / (float)to;
-        if (from != to)
-            x = methods[method](call, x, axis, (Stretch){from, to, scale, corners, centers});
-    }
+    for (int axis = 2; axis > 0; axis--)
+        x = resize_axis(call, x, axis, size.at[axis - 1]);
     if (method != NEAREST && type_is_integer(element))
         x = build_unary(call->builder, OP_ROUND_NEAREST_AFZ, x);
     return composite_end(call, &composite, "tensel.resize",
@@ -170,6 +175,26 @@ static Value *lower_resize(Call *call)
                                                          {"align_corners", attribute_bool(cx, corners)},
                                                          {"half_pixel_centers", attribute_bool(cx, centers)})),
                          method == NEAREST ? x : build_convert(call->builder, x, element));
+}
+
+/* Resizing is linear, so what it makes of an identity matrix is the matrix to multiply the slope by. */
+static Value *lower_resize_gradient(Call *call)
+{
+    Builder *builder = call->builder;
+    Dims size = call->lowering->variant == NEAREST ? wanted_size(call)
+                                                   : dims_part(value_shape(operand_of_rank(call, 1, 4, 4)), 1, 3);
+    Value *slope = term_widen(term(builder, operand_of_rank(call, 0, 4, 4))).value;
+    const Type *element = slope->type->element;
+    for (int i = 0; i < 2; i++) {
+        Dims square = DIMS(size.at[i], size.at[i]);
+        EXPECT(call, size.at[i] && value_shape(slope).at[1], "needs a positive height and width, before and after");
+        Term rows = positions_along(call, square, 0);
+        Term ones = term_cast_to(equal(rows, positions_along(call, square, 1)), type_float(call->cx, FLOAT_F32));
+        Value *weights = build_convert(builder, resize_axis(call, ones.value, 1, value_shape(slope).at[1]), element);
+        slope = build_dot_general(builder, slope, weights, (Dims[]){NO_DIMS, NO_DIMS}, (Dims[]){DIMS(1), DIMS(1)},
+                                  element, NULL);
+    }
+    return build_convert(builder, build_transpose(builder, slope, DIMS(0, 2, 3, 1)), result_element(call, 0));
 }
 
 enum { LANCZOS_3, LANCZOS_1, LANCZOS_5, GAUSSIAN, BOX, TRIANGLE, KEYS, MITCHELL };
@@ -232,8 +257,11 @@ static Value *lower_scale_and_translate(Call *call)
 const Lowering RESIZE_LOWERINGS[] = {
     {"tf.ResizeArea", lower_resize, BY_ROW, AREA},
     {"tf.ResizeBicubic", lower_resize, BY_ROW, BICUBIC},
+    {"tf.ResizeBicubicGrad", lower_resize_gradient, 0, BICUBIC},
     {"tf.ResizeBilinear tfl.resize_bilinear", lower_resize, BY_ROW, BILINEAR},
+    {"tf.ResizeBilinearGrad", lower_resize_gradient, 0, BILINEAR},
     {"tf.ResizeNearestNeighbor tfl.resize_nearest_neighbor", lower_resize, BY_ROW | MOVES, NEAREST},
+    {"tf.ResizeNearestNeighborGrad", lower_resize_gradient, 0, NEAREST},
     {"tf.ScaleAndTranslate", lower_scale_and_translate, BY_ROW},
     {NULL},
 };

@@ -240,10 +240,41 @@ static Value *lower_stitch(Call *call)
     return merged;
 }
 
+static Value *lower_row_update(Call *call)
+{
+    Value *x = operand_of_rank(call, 0, 1, MAX_RANK);
+    Value *rows = checked_indices(call, 1, DIMS(value_shape(x).at[0]));
+    return scatter_rows(call, call->lowering->variant, x, rows, operand(call, 2));
+}
+
+/* Values outside the range count for the bin at that end. */
+static Value *lower_histogram(Call *call)
+{
+    Builder *builder = call->builder;
+    const Type *f64 = type_float(call->cx, FLOAT_F64), *element = result_element(call, 0);
+    int64_t bins = constant_integer(call, 2);
+    EXPECT(call, bins > 0, "needs a positive number of bins");
+    expect_same_shape(call, value_shape(operand(call, 1)), DIMS(2));
+    Term x = operand_term(call, 0), ends[2];
+    for (int i = 0; i < 2; i++)
+        ends[i] = term(builder, build_reshape(builder, slice_along(call, operand(call, 1), 0, i, i + 1), NO_DIMS));
+    assert_at_run(call, less(ends[0], ends[1]), "needs a range that starts below its end");
+    Term step = divide(term_cast_to(subtract(ends[1], ends[0]), f64), number((double)bins));
+    Term low = spread_like(call, ends[0].value, x);
+    Term place = divide(term_cast_to(subtract(maximum(x, low), low), f64), spread_like(call, step.value, x));
+    place = term_cast_to(minimum(place, number((double)(bins - 1))), i32_element(call));
+    return scatter_rows(call, OP_ADD, zeros_of(call, DIMS(bins), element), place.value,
+                        build_scalar(builder, element, 1));
+}
+
 const Lowering SCATTER_LOWERINGS[] = {
     {"tf.Bincount", lower_bin_count, OWN_BOUNDS, false},
     {"tf.DenseBincount", lower_bin_count, OWN_BOUNDS, true},
     {"tf.DynamicStitch tf.ParallelDynamicStitch", lower_stitch, OWN_BOUNDS},
+    {"tf.HistogramFixedWidth", lower_histogram},
+    {"tf.InplaceAdd", lower_row_update, 0, OP_ADD},
+    {"tf.InplaceSub", lower_row_update, 0, OP_SUBTRACT},
+    {"tf.InplaceUpdate", lower_row_update, 0, OP_UNREGISTERED},
     {"tf.InvertPermutation", lower_invert_permutation},
     {"tf.ScatterNd tfl.scatter_nd", lower_scatter_nd, OWN_BOUNDS},
     {"tf.SegmentMax", lower_segments, OWN_BOUNDS, OP_MAXIMUM},
@@ -251,6 +282,7 @@ const Lowering SCATTER_LOWERINGS[] = {
     {"tf.SegmentMin", lower_segments, OWN_BOUNDS, OP_MINIMUM},
     {"tf.SegmentProd", lower_segments, OWN_BOUNDS, OP_MULTIPLY},
     {"tf.SegmentSum tfl.segment_sum", lower_segments, OWN_BOUNDS, OP_ADD},
+    {"tf.SegmentSumV2 tf.UnsortedSegmentSum tfl.unsorted_segment_sum", lower_unsorted_segments, OWN_BOUNDS, OP_ADD},
     {"tf.SparseSegmentMean tf.SparseSegmentMeanWithNumSegments", lower_sparse_segments, OWN_BOUNDS, SEGMENT_MEAN},
     {"tf.SparseSegmentSqrtN tf.SparseSegmentSqrtNWithNumSegments", lower_sparse_segments, OWN_BOUNDS,
      SEGMENT_ROOT_MEAN},
@@ -265,6 +297,5 @@ const Lowering SCATTER_LOWERINGS[] = {
     {"tf.UnsortedSegmentMax tfl.unsorted_segment_max", lower_unsorted_segments, OWN_BOUNDS, OP_MAXIMUM},
     {"tf.UnsortedSegmentMin tfl.unsorted_segment_min", lower_unsorted_segments, OWN_BOUNDS, OP_MINIMUM},
     {"tf.UnsortedSegmentProd tfl.unsorted_segment_prod", lower_unsorted_segments, OWN_BOUNDS, OP_MULTIPLY},
-    {"tf.SegmentSumV2 tf.UnsortedSegmentSum tfl.unsorted_segment_sum", lower_unsorted_segments, OWN_BOUNDS, OP_ADD},
     {NULL},
 };

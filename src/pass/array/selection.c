@@ -1,7 +1,7 @@
 /* Choosing entries by their values. Most of these results have a size that depends on the data. */
 #include "pass/array/family.h"
 
-static Term count_of(const Call *call, Term flags)
+Term count_of(const Call *call, Term flags)
 {
     return term(call->builder, reduce_over(call, OP_ADD, term_cast_to(flags, i32_element(call)).value, DIMS(0)));
 }
@@ -13,8 +13,7 @@ static Term ranks_of(const Call *call, Term flags)
     return subtract(term(call->builder, accumulate_along(call, OP_ADD, ones.value, 0, false, false)), ones);
 }
 
-/* The rows whose flag is set, moved to the front. */
-static Value *compacted(const Call *call, Value *rows, Term flags)
+Value *compacted(const Call *call, Value *rows, Term flags)
 {
     Term places = choose(flags, ranks_of(call, flags), number(-1));
     return scatter_rows(call, OP_UNREGISTERED, zeros_of(call, value_shape(rows), rows->type->element), places.value,
@@ -25,16 +24,11 @@ static Value *lower_where(Call *call)
 {
     Builder *builder = call->builder;
     Term x = term(builder, masked_operand(call, 0, build_zero(builder, operand(call, 0)->type->element)));
-    Dims shape = value_shape(x.value), strides = dims_strides(call->scratch, shape);
+    Dims shape = value_shape(x.value);
     int64_t count = dims_product(shape);
     Term flags = term(builder, build_reshape(builder, not_equal(x, number(0)).value, DIMS(count)));
     Value *found = compacted(call, positions_along(call, DIMS(count), 0).value, flags);
-    Term places = term(builder, broadcast_along(call, found, DIMS(count, shape.count), 0));
-    if (shape.count > 1 && count) {
-        places = divide(places, spread_like(call, build_integers(builder, strides, i32_element(call)), places));
-        places = term_binary(OP_REMAINDER, places,
-                             spread_like(call, build_integers(builder, shape, i32_element(call)), places));
-    }
+    Term places = coordinates_of(call, found, shape);
     return build_bounded(call, term_cast_to(places, result_element(call, 0)).value,
                          (Bound){count_of(call, flags).value, 0});
 }
@@ -77,11 +71,39 @@ static Term first_occurrences(const Call *call, Term x)
     return term(builder, scatter_rows(call, OP_UNREGISTERED, places.value, sorted.at[1], firsts));
 }
 
+/* The same for the entries along one axis. Two that are alike so far and in the next element get one number. */
+static Term first_equal_entries(const Call *call, Value *x, int axis)
+{
+    Builder *builder = call->builder;
+    int rank = value_rank(x);
+    if (rank == 1)
+        return first_occurrences(call, term(builder, x));
+    int64_t count = value_shape(x).at[axis], width = dims_product(dims_without(call, value_shape(x), axis));
+    x = build_transpose(builder, x, dims_inserted(call, dims_complement(call->scratch, rank, DIMS(axis)), 0, axis));
+    x = build_reshape(builder, x, DIMS(count, width));
+    Value *start = zeros_of(call, DIMS(count), i32_element(call));
+    if (!width)
+        return term(builder, start);
+    CountedLoop loop = counted_loop_begin(builder, width, VALUES(start));
+    Call inner = *call;
+    Builder *body = inner.builder = &loop.body;
+    const Type *wide = loop.counter->type->element;
+    Term here = first_occurrences(&inner, term(body, build_read_entry(body, x, 1, loop.counter)));
+    Term so_far = multiply(term_cast_to(term(body, loop.carried.at[0]), wide), number((double)count));
+    Term firsts = first_occurrences(&inner, add(so_far, term_cast_to(here, wide)));
+    return term(builder, counted_loop_end(&loop, VALUES(firsts.value)).at[0]);
+}
+
 static Value *lower_unique(Call *call)
 {
     Builder *builder = call->builder;
-    Term x = term(builder, operand_of_rank(call, 0, 1, 1)), firsts = first_occurrences(call, x);
-    Dims shape = value_shape(x.value);
+    bool has_axis = call->operands.count > 1 && constant_integers(call, 1).count;
+    Value *x = operand_of_rank(call, 0, 1, has_axis ? MAX_RANK : 1);
+    int axis = has_axis ? axis_operand(call, 1, value_rank(x)) : 0;
+    if (call->bounds[0].axis != axis)
+        expect_unbounded(call, 0, -1);
+    Term firsts = first_equal_entries(call, x, axis);
+    Dims shape = value_shape(firsts.value);
     Term places = positions_along(call, shape, 0), is_first = equal(firsts, places), in_use = term_filled(is_first, 1);
     if (call->bounds[0].size) {
         in_use = less(places, spread_like(call, call->bounds[0].size, places));
@@ -90,11 +112,13 @@ static Value *lower_unique(Call *call)
     Bound bound = {count_of(call, is_first).value, 0};
     Value *numbers = take_along(call, ranks_of(call, is_first).value, 0, firsts.value, 0);
     const Type *element = result_element(call, 1);
-    give_result(call, 1, build_bounded(call, build_convert(builder, numbers, element), call->bounds[0]));
+    give_result(call, 1,
+                build_bounded(call, build_convert(builder, numbers, element), (Bound){call->bounds[0].size, 0}));
     Value *counts =
         scatter_rows(call, OP_ADD, zeros_of(call, shape, element), numbers, term_cast_to(in_use, element).value);
     give_result(call, 2, build_bounded(call, counts, bound));
-    return build_bounded(call, compacted(call, x.value, is_first), bound);
+    Value *kept = take_along(call, x, axis, compacted(call, places.value, is_first), 0);
+    return build_bounded(call, kept, (Bound){bound.size, axis});
 }
 
 static Value *lower_largest(Call *call)
@@ -185,13 +209,26 @@ static Value *lower_list_difference(Call *call)
     return build_bounded(call, compacted(call, x, kept), bound);
 }
 
+/* The exact answer meets any target for the recall. */
+static Value *lower_approximate_largest(Call *call)
+{
+    Value *x = operand(call, 0);
+    int axis = checked_axis(call, integer_attribute(call, "reduction_dimension", -1), value_rank(x));
+    Values sorted = sort_by_first(call, VALUES(x, positions_along(call, value_shape(x), axis).value), axis,
+                                  integer_attribute(call, "is_max_k", 1) ? "GT" : "LT");
+    int64_t count = integer_attribute(call, "k", 1);
+    give_result(call, 1, slice_along(call, sorted.at[1], axis, 0, count));
+    return slice_along(call, sorted.at[0], axis, 0, count);
+}
+
 const Lowering SELECTION_LOWERINGS[] = {
+    {"tf.ApproxTopK", lower_approximate_largest},
     {"tf.DynamicPartition", lower_partition},
     {"tf.InTopK tf.InTopKV2", lower_in_top_k},
     {"tf.ListDiff", lower_list_difference},
     {"tf.LowerBound", lower_search_sorted, 0, false},
     {"tf.TopK tf.TopKV2 tfl.topk_v2", lower_largest, OWN_BOUNDS},
-    {"tf.Unique tf.UniqueWithCounts tfl.unique", lower_unique, OWN_BOUNDS},
+    {"tf.Unique tf.UniqueV2 tf.UniqueWithCounts tf.UniqueWithCountsV2 tfl.unique", lower_unique, OWN_BOUNDS},
     {"tf.UpperBound", lower_search_sorted, 0, true},
     {"tf.Where tfl.where", lower_where, OWN_BOUNDS},
     {NULL},

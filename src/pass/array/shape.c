@@ -316,6 +316,6 @@ const Lowering SHAPE_LOWERINGS[] = {
     {"tf.Tile tfl.tile", lower_tile, BY_ELEMENT | MOVES},
     {"tf.Transpose tfl.transpose", lower_transpose, OWN_BOUNDS | MOVES, false},
     {"tf.Unpack tfl.unpack", lower_unpack, OWN_BOUNDS | MOVES},
-    {"tfl.concatenation", lower_concatenate, OWN_BOUNDS | MOVES | ACTIVATED, AXIS_IN_ATTRIBUTE},
+    {"tf.ParallelConcat tfl.concatenation", lower_concatenate, OWN_BOUNDS | MOVES | ACTIVATED, AXIS_IN_ATTRIBUTE},
     {NULL},
 };

@@ -293,13 +293,34 @@ static Value *lower_strided_gradient(Call *call)
     return update_slice(call, zeros_of(call, constant_shape(call, 0), operand(call, 4)->type->element));
 }
 
+static Values start_indices(const Call *call, int index)
+{
+    Values starts = values_new(call->builder, value_rank(operand(call, 0)));
+    for (int i = 0; i < starts.count; i++)
+        starts.at[i] = entry_value(call, index_entry(call, index, i));
+    return starts;
+}
+
+/* The start is clamped, so that the update lies among the entries in use. */
 static Value *lower_dynamic_update(Call *call)
 {
+    Value *x = operand(call, 0), *update = operand_of_rank(call, 1, value_rank(x), value_rank(x));
+    Values starts = start_indices(call, 2);
+    Bound bound = call->bounds[0];
+    expect_unbounded(call, 1, -1);
+    if (bound.size) {
+        Term room = subtract(term(call->builder, bound.size), number((double)value_shape(update).at[bound.axis]));
+        starts.at[bound.axis] = minimum(term(call->builder, starts.at[bound.axis]), room).value;
+    }
+    return build_bounded(call, write_window(call, x, update, starts), bound);
+}
+
+static Value *lower_dynamic_slice(Call *call)
+{
     Value *x = operand(call, 0);
-    Values starts = values_new(call->builder, value_rank(x));
-    for (int i = 0; i < starts.count; i++)
-        starts.at[i] = entry_value(call, index_entry(call, 2, i));
-    return write_window(call, x, operand(call, 1), starts);
+    Dims sizes = constant_shape(call, 2);
+    EXPECT(call, sizes.count == value_rank(x), "has %d sizes for %d axes", sizes.count, value_rank(x));
+    return build_window_read(call->builder, x, start_indices(call, 1), sizes);
 }
 
 const Lowering SLICE_LOWERINGS[] = {
@@ -307,6 +328,7 @@ const Lowering SLICE_LOWERINGS[] = {
     {"tf.StridedSlice tfl.strided_slice", lower_strided_slice, OWN_BOUNDS | MOVES},
     {"tf.StridedSliceGrad", lower_strided_gradient},
     {"tf.TensorStridedSliceUpdate", lower_strided_update},
-    {"tf.XlaDynamicUpdateSlice tfl.dynamic_update_slice", lower_dynamic_update, MOVES},
+    {"tf.XlaDynamicSlice", lower_dynamic_slice},
+    {"tf.XlaDynamicUpdateSlice tfl.dynamic_update_slice", lower_dynamic_update, OWN_BOUNDS | MOVES},
     {NULL},
 };

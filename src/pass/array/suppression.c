@@ -7,6 +7,8 @@ static Term overlaps(const Call *call, const Contest *contest, Value *chosen)
 {
     Builder *builder = call->builder;
     Dims shape = value_shape(contest->scores);
+    if (contest->has_overlaps)
+        return term(builder, take_along(call, contest->boxes, 2, chosen, 1));
     Value *winner = take_along(call, contest->boxes, 1, chosen, 1);
     Value *sides[] = {contest->boxes, build_broadcast(builder, winner, value_shape(contest->boxes), DIMS(0, 2))};
     Term shared = number(1), areas[2] = {number(1), number(1)};
@@ -105,13 +107,15 @@ static Value *lower_non_max_suppression(Call *call)
 {
     Builder *builder = call->builder;
     int64_t count = value_shape(operand_of_rank(call, 1, 1, 1)).at[0];
-    expect_same_shape(call, value_shape(float_operand(call, 0)), DIMS(count, 4));
+    bool has_overlaps = call->lowering->variant;
+    int64_t width = has_overlaps ? count : 4;
+    expect_same_shape(call, value_shape(float_operand(call, 0)), DIMS(count, width));
     Value *scores = masked_operand(call, 1, identity_of(call, OP_MAXIMUM, float_operand(call, 1)->type->element));
     index_operand(call, 2);
     Entry most = trace_entry(call, scalar_operand(call, 2), 0);
     int64_t room = entry_limit(call, most), trips = min64(room, count);
     EXPECT(call, room >= 0, "asks for %" PRId64 " boxes", room);
-    Contest contest = {build_reshape(builder, operand(call, 0), DIMS(1, count, 4))};
+    Contest contest = {build_reshape(builder, operand(call, 0), DIMS(1, count, width)), .has_overlaps = has_overlaps};
     contest.scores = build_reshape(builder, scores, DIMS(1, count));
     contest.most = entry_value(call, most);
     contest.overlap_limit = setting(call, 3, float_attribute(call, "iou_threshold", 0.5));
@@ -179,5 +183,6 @@ const Lowering SUPPRESSION_LOWERINGS[] = {
     {"tf.NonMaxSuppression tf.NonMaxSuppressionV2 tf.NonMaxSuppressionV3 tf.NonMaxSuppressionV4 tf.NonMaxSuppressionV5 "
      "tfl.non_max_suppression_v4 tfl.non_max_suppression_v5",
      lower_non_max_suppression, OWN_BOUNDS},
+    {"tf.NonMaxSuppressionWithOverlaps", lower_non_max_suppression, OWN_BOUNDS, true},
     {NULL},
 };

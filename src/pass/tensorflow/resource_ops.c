@@ -22,6 +22,7 @@ static const char *name_on_values(Arena *arena, const Op *op)
     case OP_TF_RESOURCE_SCATTER_ND_SUB: return "tf.TensorScatterSub";
     case OP_TF_RESOURCE_SCATTER_ND_UPDATE: return "tf.TensorScatterUpdate";
     case OP_TF_RESOURCE_STRIDED_SLICE_ASSIGN: return "tf.TensorStridedSliceUpdate";
+    case OP_TF_RNG_READ_AND_SKIP: return "tf._RngSkip";
     case OP_TF_VARIABLE_SHAPE: return "tf.Shape";
     default: return is_update(op) ? arena_format(arena, "tf._%s", op->name + strlen(RESOURCE)) : NULL;
     }
@@ -52,11 +53,12 @@ static Status decompose(const Editor *editor, Op *op, const char *name)
         return op_error(editor->cx, op, "does not take a variable first");
     if (op->kind == OP_TF_RESOURCE_GATHER)
         operands = values_join(&builder, operands, VALUES(tf_integer(&builder, op_integer(op, "batch_dims", 0))));
-    Values like = op->results.count ? op->results : values_range(operands, 0, count);
+    bool writes = !op->results.count || op->kind == OP_TF_RNG_READ_AND_SKIP;
+    Values like = !writes ? op->results : values_range(operands, 0, count);
     Op *on_values = tf_op_named(&builder, name, operands, values_types(editor->scratch, like), op->attributes);
-    for (int i = 0; !op->results.count && i < count; i++)
+    for (int i = 0; writes && i < count; i++)
         tf_assign_variable(&builder, op_operand(op, i), on_values->results.at[i]);
-    replace_with_casts(editor, op, on_values->results);
+    replace_with_casts(editor, op, writes ? operands : on_values->results);
     return STATUS_OK;
 }
 
@@ -68,7 +70,7 @@ static Status decompose_resource_op(void *user, Op *op)
         Builder builder = builder_before(editor, op);
         const Attribute *yes = attribute_splat(cx, type_tensor(cx, NO_DIMS, type_bool(cx)), &(bool){true});
         replace_with_casts(editor, op, VALUES(tf_constant(&builder, yes)));
-    } else if (op->kind == OP_TF_DESTROY_RESOURCE_OP) {
+    } else if (op->kind == OP_TF_DESTROY_RESOURCE_OP || op->kind == OP_TF_DISABLE_COPY_ON_READ) {
         op_erase(op);
     }
     const char *name = name_on_values(editor->scratch, op);

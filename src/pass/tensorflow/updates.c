@@ -158,11 +158,28 @@ static Value *lower_ftrl(Call *call)
 static Value *lower_scatter(Call *call)
 {
     Value *x = operand_of_rank(call, 0, 1, MAX_RANK), *indices = index_operand(call, 1);
+    expect_unbounded(call, 0, -1);
+    checked_indices(call, 1, DIMS(value_shape(x).at[0]));
+    indices = masked_operand(call, 1, identity_of(call, OP_MINIMUM, indices->type->element));
     Dims shape =
         checked_shape(call, dims_join(call->scratch, value_shape(indices), dims_without(call, value_shape(x), 0)));
     Value *updates = broadcast_to_shape(call, operand(call, 2), shape);
-    indices = build_reshape(call->builder, indices, dims_inserted(call, value_shape(indices), value_rank(indices), 1));
-    return scatter_entries(call, call->lowering->variant, x, indices, updates);
+    return scatter_rows(call, call->lowering->variant, x, indices, updates);
+}
+
+/* A generator's state is a counter of two words and a key. Each number that is asked for may use 256 counts. */
+static Value *lower_generator_skip(Call *call)
+{
+    Builder *builder = call->builder;
+    const Type *word = type_integer(call->cx, 64, UNSIGNED);
+    Value *state = index_operand(call, 0);
+    EXPECT(call, dims_equal(value_shape(state), DIMS(3)) && state->type->element->bits == 64,
+           "needs the state of a Philox generator");
+    Term steps = multiply(term_cast_to(term(builder, scalar_operand(call, 2)), word), number(256));
+    Value *counter =
+        advanced_counter(call, build_bitcast(builder, slice_along(call, state, 0, 0, 2), word), steps.value);
+    counter = build_bitcast(builder, counter, state->type->element);
+    return build_concatenate(builder, VALUES(counter, slice_along(call, state, 0, 2, 3)), 0);
 }
 
 const Lowering UPDATE_LOWERINGS[] = {
@@ -181,12 +198,13 @@ const Lowering UPDATE_LOWERINGS[] = {
     {"tf._ApplyProximalAdagrad", lower_proximal, .variant = true},
     {"tf._ApplyRMSProp", lower_rms_prop},
     {"tf._ApplyCenteredRMSProp", lower_rms_prop, .variant = true},
-    {"tf._ScatterAdd", lower_scatter, .variant = OP_ADD},
-    {"tf._ScatterDiv", lower_scatter, .variant = OP_DIVIDE},
-    {"tf._ScatterMax", lower_scatter, .variant = OP_MAXIMUM},
-    {"tf._ScatterMin", lower_scatter, .variant = OP_MINIMUM},
-    {"tf._ScatterMul", lower_scatter, .variant = OP_MULTIPLY},
-    {"tf._ScatterSub", lower_scatter, .variant = OP_SUBTRACT},
-    {"tf._ScatterUpdate", lower_scatter, .variant = OP_UNREGISTERED},
+    {"tf._RngSkip", lower_generator_skip},
+    {"tf._ScatterAdd", lower_scatter, OWN_BOUNDS, OP_ADD},
+    {"tf._ScatterDiv", lower_scatter, OWN_BOUNDS, OP_DIVIDE},
+    {"tf._ScatterMax", lower_scatter, OWN_BOUNDS, OP_MAXIMUM},
+    {"tf._ScatterMin", lower_scatter, OWN_BOUNDS, OP_MINIMUM},
+    {"tf._ScatterMul", lower_scatter, OWN_BOUNDS, OP_MULTIPLY},
+    {"tf._ScatterSub", lower_scatter, OWN_BOUNDS, OP_SUBTRACT},
+    {"tf._ScatterUpdate", lower_scatter, OWN_BOUNDS, OP_UNREGISTERED},
     {NULL},
 };
