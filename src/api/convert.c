@@ -6,6 +6,7 @@
 #include "format/mlir/text.h"
 #include "ir/verify.h"
 #include "pass/pipeline.h"
+#include "pass/tensorflow/tensorflow.h"
 
 typedef struct {
     tensel_model *model;
@@ -54,6 +55,17 @@ static Status make_tflite(Arena *scratch, const ConvertRequest *request)
     return write_tflite(request->model, scratch, exports.at, exports.count, options, request->output);
 }
 
+/* A graph whose control flow has no such form stays as it was read. */
+static Op *without_executor(Context *cx, Arena *scratch, tensel_model *model)
+{
+    Op *module, *function;
+    int earlier = cx->diagnostics.count;
+    if (model_copy(model, scratch, false, &module, &function) == STATUS_OK && make_functional(cx, module) == STATUS_OK)
+        return module;
+    cx->diagnostics.count = earlier;
+    return model->module;
+}
+
 static Status convert(Context *cx, Arena *scratch, void *argument)
 {
     const ConvertRequest *request = argument;
@@ -69,6 +81,8 @@ static Status convert(Context *cx, Arena *scratch, void *argument)
         return error_at(cx, NULL, "state can only be made explicit in StableHLO; give --to stablehlo");
     else if (request->inputs && first_without_size(request->model->inputs))
         diagnose(cx, SEVERITY_WARNING, NULL, "the model's shapes stay open; --to stablehlo fixes them");
+    if (module == request->model->module && request->model->is_from_tensorflow)
+        module = without_executor(cx, scratch, request->model);
 
     Text text = {.arena = scratch};
     mlir_print(cx, module, &(PrintOptions){.locations = request->options.print_locations}, &text);

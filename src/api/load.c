@@ -38,10 +38,15 @@ static bool is_keras_file(Bytes contents)
            (zip_recognize(contents) && memmem(contents.at, contents.size, WEIGHTS, strlen(WEIGHTS)));
 }
 
+bool is_tensorflow_source(const ModelSource *source)
+{
+    return source->folder || (!tflite_recognize(source->contents) && graph_def_recognize(source->contents));
+}
+
 static Status read_module(Context *cx, const ModelSource *source, const ParseOptions *options, Op **module)
 {
     Bytes contents = source->contents;
-    if (!source->folder && !tflite_recognize(contents) && graph_def_recognize(contents))
+    if (!source->folder && is_tensorflow_source(source))
         return graph_def_read(cx, contents, options->file, source->fetches, source->fetch_count, module);
     if (source->fetch_count)
         return error_at(cx, NULL, "%s is no GraphDef, so it has no nodes to fetch", options->file);

@@ -17,5 +17,7 @@ typedef struct {
 
 /* Sets the contents or the folder. */
 Status open_model(Context *cx, Arena *arena, const char *path, ModelSource *source);
+/* Whether it is a SavedModel or a GraphDef. */
+bool is_tensorflow_source(const ModelSource *source);
 /* Recognises the format, reads it and verifies the result. */
 Status load_module(Context *cx, const ModelSource *source, const ParseOptions *options, Op **module);

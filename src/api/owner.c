@@ -171,7 +171,7 @@ tensel_error *owner_call(Owner *owner, Work *work, void *request)
     pthread_mutex_lock(&owner->lock);
     Status status = heap_protect(owner->cx->heap, perform, &call, &exhausted);
     arena_free(call.scratch);
-    owner->cx->diagnostics.count = 0;
+    clear_diagnostics(owner->cx);
     pthread_mutex_unlock(&owner->lock);
     return status != STATUS_OK && !call.error ? error_out_of_memory() : call.error;
 }

@@ -37,7 +37,9 @@ const char *intern(Context *cx, const char *name)
 __attribute__((format(printf, 4, 0))) static void record(Context *cx, Severity severity, const Location *loc,
                                                          const char *format, va_list arguments)
 {
-    Text message = {.arena = cx->arena};
+    if (!cx->messages)
+        cx->messages = arena_new(cx->heap);
+    Text message = {.arena = cx->messages};
     text_format_list(&message, format, arguments);
     PUSH(cx->arena, cx->diagnostics, {severity, loc, text_string(&message)});
 }
@@ -49,6 +51,13 @@ Status error_at(Context *cx, const Location *loc, const char *format, ...)
     record(cx, SEVERITY_ERROR, loc, format, arguments);
     va_end(arguments);
     return STATUS_ERROR;
+}
+
+void clear_diagnostics(Context *cx)
+{
+    arena_free(cx->messages);
+    cx->messages = NULL;
+    cx->diagnostics.count = 0;
 }
 
 void diagnose(Context *cx, Severity severity, const Location *loc, const char *format, ...)

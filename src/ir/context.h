@@ -29,6 +29,7 @@ typedef struct {
     Map ops_by_name;
     Set names, types, attributes;
     VECTOR(Diagnostic) diagnostics;
+    Arena *messages; /* their text; NULL while there is none */
     /* What the program around the library supplies. Each may be NULL. */
     const FileSystems *file_systems;
     const CustomCalls *custom_calls;
@@ -45,6 +46,8 @@ const char *intern_bytes(Context *cx, Bytes name);
 /* Records an error and returns STATUS_ERROR. Say what was found and what was expected. `loc` may be NULL. */
 Status error_at(Context *cx, const Location *loc, const char *format, ...) PRINTF_LIKE(3);
 void diagnose(Context *cx, Severity severity, const Location *loc, const char *format, ...) PRINTF_LIKE(4);
+/* Frees their text too, of which a model that prints makes more on every run. */
+void clear_diagnostics(Context *cx);
 
 /* For work that may go on for ever. Once it is cancelled, this is an error at `loc`. */
 Status check_cancelled(Context *cx, const Location *loc);

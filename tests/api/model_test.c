@@ -193,12 +193,33 @@ static void a_fault_leads_to_the_op_and_the_buffer(void **state)
     stop(&client);
 }
 
+static void printing_leaves_nothing_behind(void **state)
+{
+    static const char PRINTS[] = "func.func @main(%x: tensor<999xf32>) {\n"
+                                 "  \"tf.PrintV2\"(%x) {summarize = -1} : (tensor<999xf32>) -> ()\n  return\n}";
+    static const float x[999];
+    (void)state;
+    FOR_EACH_ENGINE (engine) {
+        Ledger ledger = {0};
+        tensel_model *model = model_from_text(PRINTS, &(tensel_environment){.allocator = counting_allocator(&ledger)});
+        tensel_instance *instance = instance_of_model(model, engine);
+        assert_success(tensel_run(instance, (const void *[]){x}, NULL));
+        int held = ledger.outstanding;
+        for (int i = 0; i < 200; i++)
+            assert_success(tensel_run(instance, (const void *[]){x}, NULL));
+        assert_int_equal(ledger.outstanding, held);
+        tensel_instance_free(instance);
+        tensel_model_free(model);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_are_cached_by_shape_and_options),
         cmocka_unit_test(wrong_requests_are_errors_that_outlive_the_model),
         cmocka_unit_test(a_run_allocates_nothing),
+        cmocka_unit_test(printing_leaves_nothing_behind),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(threads_share_a_model),
         cmocka_unit_test(a_fault_leads_to_the_op_and_the_buffer),

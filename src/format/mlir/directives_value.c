@@ -144,6 +144,22 @@ PRINT(common_operand_type)
     return operands_are(printing->op, 0, op_operand(printing->op, 0)->type);
 }
 
+/* A tensor, whose element is the result. */
+PARSE(extracted_type)
+{
+    const Type *type = parse_type(parser);
+    PUSH(parser->scratch, draft->operand_types, type);
+    PUSH(parser->scratch, draft->result_types, type_element(type));
+}
+
+PRINT(extracted_type)
+{
+    const Op *op = printing->op;
+    print_value_types(printer, op->operands);
+    return op->operands.count == 1 && op->results.count == 1 &&
+           op_result(op)->type == type_element(op_operand(op, 0)->type);
+}
+
 /* The directives below give the result's type alone where the operands' follow from it, and else the signature. */
 
 static bool accept_signature(Parser *parser, Draft *draft)
@@ -395,6 +411,7 @@ const Directive VALUE_DIRECTIVES[] = {
     {DIRECTIVE(passed_operands)},
     {DIRECTIVE(signature)},
     {DIRECTIVE(common_operand_type)},
+    {DIRECTIVE(extracted_type)},
     {DIRECTIVE(same_type)},
     {DIRECTIVE(only_type)},
     {DIRECTIVE(select_types)},

@@ -41,8 +41,18 @@ static bool is_open_dialect(const char *qualified_name)
     return strncmp(qualified_name, "tf.", strlen("tf.")) == 0;
 }
 
+/* ml_program's functions mean what func's do, and are read as those. */
+static const char *func_name(Parser *parser, const char *name)
+{
+    bool is_function = strcmp(name, "ml_program.func") == 0;
+    return is_function || strcmp(name, "ml_program.return") == 0
+               ? intern(parser->cx, is_function ? "func.func" : "func.return")
+               : name;
+}
+
 static void name_draft(Parser *parser, Draft *draft, const char *name)
 {
+    name = func_name(parser, name);
     draft->name = stablehlo_name(parser, name);
     draft->kind = op_kind_named(parser->cx, draft->name);
     if (!draft->kind)

@@ -1,29 +1,23 @@
 #include "format/tensorflow/checkpoint.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
+#include "format/tensorflow/folder.h"
 #include "ir/spelling.h"
-#include "support/file.h"
+
+#define PREFIX "variables/variables"
 
 /* A box of elements inside a tensor. */
 typedef struct {
     Dims start, size;
 } Box;
 
-static Status read_file(const Checkpoint *checkpoint, Arena *arena, const char *path, Bytes *contents)
-{
-    if (file_read_from(checkpoint->importer->cx->file_systems, arena, path, contents) == STATUS_OK)
-        return STATUS_OK;
-    return import_error(checkpoint->importer, "cannot read %s: %s", path, strerror(errno));
-}
-
 static Status open_index(Checkpoint *checkpoint)
 {
     Importer *importer = checkpoint->importer;
-    const char *path = arena_format(importer->scratch, "%s.index", checkpoint->prefix);
+    const char *path = PREFIX ".index";
     Bytes file;
-    TRY(read_file(checkpoint, importer->scratch, path, &file));
+    TRY(read_in_folder(importer, importer->scratch, path, &file, NULL));
     const char *fault = sorted_table_read(importer->scratch, file, &checkpoint->index);
     const Bytes *header = fault ? NULL : sorted_table_find(checkpoint->index, string_bytes(""));
     if (!header)
@@ -34,36 +28,73 @@ static Status open_index(Checkpoint *checkpoint)
     return STATUS_OK;
 }
 
-static Status find_entry(const Checkpoint *checkpoint, Bytes key, const char *name, Wire *entry)
+static Status find_entry(Checkpoint *checkpoint, Bytes key, const char *name, Wire *entry)
 {
+    if (!checkpoint->index.count)
+        TRY(open_index(checkpoint));
     const Bytes *found = sorted_table_find(checkpoint->index, key);
     *entry = wire_open(found ? *found : string_bytes(""), &checkpoint->importer->damaged);
     return found ? STATUS_OK : import_error(checkpoint->importer, "the checkpoint has no value for '%s'", name);
 }
 
-static Status read_data(Checkpoint *checkpoint, Wire entry, const char *name, int64_t size, const char **data)
+static const char *shard_path(const Checkpoint *checkpoint, Wire entry)
+{
+    const Importer *importer = checkpoint->importer;
+    return intern(importer->cx, arena_format(importer->scratch, PREFIX ".data-%05" PRId64 "-of-%05" PRId64,
+                                             wire_integer(entry, TAG_BUNDLE_ENTRY_SHARD_ID), checkpoint->shard_count));
+}
+
+static Status read_stored(Checkpoint *checkpoint, Wire entry, const char *name, Bytes *stored)
 {
     Importer *importer = checkpoint->importer;
-    const char *path =
-        intern(importer->cx, arena_format(importer->scratch, "%s.data-%05" PRId64 "-of-%05" PRId64, checkpoint->prefix,
-                                          wire_integer(entry, TAG_BUNDLE_ENTRY_SHARD_ID), checkpoint->shard_count));
+    const char *path = shard_path(checkpoint, entry);
     Bytes *shard = map_get(&checkpoint->shards, path);
     if (!shard) {
         shard = NEW(importer->scratch, Bytes);
-        TRY(read_file(checkpoint, importer->cx->arena, path, shard));
+        TRY(read_in_folder(importer, importer->cx->arena, path, shard, NULL));
         map_put(importer->scratch, &checkpoint->shards, path, shard);
     }
-    if (wire_integer(entry, TAG_BUNDLE_ENTRY_SIZE) != size)
-        return import_error(importer, "the checkpoint has %" PRId64 " bytes for '%s'; expected %" PRId64,
-                            wire_integer(entry, TAG_BUNDLE_ENTRY_SIZE), name, size);
-    Bytes rest = *shard, skipped, stored;
+    Bytes rest = *shard, skipped;
     if (!wire_take_bytes(&rest, (uint64_t)wire_integer(entry, TAG_BUNDLE_ENTRY_OFFSET), &skipped) ||
-        !wire_take_bytes(&rest, (uint64_t)size, &stored))
+        !wire_take_bytes(&rest, (uint64_t)wire_integer(entry, TAG_BUNDLE_ENTRY_SIZE), stored))
         return import_error(importer, "%s is truncated: it ends before the value of '%s' does", path, name);
-    if (masked_checksum(stored) != wire_field(entry, TAG_BUNDLE_ENTRY_CRC32C, WIRE_FIXED32).number)
-        return import_error(importer, "%s is damaged: the value of '%s' does not match its checksum", path, name);
-    *data = stored.at;
     return STATUS_OK;
+}
+
+static Status verify_checksum(const Checkpoint *checkpoint, Wire entry, const char *name, Bytes bytes)
+{
+    if (masked_checksum(bytes) == wire_field(entry, TAG_BUNDLE_ENTRY_CRC32C, WIRE_FIXED32).number)
+        return STATUS_OK;
+    return import_error(checkpoint->importer, "%s is damaged: the value of '%s' does not match its checksum",
+                        shard_path(checkpoint, entry), name);
+}
+
+static Status read_data(Checkpoint *checkpoint, Wire entry, const char *name, int64_t size, const char **data)
+{
+    if (wire_integer(entry, TAG_BUNDLE_ENTRY_SIZE) != size)
+        return import_error(checkpoint->importer, "the checkpoint has %" PRId64 " bytes for '%s'; expected %" PRId64,
+                            wire_integer(entry, TAG_BUNDLE_ENTRY_SIZE), name, size);
+    Bytes stored = {0};
+    TRY(read_stored(checkpoint, entry, name, &stored));
+    *data = stored.at;
+    return verify_checksum(checkpoint, entry, name, stored);
+}
+
+/* Stored as its length, a checksum of that, and its bytes. The entry's checksum takes the length as four bytes. */
+Status checkpoint_read_string(Checkpoint *checkpoint, const char *key, Bytes *string)
+{
+    Wire entry;
+    uint64_t length;
+    TRY(find_entry(checkpoint, string_bytes(key), key, &entry));
+    TRY(read_stored(checkpoint, entry, key, string));
+    if (!wire_take_varint(string, &length) || string->size < sizeof(uint32_t) ||
+        length != string->size - sizeof(uint32_t))
+        return import_error(checkpoint->importer, "the checkpoint's '%s' is not one string", key);
+    Text summed = {.arena = checkpoint->importer->scratch};
+    text_append_bytes(&summed, (const char *)&(uint32_t){(uint32_t)length}, sizeof(uint32_t));
+    text_append_bytes(&summed, string->at, string->size);
+    *string = (Bytes){string->at + sizeof(uint32_t), length};
+    return verify_checksum(checkpoint, entry, key, (Bytes){summed.at, summed.size});
 }
 
 /* Big-endian, behind as many one bits as it has bytes, so that bytes sort as numbers do. */
@@ -188,8 +219,6 @@ Status checkpoint_read(Checkpoint *checkpoint, const char *key, const char *part
     Wire entry;
     const Type *element, *type;
     const char *data;
-    if (!checkpoint->index.count)
-        TRY(open_index(checkpoint));
     TRY(find_entry(checkpoint, string_bytes(key), key, &entry));
     TRY(import_element_type(importer, wire_integer(entry, TAG_BUNDLE_ENTRY_DTYPE), &element));
     TRY(import_tensor_type(importer, wire_message(entry, TAG_BUNDLE_ENTRY_SHAPE), element, &type));

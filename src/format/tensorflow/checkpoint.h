@@ -1,13 +1,12 @@
-/* A checkpoint: PREFIX.index, and the shards PREFIX.data-00000-of-00002 and so on. */
+/* A SavedModel's checkpoint: variables.index, and the shards variables.data-00000-of-00002 and so on. */
 #pragma once
 
 #include "format/tensorflow/import.h"
 #include "format/tensorflow/sorted_table.h"
 
-/* Start with `{importer, prefix}`. Files are opened when first needed. */
+/* Start with `{importer}`. Files are opened when first needed. */
 typedef struct {
     Importer *importer;
-    const char *prefix;
     SortedTable index;
     int64_t shard_count;
     Map shards; /* from a path to its Bytes */
@@ -15,3 +14,5 @@ typedef struct {
 
 /* Verifies the tensor's checksum. `part` is empty, or the whole shape and a piece of it as in "4 6 0,2:-". */
 Status checkpoint_read(Checkpoint *checkpoint, const char *key, const char *part, const Attribute **value);
+/* Of a tensor that is one string. */
+Status checkpoint_read_string(Checkpoint *checkpoint, const char *key, Bytes *string);

@@ -32,6 +32,7 @@ typedef struct {
     Graph main;
     Map library;             /* from a function's name to its Graph */
     VECTOR(Graph *) callees; /* the functions that the module needs */
+    const char *folder;      /* of a SavedModel */
     const Node *node;        /* that errors are about; may be NULL */
 } Importer;
 

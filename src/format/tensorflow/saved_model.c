@@ -1,12 +1,11 @@
 /* A SavedModel: one signature, the variables that it uses, and what initializes them. */
-#include <errno.h>
 #include <stdlib.h>
 
-#include "format/tensorflow/checkpoint.h"
+#include "format/tensorflow/folder.h"
+#include "format/tensorflow/object_graph.h"
 #include "format/tensorflow/saver.h"
 #include "format/tensorflow/tensorflow.h"
 #include "ir/spelling.h"
-#include "support/file.h"
 
 static const char INITIALIZER_SIGNATURE[] = "__saved_model_init_op";
 
@@ -33,20 +32,21 @@ bool saved_model_recognize(Bytes contents)
     return is_binary(contents) || proto_text_recognize(&TENSORFLOW_SCHEMA, MESSAGE_SAVED_MODEL, contents);
 }
 
-static Status read_contents(Importer *importer, const char *folder, Bytes *contents)
+static Status read_contents(Importer *importer, Bytes *contents)
 {
     Context *cx = importer->cx;
+    bool is_missing;
     for (int is_text = 0; is_text < 2; is_text++) {
-        const char *path =
-            intern(cx, arena_format(importer->scratch, "%s/saved_model.pb%s", folder, is_text ? "txt" : ""));
+        const char *name = is_text ? "saved_model.pbtxt" : "saved_model.pb";
+        const char *path = intern(cx, arena_format(importer->scratch, "%s/%s", importer->folder, name));
         importer->file = location_file(cx, path, 0, 0);
-        if (file_read_from(cx->file_systems, cx->arena, path, contents) == STATUS_OK)
+        TRY(read_in_folder(importer, cx->arena, name, contents, &is_missing));
+        if (!is_missing)
             return is_text ? proto_text_to_wire(cx, &TENSORFLOW_SCHEMA, MESSAGE_SAVED_MODEL, *contents, path, contents)
                            : STATUS_OK;
-        if (errno != ENOENT)
-            return error_at(cx, NULL, "cannot read %s: %s", path, strerror(errno));
     }
-    return error_at(cx, NULL, "%s is a folder without a saved_model.pb; expected a SavedModel or a model file", folder);
+    return error_at(cx, NULL, "%s is a folder without a saved_model.pb; expected a SavedModel or a model file",
+                    importer->folder);
 }
 
 /* The one for serving, and among those the one that asks for no device. */
@@ -156,9 +156,8 @@ static Status add_global_tensor(SavedModel *model, const Node *node, const Resto
 static Status add_asset(SavedModel *model, const Node *node, const char *file)
 {
     Importer *importer = model->importer;
-    if (file[0] == '/' || strstr(arena_format(importer->scratch, "/%s/", file), "/../"))
-        return import_error(importer, "the asset '%s' lies outside the model's folder", file);
     const Attribute *path = attribute_string(importer->cx, arena_format(importer->scratch, "assets/%s", file));
+    TRY(expect_in_folder(importer, file[0] == '/' ? file : path->bytes.at));
     add_symbol(model, node, OP_TF_SAVED_MODEL_ASSET, attribute_dictionary(importer->cx, FIELDS({"filename", path})));
     return STATUS_OK;
 }
@@ -168,6 +167,10 @@ static Status bind_state(void *user, Subgraph *subgraph, const Node *node, Value
     SavedModel *model = user;
     Context *cx = model->importer->cx;
     const Restored *restored = node_is_variable(node) ? map_get(&model->restored, node) : NULL;
+    Restored by_object = {{{.part = ""}}};
+    if (!restored && node_is_variable(node))
+        TRY(find_object_key(&model->checkpoint, model->meta_graph, node, &by_object.tensors[0].key));
+    restored = by_object.tensors[0].key ? &by_object : restored;
     const char *asset = map_get(&model->assets, node->name);
     if (!restored && !asset && node_is(node, "Placeholder"))
         return import_error(model->importer, "the placeholder '%s' is needed, but is no input of the signature",
@@ -358,21 +361,21 @@ static Status import_initializers(SavedModel *model, const Subgraph *signature)
     return STATUS_OK;
 }
 
-static Status import_saved_model(Importer *importer, const char *folder, const char *name)
+static Status import_saved_model(Importer *importer, const char *name)
 {
     Bytes contents;
-    TRY(read_contents(importer, folder, &contents));
-    SavedModel model = {importer,
-                        choose_meta_graph(wire_open(contents, &importer->damaged)),
-                        {importer, arena_format(importer->scratch, "%s/variables/variables", folder)}};
+    TRY(read_contents(importer, &contents));
+    SavedModel model = {importer, choose_meta_graph(wire_open(contents, &importer->damaged)), {importer}};
     Entry signature = {0};
     TRY(choose_signature(&model, name, &signature));
     TRY(importer_open(importer, wire_message(model.meta_graph, TAG_META_GRAPH_GRAPH_DEF)));
     op_set_attribute(importer->cx, importer->module, "tf_saved_model.semantics", attribute_unit(importer->cx));
 
     Wire restore = wire_message(wire_message(model.meta_graph, TAG_META_GRAPH_SAVER_DEF), TAG_SAVER_RESTORE_OP_NAME);
-    if (restore.bytes.size)
-        TRY(trace_saver(importer, parse_endpoint(importer, restore.bytes).node, &model.restored));
+    const char *saver = parse_endpoint(importer, restore.bytes).node;
+    bool has_objects = wire_message(model.meta_graph, TAG_META_GRAPH_OBJECT_GRAPH_DEF).tag;
+    if (restore.bytes.size && (!has_objects || map_get(&importer->main.by_name, saver)))
+        TRY(trace_saver(importer, saver, &model.restored));
     FOR_EACH_FIELD (asset, model.meta_graph, TAG_META_GRAPH_ASSET_FILE_DEF)
         map_put(importer->scratch, &model.assets,
                 endpoint_of(importer, wire_message(asset, TAG_ASSET_TENSOR_INFO)).node,
@@ -386,8 +389,8 @@ static Status import_saved_model(Importer *importer, const char *folder, const c
 
 Status saved_model_read(Context *cx, const char *folder, const char *signature, Op **module)
 {
-    Importer importer = {cx, arena_new(cx->heap)};
-    Status status = import_saved_model(&importer, folder, signature);
+    Importer importer = {cx, arena_new(cx->heap), .folder = folder};
+    Status status = import_saved_model(&importer, signature);
     *module = importer.module;
     arena_free(importer.scratch);
     return status;
@@ -395,9 +398,9 @@ Status saved_model_read(Context *cx, const char *folder, const char *signature, 
 
 Status saved_model_signatures(Context *cx, const char *folder, const Attribute **keys)
 {
-    Importer importer = {cx, cx->arena};
+    Importer importer = {cx, cx->arena, .folder = folder};
     Bytes contents;
-    TRY(read_contents(&importer, folder, &contents));
+    TRY(read_contents(&importer, &contents));
     Wire meta_graph = choose_meta_graph(wire_open(contents, &importer.damaged));
     Entries all = sorted_entries(&importer, meta_graph, TAG_META_GRAPH_SIGNATURE_DEF);
     const Attribute **items = NEW_ARRAY(cx->arena, const Attribute *, all.count);

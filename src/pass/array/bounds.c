@@ -109,6 +109,27 @@ static void align_limits(Call *call)
             call->operands.at[i] = slice_along(call, operand(call, i), call->bounds[i].axis, 0, limit);
 }
 
+Value *operand_with_size(const Call *call, int index, int64_t size)
+{
+    Bound bound = call->bounds[index];
+    assert_at_run(call, equal(term(call->builder, bound.size), number((double)size)),
+                  arena_format(call->scratch, "needs operand %d to have %" PRId64 " entries along axis %d", index, size,
+                               bound.axis));
+    return slice_along(call, operand(call, index), bound.axis, 0, size);
+}
+
+void fit_bounds_to_others(const Call *call)
+{
+    for (int i = 0; i < call->operands.count; i++)
+        for (int j = 0; call->bounds[i].size && j < call->operands.count; j++) {
+            Bound bound = call->bounds[i];
+            int axis = bound.axis + value_rank(operand(call, j)) - value_rank(operand(call, i));
+            int64_t size = axis < 0 || call->bounds[j].size ? 1 : value_shape(operand(call, j)).at[axis];
+            if (size != 1 && size < value_shape(operand(call, i)).at[bound.axis])
+                call->operands.at[i] = operand_with_size(call, i, size);
+        }
+}
+
 void unwrap_bounds(Call *call)
 {
     unsigned flags = call->lowering->flags;
@@ -221,6 +242,11 @@ static int64_t find_limit(const Call *call, Entry entry, int depth)
     int kind = op && depth > 0 ? op->kind : OP_UNREGISTERED;
     if (noted) {
         limit = *noted;
+    } else if (kind == OP_SUBTRACT &&
+               map_get(&call->walk->limits, trace_entry(call, op_operand(op, 1), entry.position).base)) {
+        int64_t taken = trace_entry(call, op_operand(op, 1), entry.position).offset;
+        limit = find_limit(call, trace_entry(call, op_operand(op, 0), entry.position), depth - 1);
+        limit = limit == INT32_MAX ? limit : limit - clamp64(taken, INT32_MIN, INT32_MAX);
     } else if (kind == OP_REDUCE && combiner_kind(op_body(op, 0)) == OP_ADD) { /* a count of flags */
         const Op *cast = defined_by(op_operand(op, 0), OP_CONVERT);
         int64_t start;

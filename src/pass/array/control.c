@@ -354,7 +354,7 @@ const Lowering CONTROL_LOWERINGS[] = {
     {"tf.Case tf.StatelessCase tf.CaseRegion stablehlo.case", lower_case, WHOLE | MOVES},
     {"tf.While tf.StatelessWhile tf.WhileRegion tfl.while stablehlo.while", lower_while, WHOLE | MOVES},
     {"tf.Identity tf.IdentityN tf.StopGradient tf.PreventGradient tf.Snapshot tf.DeepCopy tf.GuaranteeConst "
-     "tf.PlaceholderWithDefault tf.DebugIdentityV2 tf.XlaSharding tf.LoopCond tensor.cast",
+     "tf.PlaceholderWithDefault tf.DebugIdentityV2 tf.XlaSharding tf.LoopCond tensor.cast tensor.extract",
      lower_identity, WHOLE | MOVES},
     {"tf.ToBool", lower_to_bool},
     {"tf.NoOp tfl.no_value", lower_nothing, WHOLE | MOVES},

@@ -107,6 +107,10 @@ int64_t entry_limit(const Call *call, Entry entry);
 Dims bounded_shape(const Call *call, int index, Bound *bound);
 /* Operand `index` with `filler` in place of what lies past its bound. */
 Value *masked_operand(const Call *call, int index, Value *filler);
+/* A bounded operand as a static one. The run checks the size. */
+Value *operand_with_size(const Call *call, int index, int64_t size);
+/* Where operands broadcast, a static one tells the size of one that is bounded along the same axis. */
+void fit_bounds_to_others(const Call *call);
 /* Refuses a bound on operand `index`, on any axis if `axis` is negative. */
 void expect_unbounded(const Call *call, int index, int axis);
 

@@ -1,5 +1,6 @@
 /* Reading entries by index. */
 #include "pass/array/family.h"
+#include "pass/general/match.h"
 
 static const Attribute *axes_attribute(Context *cx, Dims axes)
 {
@@ -83,7 +84,12 @@ static Value *lower_gather(Call *call)
     int batch_axes = asked == listed.count ? listed.count : checked_axis(call, asked, listed.count);
     EXPECT(call, batch_axes <= axis, "has more batch axes than lie before axis %d", axis);
     expect_same_shape(call, dims_part(listed, 0, batch_axes), dims_part(shape, 0, batch_axes));
-    Value *result = take_along(call, x, axis, checked_indices(call, !source, DIMS(shape.at[axis])), batch_axes);
+    Value *indices = checked_indices(call, !source, DIMS(shape.at[axis]));
+    /* As a slice, one size out of a shape can still be traced. */
+    int64_t only;
+    bool is_entry = shape.count == 1 && !listed.count && known_integer(settled(call, indices), &only) && only >= 0 && only < shape.at[0];
+    Value *result = is_entry ? build_reshape(call->builder, slice_along(call, x, 0, only, only + 1), NO_DIMS)
+                             : take_along(call, x, axis, indices, batch_axes);
     if (call->bounds[source].size && call->bounds[source].axis == axis) {
         Value *before_all = build_scalar(call->builder, operand(call, !source)->type->element, -1);
         Term in_use = term_cast_to(term(call->builder, masked_operand(call, !source, before_all)), i32_element(call));

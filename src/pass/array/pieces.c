@@ -94,6 +94,7 @@ Term spread_like(const Call *call, Value *x, Term like)
 Term broadcast_operand(const Call *call, int index)
 {
     Dims shape = NO_DIMS;
+    fit_bounds_to_others(call);
     for (int i = 0; i < call->operands.count; i++)
         shape = broadcast_shapes(call, shape, value_shape(operand(call, i)));
     return term(call->builder, broadcast_to_shape(call, operand(call, index), shape));

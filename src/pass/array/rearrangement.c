@@ -30,11 +30,35 @@ static Value *padded(const Call *call, Value *x, Value *padding, Margins margins
     return x;
 }
 
+/* Along one axis the size, or the amount after it, may depend on the data. That amount then stands as its limit. */
 static Value *lower_pad(Call *call)
 {
-    Value *x = operand(call, 0);
-    Value *padding = optional_operand(call, 2) ? scalar_operand(call, 2) : build_zero(call->builder, x->type->element);
-    return padded(call, x, padding, margins_operand(call, 1, value_rank(x), 0, value_rank(x)));
+    Builder *builder = call->builder;
+    Value *x = operand(call, 0), *amounts = index_operand(call, 1);
+    Value *padding = optional_operand(call, 2) ? scalar_operand(call, 2) : build_zero(builder, x->type->element);
+    int rank = value_rank(x);
+    expect_unbounded(call, 1, -1);
+    EXPECT(call, type_element_count(amounts->type) == 2 * rank, "has %" PRId64 " amounts in operand 1; expected %d",
+           type_element_count(amounts->type), 2 * rank);
+    Margins margins = {dims_new(call->scratch, rank), dims_new(call->scratch, rank)};
+    Bound bound = call->bounds[0];
+    for (int i = 0; i < 2 * rank; i++) {
+        Entry amount = trace_entry(call, amounts, i);
+        int64_t most = amount.base ? entry_limit(call, amount) : amount.offset;
+        EXPECT(call, !amount.base || (i % 2 && most < INT32_MAX && (!bound.size || bound.axis == i / 2)),
+               "needs operand 1 to follow from constants and the shapes of the inputs");
+        EXPECT(call, most >= 0 && most <= INT32_MAX, "has an amount of %" PRId64 " in operand 1", most);
+        (i % 2 ? margins.high : margins.low).at[i / 2] = most;
+        if (!amount.base && !(most && bound.size && bound.axis == i / 2))
+            continue;
+        Term more = term(builder, entry_value(call, amount));
+        assert_at_run(call, equal(more, clipped(more, 0, (double)most)), "has a negative amount");
+        Term size =
+            bound.size ? term(builder, bound.size) : number((double)(value_shape(x).at[i / 2] + margins.low.at[i / 2]));
+        bound = (Bound){add(more, size).value, i / 2};
+    }
+    bool grows = bound.size != call->bounds[0].size;
+    return build_bounded(call, padded(call, grows ? masked_operand(call, 0, padding) : x, padding, margins), bound);
 }
 
 static Value *lower_mirror_pad(Call *call)
@@ -101,11 +125,16 @@ static Value *lower_reverse(Call *call)
 {
     Value *x = operand(call, 0);
     Dims axes = dims_copy(call->scratch, call->lowering->variant ? flagged_axes(call) : constant_integers(call, 1));
-    for (int i = 0; i < axes.count; i++) {
+    for (int i = 0; i < axes.count; i++)
         axes.at[i] = checked_axis(call, axes.at[i], value_rank(x));
-        expect_unbounded(call, 0, (int)axes.at[i]);
-    }
-    return build_reverse(call->builder, x, axes);
+    x = build_reverse(call->builder, x, axes);
+    Bound bound = call->bounds[0];
+    if (!bound.size || !dims_contain(axes, bound.axis))
+        return x;
+    /* The entries in use are now at the end. */
+    int64_t limit = value_shape(x).at[bound.axis];
+    Term places = add(positions_along(call, DIMS(limit), 0), number((double)limit));
+    return take_along(call, x, bound.axis, subtract(places, spread_like(call, bound.size, places)).value, 0);
 }
 
 static Value *lower_roll(Call *call)
@@ -223,7 +252,7 @@ const Lowering REARRANGEMENT_LOWERINGS[] = {
     {"tf.DepthToSpace tfl.depth_to_space", lower_depth_move, BY_ROW | MOVES, true},
     {"tf.MirrorPad tfl.mirror_pad", lower_mirror_pad, BY_ELEMENT | MOVES},
     {"tf.MirrorPadGrad", lower_mirror_pad_gradient},
-    {"tf.Pad tf.PadV2 tfl.pad tfl.padv2", lower_pad, BY_ELEMENT | MOVES},
+    {"tf.Pad tf.PadV2 tfl.pad tfl.padv2", lower_pad, OWN_BOUNDS | MOVES},
     {"tf.Reverse", lower_reverse, BY_ELEMENT, true},
     {"tf.ReverseV2 tfl.reverse_v2", lower_reverse, BY_ELEMENT | MOVES},
     {"tf.Roll", lower_roll},

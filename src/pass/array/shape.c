@@ -109,6 +109,11 @@ static Value *lower_reshape(Call *call)
     Dims shape = bounded_shape(call, 1, &wanted), asked = dims_copy(call->scratch, shape);
     int open = wanted.size && call->bounds[0].size ? wanted.axis : dims_find(shape, -1);
     EXPECT(call, !wanted.size || call->bounds[0].size, "needs operand 1 to follow from constants and shapes");
+    if (call->bounds[0].size && open < 0) { /* the new shape tells the size */
+        int64_t rest = dims_product(dims_without(call, value_shape(x), call->bounds[0].axis));
+        x = operand_with_size(call, 0, dims_product(checked_shape(call, shape)) / max64(rest, 1));
+        call->bounds[0] = (Bound){0};
+    }
     int64_t count = type_element_count(x->type);
     if (wanted.size && dims_contain(shape, -1))
         open = dims_find(shape, -1);
@@ -182,7 +187,8 @@ static Value *lower_broadcast_to(Call *call)
 static Value *lower_tile(Call *call)
 {
     Value *x = operand_of_rank(call, 0, 0, MAX_RANK / 2);
-    Dims shape = value_shape(x), times = constant_shape(call, 1);
+    Bound bound;
+    Dims shape = value_shape(x), times = checked_shape(call, bounded_shape(call, 1, &bound));
     EXPECT(call, times.count == shape.count, "has %d multiples for %d axes", times.count, shape.count);
     Dims split = NO_DIMS, places = dims_new(call->scratch, shape.count), whole = dims_new(call->scratch, shape.count);
     for (int i = 0; i < shape.count; i++) {
@@ -194,7 +200,12 @@ static Value *lower_tile(Call *call)
         split = dims_join(call->scratch, split, DIMS(shape.at[i]));
         whole.at[i] = times.at[i] * shape.at[i];
     }
-    return build_reshape(call->builder, build_broadcast(call->builder, x, split, places), checked_shape(call, whole));
+    x = build_reshape(call->builder, build_broadcast(call->builder, x, split, places), checked_shape(call, whole));
+    if (!bound.size)
+        return build_bounded(call, x, call->bounds[0]);
+    expect_unbounded(call, 0, -1);
+    bound.size = multiply(term(call->builder, bound.size), number((double)shape.at[bound.axis])).value;
+    return build_bounded(call, x, bound);
 }
 
 /* Each part is written behind the entries in use of those before it. */
@@ -313,7 +324,7 @@ const Lowering SHAPE_LOWERINGS[] = {
     {"tf.Split tfl.split", lower_split, OWN_BOUNDS | MOVES, false},
     {"tf.SplitV tfl.split_v", lower_split, OWN_BOUNDS | MOVES, true},
     {"tf.Squeeze tfl.squeeze", lower_squeeze, OWN_BOUNDS | MOVES},
-    {"tf.Tile tfl.tile", lower_tile, BY_ELEMENT | MOVES},
+    {"tf.Tile tfl.tile", lower_tile, OWN_BOUNDS | MOVES},
     {"tf.Transpose tfl.transpose", lower_transpose, OWN_BOUNDS | MOVES, false},
     {"tf.Unpack tfl.unpack", lower_unpack, OWN_BOUNDS | MOVES},
     {"tf.ParallelConcat tfl.concatenation", lower_concatenate, OWN_BOUNDS | MOVES | ACTIVATED, AXIS_IN_ATTRIBUTE},

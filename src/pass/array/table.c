@@ -43,13 +43,16 @@ static Table sorted_table(const Call *call, Value *keys, Value *values)
     return (Table){permuted(call, keys, order), permuted(call, values, order)};
 }
 
+void expect_table_types(const Call *call, const Type *key, const Type *value, int64_t count)
+{
+    EXPECT(call, type_is_integer(key) && !type_is_unsigned(key) && !type_is_complex(value) && count < INT32_MAX / 2,
+           "needs signed integer keys and real values");
+}
+
 Table *table_from_operands(const Call *call)
 {
     Value *keys = operand_of_rank(call, 1, 1, 1), *values = operand(call, 2);
-    EXPECT(call,
-           type_is_integer(keys->type) && !type_is_unsigned(keys->type) && !type_is_complex(values->type) &&
-               type_element_count(keys->type) < INT32_MAX / 2,
-           "needs signed integer keys and real values");
+    expect_table_types(call, keys->type, values->type, type_element_count(keys->type));
     expect_same_shape(call, value_shape(values), value_shape(keys));
     Table *table = NEW(call->scratch, Table);
     *table = sorted_table(call, keys, values);
@@ -62,6 +65,13 @@ static Term entries_at(const Call *call, Value *vector, Term positions)
     return term(call->builder, take_along(call, vector, 0, positions.value, 0));
 }
 
+/* Whether the position is in use, and its key compares so with the wanted one. */
+static Term key_is(const Call *call, const Table *table, Term position, const char *direction, Term wanted)
+{
+    Term holds = term_compare(direction, entries_at(call, table->keys, position), wanted);
+    return table->count ? both(holds, less(position, spread_like(call, table->count, position))) : holds;
+}
+
 Value *table_find_operand(const Call *call, const Table *table)
 {
     Term wanted = operand_term(call, 1), otherwise = spread_like(call, scalar_operand(call, 2), wanted);
@@ -72,9 +82,8 @@ Value *table_find_operand(const Call *call, const Table *table)
     for (int64_t reach = count; reach > 1; reach -= reach / 2) {
         int64_t step = reach / 2;
         Term further = add(position, number((double)step));
-        position = choose(less_equal(entries_at(call, table->keys, further), wanted), further, position);
+        position = choose(key_is(call, table, further, "LE", wanted), further, position);
     }
-    return choose(equal(entries_at(call, table->keys, position), wanted), entries_at(call, table->values, position),
-                  otherwise)
+    return choose(key_is(call, table, position, "EQ", wanted), entries_at(call, table->values, position), otherwise)
         .value;
 }

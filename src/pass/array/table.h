@@ -7,7 +7,9 @@
 typedef struct {
     Value *keys, *values; /* in the keys' order */
     const Op *filler;
+    Value *count; /* of the entries in use, as tensor<i32>; NULL if all are */
 } Table;
 
+void expect_table_types(const Call *call, const Type *key, const Type *value, int64_t count);
 Table *table_from_operands(const Call *call);
 Value *table_find_operand(const Call *call, const Table *table);

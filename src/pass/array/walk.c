@@ -117,6 +117,9 @@ static void settle_op(const Call *call, Op *op)
 {
     Walk *walk = call->walk;
     Types types;
+    for (int i = 0; i < op->operands.count; i++)
+        if (map_get(&walk->folded, op_operand(op, i)))
+            op_set_operand(op, i, map_get(&walk->folded, op_operand(op, i)));
     int reported = call->cx->diagnostics.count;
     if (infer_result_types(call->cx, call->scratch, op, &types) != STATUS_OK) {
         if (call->lowering == &COPY_LOWERING)

@@ -6,7 +6,7 @@
 
 /* The walk's `user`. Strings and tables exist only while compiling: the value that stands for one is its key here. */
 typedef struct {
-    Map messages, tables;
+    Map messages, tables, storage;
 } Handles;
 
 extern const Lowering MESSAGE_LOWERINGS[], MODULE_LOWERINGS[], TABLE_LOWERINGS[], UPDATE_LOWERINGS[];

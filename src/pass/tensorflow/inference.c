@@ -15,25 +15,32 @@ typedef struct {
     Handles handles; /* first, for the other lowerings */
     Lists lists;
     Map by_value;
+    Map pushed; /* from a list to the Finding of its items */
     VECTOR(Finding *) findings;
 } Survey;
 
 /* `lowered` is NULL for a value of which nothing is known. */
-static void note(Survey *survey, Value *value, const Value *lowered)
+static void note_in(Survey *survey, Map *findings, const void *key, Value *value, const Value *lowered)
 {
     Arena *arena = survey->lists.editor->scratch;
     bool is_plain = lowered && type_is_plain(lowered->type) && lowered->type->element->kind != TYPE_OPAQUE;
     Finding found = {value, is_plain ? lowered->type : NULL};
     if (is_plain && lowered->type->element->kind == TYPE_INTEGER && type_element_count(lowered->type) <= MAX_RANK)
         found.constant = known_elements(lowered);
-    Finding *finding = map_get(&survey->by_value, value);
+    Finding *finding = map_get(findings, key);
     if (!finding) {
         finding = arena_copy(arena, &found, sizeof found);
-        map_put(arena, &survey->by_value, value, finding);
-        PUSH(arena, survey->findings, finding);
+        map_put(arena, findings, key, finding);
+        if (value)
+            PUSH(arena, survey->findings, finding);
     }
     finding->type = finding->type == found.type ? found.type : NULL;
     finding->constant = finding->constant == found.constant ? found.constant : NULL;
+}
+
+static void note(Survey *survey, Value *value, const Value *lowered)
+{
+    note_in(survey, &survey->by_value, value, value, lowered);
 }
 
 static Value *unknown_value(const Call *call, const Type *type)
@@ -47,17 +54,55 @@ static Value *unknown_length(const Call *call, const List *list)
 {
     if (!list->length_varies && list->length >= 0)
         return build_scalar(call->builder, i32_element(call), (double)list->length);
-    return unknown_value(call, tensor_of(call, NO_DIMS, i32_element(call)));
+    Value *length = unknown_value(call, tensor_of(call, NO_DIMS, i32_element(call)));
+    if (list->length >= 0 && !list->growers.count)
+        note_limit(call, length, list->length);
+    return length;
+}
+
+/* A length that depends on the data counts as its limit. */
+static void learn_open_length(Call *call, List *list)
+{
+    int last = call->operands.count - 1;
+    bool is_of_tensor = call->op->kind == OP_TF_TENSOR_LIST_FROM_TENSOR;
+    for (int i = is_of_tensor; i <= last && call->op->kind != OP_TF_TENSOR_LIST_GATHER; i++)
+        expect_unbounded(call, i, -1);
+    if (is_of_tensor && call->bounds[0].axis != 0)
+        expect_unbounded(call, 0, -1);
+    list->length_varies |= is_of_tensor && call->bounds[0].size;
+    if (call->op->kind != OP_TF_TENSOR_LIST_RESERVE && call->op->kind != OP_TF_TENSOR_LIST_RESIZE)
+        return;
+    index_operand(call, last);
+    Entry length = trace_entry(call, scalar_operand(call, last), 0);
+    if (!length.base)
+        return;
+    EXPECT(call, entry_limit(call, length) < INT32_MAX, "makes a list whose length has no known limit");
+    list->length = max64(list->length, entry_limit(call, length));
+    list->length_varies = true;
+}
+
+/* A loop's gradient keeps the sizes that it will need in lists, to which one op pushes the same constant each time. */
+static Value *unknown_item(const Call *call, const List *list)
+{
+    const Finding *pushed = map_get(&((Survey *)call->user)->pushed, list);
+    if (pushed && pushed->constant && list->growers.count == 1 && !list->is_written_in_place)
+        return build_constant(call->builder, pushed->constant);
+    return unknown_value(call, list->item);
 }
 
 static Value *infer_concatenation(Call *call, const List *list)
 {
     Dims item = list->item->shape;
-    EXPECT(call, list_is_full(list) && item.count, "needs a list of constant length whose items are not scalars");
-    checked_shape(call, dims_inserted(call, item, 0, list->length));
-    give_result(call, 1, unknown_value(call, tensor_of(call, DIMS(list->length), result_element(call, 1))));
-    return unknown_value(call,
-                         tensor_of(call, dims_with(call, item, 0, item.at[0] * list->length), list->item->element));
+    int64_t count;
+    EXPECT(call, item.count, "needs a list whose items are not scalars");
+    must(call, list_capacity(&((Survey *)call->user)->lists, list, call->op, &count));
+    checked_shape(call, dims_inserted(call, item, 0, count));
+    Term length = term(call->builder, unknown_length(call, list));
+    Value *lengths = unknown_value(call, tensor_of(call, DIMS(count), result_element(call, 1)));
+    give_result(call, 1, build_bounded(call, lengths, (Bound){length.value}));
+    Value *joined =
+        unknown_value(call, tensor_of(call, dims_with(call, item, 0, item.at[0] * count), list->item->element));
+    return build_bounded(call, joined, (Bound){multiply(length, number((double)item.at[0])).value});
 }
 
 /* Only the list's shapes are followed: one handle stands for all its states. */
@@ -68,6 +113,9 @@ static Value *infer_list_op(Call *call)
     List *list = list_of_op(lists, op);
     EXPECT(call, list, "does not take or make a list");
     list_learn(lists, list, op, call->operands);
+    learn_open_length(call, list);
+    if (op->kind == OP_TF_TENSOR_LIST_PUSH_BACK)
+        note_in(call->user, &((Survey *)call->user)->pushed, list, NULL, call->operands.at[1]);
     int last = op->results.count - 1;
     if (is_tensor_list(op->results.at[last]->type))
         return list->handle;
@@ -77,7 +125,7 @@ static Value *infer_list_op(Call *call)
     EXPECT(call, list->item && type_is_static(list->item), "reads a list whose items' shape is not known");
     checked_shape(call, stacked_type(lists, list, 1)->shape);
     if (gives_item(op, last)) {
-        give_result(call, last, unknown_value(call, list->item));
+        give_result(call, last, unknown_item(call, list));
         return last ? list->handle : NULL;
     }
     if (op->kind == OP_TF_TENSOR_LIST_ELEMENT_SHAPE)
@@ -99,9 +147,9 @@ static Value *infer_list_op(Call *call)
 static const Lowering LIST_INFERENCE[] = {
     {"tf.EmptyTensorList tf.TensorListElementShape tf.TensorListFromTensor tf.TensorListGetItem tf.TensorListLength "
      "tf.TensorListPopBack tf.TensorListPushBack tf.TensorListReserve tf.TensorListScatterIntoExistingList "
-     "tf.TensorListConcatV2 tf.TensorListScatterV2 tf.TensorListSetItem tf.TensorListStack",
-     infer_list_op},
-    {"tf.TensorListGather", infer_list_op, OWN_BOUNDS},
+     "tf.TensorListConcatV2 tf.TensorListScatterV2 tf.TensorListSetItem tf.TensorListStack tf.TensorListGather "
+     "tf.TensorListResize",
+     infer_list_op, OWN_BOUNDS},
     {NULL},
 };
 

@@ -1,6 +1,7 @@
 /* A session runs its initializers once, before any signature. Here each public function does their work itself. Their
  * calls must have been inlined. */
 #include "pass/general/match.h"
+#include "pass/tensorflow/changing_tables.h"
 #include "pass/tensorflow/variables.h"
 
 static bool fills_table(const Op *op)
@@ -8,9 +9,24 @@ static bool fills_table(const Op *op)
     return op->kind == OP_TF_LOOKUP_TABLE_IMPORT_V2 || op->kind == OP_TF_INITIALIZE_TABLE_V2;
 }
 
+static bool fills_fixed_table(const Op *op)
+{
+    if (!fills_table(op))
+        return false;
+    const Op *module = op;
+    while (op_parent(module))
+        module = op_parent(module);
+    return !table_changes(module, forwarded_source(op_operand(op, 0)));
+}
+
 static bool assigns(const Op *op)
 {
     return op->kind == OP_TF_ASSIGN_VARIABLE_OP;
+}
+
+static bool sets_state(const Op *op)
+{
+    return assigns(op) || changes_table(op) || (fills_table(op) && !fills_fixed_table(op));
 }
 
 static const Attribute *zeros(Context *cx, const Type *type)
@@ -37,7 +53,7 @@ static void take_initial_values(const Editor *editor, Op *initializer)
     }
 }
 
-/* Copies either what fills tables, or all else. */
+/* Copies either what fills tables that never change, or all else. */
 static Status copy_part(const Editor *editor, Builder *builder, const Op *initializer, bool tables)
 {
     const Block *body = op_body(initializer, 0);
@@ -57,12 +73,12 @@ static Status copy_part(const Editor *editor, Builder *builder, const Op *initia
                                             : tf_read_variable(builder, handle, argument->type));
     }
     for (const Op *op = body->first; op != body->last; op = op->next)
-        if (!op_is_unused(op) || (fills_table(op) || op_holds(op, fills_table)) == tables)
+        if (!op_is_unused(op) || (fills_fixed_table(op) || op_holds(op, fills_fixed_table)) == tables)
             builder_insert(builder, op_clone(editor->cx, op, editor->scratch, &mapping));
     return STATUS_OK;
 }
 
-/* A table never changes, so filling it folds away. Assignments run only while a flag is still unset. */
+/* Filling a table that never changes folds away. All else runs only while a flag is still unset. */
 static Status merge_into(Editor *editor, Op *function, const Op *initializer, const Op *flag)
 {
     Context *cx = editor->cx;
@@ -109,7 +125,7 @@ static Status merge_session(Editor *editor, Op *session)
     }
     for (int i = list->count - 1; i >= 0; i--) {
         const Op *initializer = function_named_by(editor, list->items[i]);
-        const Op *flag = op_holds(initializer, assigns) ? add_flag(editor) : NULL;
+        const Op *flag = op_holds(initializer, sets_state) ? add_flag(editor) : NULL;
         FOR_EACH_OP (function, op_body(editor->module, 0))
             if (has_plain_body(function) && !symbol_is_private(function))
                 TRY(merge_into(editor, function, initializer, flag));

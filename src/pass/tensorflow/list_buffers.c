@@ -86,25 +86,11 @@ static bool stays_below(Arena *arena, Value *index, int64_t limit)
            trips <= limit - start;
 }
 
-/* Slices and updates would clamp a position that is out of range. */
-static void check_position(const ListStep *step, Value *position, Value *limit)
-{
-    Builder *builder = step->builder;
-    Context *cx = builder->cx;
-    const Type *truth = type_tensor(cx, DIMS(1), type_bool(cx));
-    Value *above = tf_value(builder, OP_TF_GREATER_EQUAL, VALUES(position, tf_integers(builder, DIMS(0))), truth);
-    Value *below = tf_value(builder, OP_TF_LESS, VALUES(position, limit), truth);
-    const Attribute *message = attribute_string(cx, "a position lies outside its tensor list; it and the limit are");
-    build_op(builder, OP_TF_ASSERT,
-             VALUES(tf_value(builder, OP_TF_LOGICAL_AND, VALUES(above, below), truth), position, limit), NO_TYPES,
-             attribute_dictionary(cx, FIELDS({"message", message})), 0);
-}
-
 static Value *position_of_item(const ListStep *step)
 {
     Value *index = op_operand(step->op, 1), *position = reshaped(step->builder, index, DIMS(1));
     if (step->checks && !(list_is_full(step->list) && stays_below(step->builder->scratch, index, step->list->length)))
-        check_position(step, position, step->size);
+        check_position(step->builder, position, step->size);
     return position;
 }
 
@@ -116,7 +102,7 @@ static void set_item(ListStep *step)
         return;
     }
     Value *position = reshaped(step->builder, op_operand(step->op, 1), DIMS(1));
-    check_position(step, position, tf_integers(step->builder, DIMS(step->type->shape.at[0])));
+    check_position(step->builder, position, tf_integers(step->builder, DIMS(step->type->shape.at[0])));
     step->size = size_with(step, OP_TF_MAXIMUM, step->size, size_with(step, OP_TF_ADD_V2, position, NULL));
     write_item(step, position, op_operand(step->op, 2));
 }
@@ -190,7 +176,7 @@ static bool take_step(ListStep *step, Value **result)
     case OP_TF_TENSOR_LIST_SET_ITEM: set_item(step); return true;
     case OP_TF_TENSOR_LIST_PUSH_BACK:
         if (step->checks && step->list->limit >= 0)
-            check_position(step, step->size, tf_integers(builder, DIMS(step->list->limit)));
+            check_position(step->builder, step->size, tf_integers(builder, DIMS(step->list->limit)));
         write_item(step, step->size, op_operand(op, 1));
         step->size = size_with(step, OP_TF_ADD_V2, step->size, NULL);
         return true;
@@ -199,7 +185,7 @@ static bool take_step(ListStep *step, Value **result)
         step->buffer = tf_value(builder, OP_TF_IDENTITY, VALUES(step->buffer), step->type);
         step->size = size_with(step, OP_TF_SUB, step->size, NULL);
         if (step->checks)
-            check_position(step, step->size, tf_integers(builder, DIMS(step->type->shape.at[0])));
+            check_position(step->builder, step->size, tf_integers(builder, DIMS(step->type->shape.at[0])));
         result[1] = read_item(step, step->size);
         return true;
     case OP_TF_TENSOR_LIST_GET_ITEM: *result = read_item(step, position_of_item(step)); return true;

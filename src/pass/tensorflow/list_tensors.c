@@ -68,12 +68,20 @@ static Value *one_item(Builder *builder, Value *item)
                     type_unranked(builder->cx, item->type->element));
 }
 
+static Value *length_of(Builder *builder, Value *items)
+{
+    Value *shape = index_op(builder, OP_TF_SHAPE, VALUES(items), DIMS(DYNAMIC));
+    return index_op(builder, OP_TF_GATHER, VALUES(shape, tf_integer(builder, 0)), NO_DIMS);
+}
+
 static Value *set_item(const ListOp *at, Value *items, Value *index, Value *item)
 {
     Builder *builder = at->builder;
     const Type *type = op_result(at->op)->type;
     Value *rank = as_vector(builder, index_op(builder, OP_TF_RANK, VALUES(item), NO_DIMS));
     Value *middle = one_item(builder, item);
+    if (pass_flag(at->options, "check-positions", false))
+        check_position(builder, as_vector(builder, index), as_vector(builder, length_of(builder, items)));
     if (pass_flag(at->options, "enable-dynamic-update-slice", false))
         return tf_value(builder, OP_TF_XLA_DYNAMIC_UPDATE_SLICE,
                         VALUES(items, middle, item_indices(builder, rank, index, 0)), type);
@@ -97,6 +105,20 @@ static Value *resize(const ListOp *at, Value *items, Value *count)
     return tf_value(builder, OP_TF_GATHER, VALUES(longer, kept), type);
 }
 
+/* All items are alike, so joining them only merges two axes. */
+static Values concatenate(const ListOp *at, Value *items)
+{
+    Builder *builder = at->builder;
+    Dims shape = dims_copy(builder->scratch, at->list->item->shape);
+    Value *lengths = index_op(builder, OP_TF_FILL,
+                              VALUES(as_vector(builder, length_of(builder, items)), tf_integer(builder, shape.at[0])),
+                              DIMS(DYNAMIC));
+    shape.at[0] = -1;
+    Value *whole =
+        tf_value(builder, OP_TF_RESHAPE, VALUES(items, tf_integers(builder, shape)), op_result(at->op)->type);
+    return values_join(builder, VALUES(whole), VALUES(tf_cast(builder, lengths, at->op->results.at[1]->type)));
+}
+
 static Value *lower_list_op(const ListOp *at)
 {
     Builder *builder = at->builder;
@@ -112,11 +134,10 @@ static Value *lower_list_op(const ListOp *at)
     case OP_TF_TENSOR_LIST_RESIZE: return resize(at, first, second);
     case OP_TF_TENSOR_LIST_GET_ITEM:
     case OP_TF_TENSOR_LIST_GATHER: return tf_value(builder, OP_TF_GATHER, VALUES(first, second), type);
+    case OP_TF_TENSOR_LIST_LENGTH: return length_of(builder, first);
     default: break;
     }
     Value *shape = index_op(builder, OP_TF_SHAPE, VALUES(first), DIMS(DYNAMIC));
-    if (op->kind == OP_TF_TENSOR_LIST_LENGTH)
-        return tf_value(builder, OP_TF_GATHER, VALUES(shape, tf_integer(builder, 0)), type);
     return tf_value(builder, OP_TF_RESHAPE, VALUES(first, shape), type);
 }
 
@@ -136,6 +157,8 @@ static const char *obstacle(const Editor *editor, const Op *op, const List *list
     case OP_TF_TENSOR_LIST_SET_ITEM:
         return op_integer(op, "resize_if_index_out_of_bounds", false) ? "may grow its list, which is not supported"
                                                                       : NULL;
+    case OP_TF_TENSOR_LIST_CONCAT_V2:
+        return is_known && shape.count ? NULL : "joins items that are scalars, or whose shape is not known";
     case OP_TF_TENSOR_LIST_FROM_TENSOR:
     case OP_TF_TENSOR_LIST_GATHER:
     case OP_TF_TENSOR_LIST_GET_ITEM:
@@ -146,10 +169,15 @@ static const char *obstacle(const Editor *editor, const Op *op, const List *list
     }
 }
 
+static const List *if_chosen(const Lists *lists, const List *list)
+{
+    return list && (list_is_open(list) || !pass_flag(lists->editor->options, "only-open-lists", false)) ? list : NULL;
+}
+
 static void retype_values(Lists *lists, Values values)
 {
     for (int i = 0; i < values.count; i++) {
-        const List *list = list_of(lists, values.at[i]);
+        const List *list = if_chosen(lists, list_of(lists, values.at[i]));
         if (list && list->item)
             values.at[i]->type = stacked_type(
                 lists, list, list->open_maker || list->length_varies || list->length < 0 ? DYNAMIC : list->length);
@@ -175,7 +203,7 @@ static Status lower_lists(Editor *editor)
     OpList ops = ops_matching(editor->scratch, editor->module, touches_lists);
     const List **of_op = NEW_ARRAY(editor->scratch, const List *, ops.count);
     for (int i = 0; i < ops.count; i++) {
-        of_op[i] = list_of_op(&lists, ops.at[i]);
+        of_op[i] = if_chosen(&lists, list_of_op(&lists, ops.at[i]));
         const char *reason = of_op[i] ? obstacle(editor, ops.at[i], of_op[i]) : NULL;
         if (reason)
             return pass_flag(editor->options, "allow-tensorlist-pass-through", false)
@@ -186,8 +214,10 @@ static Status lower_lists(Editor *editor)
     for (int i = 0; i < ops.count; i++)
         if (of_op[i]) {
             Builder builder = builder_before(editor, ops.at[i]);
-            Value *result = lower_list_op(&(ListOp){&builder, ops.at[i], of_op[i], editor->options});
-            replace_with_casts(editor, ops.at[i], VALUES(result));
+            ListOp at = {&builder, ops.at[i], of_op[i], editor->options};
+            bool joins = at.op->kind == OP_TF_TENSOR_LIST_CONCAT_V2;
+            replace_with_casts(editor, ops.at[i],
+                               joins ? concatenate(&at, op_operand(at.op, 0)) : VALUES(lower_list_op(&at)));
         }
     return STATUS_OK;
 }

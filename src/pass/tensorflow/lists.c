@@ -206,6 +206,10 @@ static Status learn_operands(void *user, Op *op)
     list_learn(lists, list, op, op->operands);
     if (sets_length(op) && length_made(lists, op, op->operands) < 0)
         list->open_maker = op;
+    list->is_resized |= op->kind == OP_TF_TENSOR_LIST_RESIZE;
+    list->is_written_in_place |= op->results.count && is_tensor_list(op_result(op)->type) &&
+                                 op->kind != OP_TF_EMPTY_TENSOR_LIST && op->kind != OP_TF_TENSOR_LIST_PUSH_BACK &&
+                                 op->kind != OP_TF_TENSOR_LIST_POP_BACK;
     if (may_grow(op))
         PUSH(lists->editor->scratch, list->growers, op);
     list->length_varies |= may_grow(op) || op->kind == OP_TF_TENSOR_LIST_POP_BACK;
@@ -217,13 +221,54 @@ bool touches_lists(const Op *op)
     return op_has_type(op, is_tensor_list);
 }
 
+/* Items have one shape, so a split is a list of the reshaped tensor. */
+static Status rewrite_split(void *editor, Op *op)
+{
+    if (op->kind != OP_TF_TENSOR_LIST_SPLIT)
+        return STATUS_OK;
+    Builder builder = builder_before(editor, op);
+    Context *cx = builder.cx;
+    const Type *indices = type_unranked(cx, tf_index_type(cx, NO_DIMS)->element);
+    Value *whole = op_operand(op, 0), *lengths = tf_value(&builder, OP_TF_CAST, VALUES(op_operand(op, 2)), indices);
+    Value *count = tf_value(&builder, OP_TF_SHAPE, VALUES(lengths), indices);
+    Value *shape = tf_value(&builder, OP_TF_SHAPE, VALUES(whole), indices);
+    Value *zero = tf_integer(&builder, 0), *sizes = tf_integers(&builder, DIMS(1, -1));
+    Values parts =
+        build_op(&builder, OP_TF_SPLIT_V, VALUES(shape, sizes, zero), TYPES(indices, indices), NULL, 0)->results;
+    Value *rows = tf_value(&builder, OP_TF_FLOOR_DIV, VALUES(parts.at[0], count), indices);
+    Value *alike = tf_value(&builder, OP_TF_EQUAL, VALUES(lengths, rows), type_unranked(cx, type_bool(cx)));
+    const Attribute *message = attribute_string(cx, "a list's items must have one shape, but their lengths are");
+    build_op(&builder, OP_TF_ASSERT, VALUES(alike, lengths), NO_TYPES,
+             attribute_dictionary(cx, FIELDS({"message", message})), 0);
+    shape = tf_value(&builder, OP_TF_CONCAT_V2, VALUES(count, rows, parts.at[1], zero), indices);
+    Value *items =
+        tf_value(&builder, OP_TF_RESHAPE, VALUES(whole, shape), type_unranked(cx, type_element(whole->type)));
+    Value *list =
+        tf_value(&builder, OP_TF_TENSOR_LIST_FROM_TENSOR, VALUES(items, tf_integer(&builder, -1)), op_result(op)->type);
+    replace_with_casts(editor, op, VALUES(list));
+    return STATUS_OK;
+}
+
 Status find_lists(Editor *editor, Lists *lists)
 {
     *lists = (Lists){editor};
+    op_walk(editor->module, rewrite_split, editor);
     TRY(separate_callees(editor, touches_lists));
     TRY(op_walk(editor->module, unite_op, lists));
     op_walk(editor->module, learn_types, lists);
     return op_walk(editor->module, learn_operands, lists);
+}
+
+void check_position(Builder *builder, Value *position, Value *limit)
+{
+    Context *cx = builder->cx;
+    const Type *truth = type_tensor(cx, DIMS(1), type_bool(cx));
+    Value *above = tf_value(builder, OP_TF_GREATER_EQUAL, VALUES(position, tf_integers(builder, DIMS(0))), truth);
+    Value *below = tf_value(builder, OP_TF_LESS, VALUES(position, limit), truth);
+    const Attribute *message = attribute_string(cx, "a position lies outside its tensor list; it and the limit are");
+    build_op(builder, OP_TF_ASSERT,
+             VALUES(tf_value(builder, OP_TF_LOGICAL_AND, VALUES(above, below), truth), position, limit), NO_TYPES,
+             attribute_dictionary(cx, FIELDS({"message", message})), 0);
 }
 
 const Type *stacked_type(const Lists *lists, const List *list, int64_t count)

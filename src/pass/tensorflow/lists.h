@@ -12,6 +12,8 @@ struct List {
     int64_t length;         /* the most that it starts with or is resized to; -1 while not known */
     int64_t limit;          /* the most that it may grow to, where the model says; else -1 */
     bool length_varies;
+    bool is_written_in_place; /* by any op but a push */
+    bool is_resized;
     const Op *open_maker; /* one whose length is not a constant */
     OpList growers;       /* the ops that may add an item */
 };
@@ -42,6 +44,15 @@ static inline bool list_is_full(const List *list)
 {
     return !list->length_varies && list->length >= 0 && list->limit <= list->length;
 }
+
+/* Whether only the run tells how much room it needs, so that it cannot be a buffer. */
+static inline bool list_is_open(const List *list)
+{
+    return list->open_maker || list->is_resized;
+}
+
+/* Asserts that a position lies below the limit, both tensor<1xi32>. Slices and updates would clamp it. */
+void check_position(Builder *builder, Value *position, Value *limit);
 
 /* `count` items stacked. It may be DYNAMIC. */
 const Type *stacked_type(const Lists *lists, const List *list, int64_t count);

@@ -9,7 +9,8 @@
 
 static bool is_tensorflow_op(const Op *op)
 {
-    return strncmp(op->name, "tf.", 3) == 0 || strncmp(op->name, "tf_", 3) == 0 || is_quantization_mark(op);
+    return strncmp(op->name, "tf.", 3) == 0 || strncmp(op->name, "tf_", 3) == 0 || is_quantization_mark(op) ||
+           op->traits & TRAIT_BRANCH;
 }
 
 bool is_tensorflow_module(const Op *module)
@@ -25,11 +26,24 @@ int bound_argument_count(const Op *function)
     return count;
 }
 
-static Status run_all(Context *cx, Op *module, PassFunction *const *passes, int count)
+typedef struct {
+    PassFunction *run;
+    const char *options; /* NULL for none */
+} Stage;
+
+static Status run_all(Context *cx, Op *module, const Stage *stages, int count)
 {
     for (int i = 0; i < count; i++)
-        TRY(passes[i](cx, module, "check-positions"));
+        TRY(stages[i].run(cx, module, stages[i].options ? stages[i].options : ""));
     return STATUS_OK;
+}
+
+/* Functions cannot hold regions in TensorFlow's own formats, so those made of Switch and Merge become functions. */
+Status make_functional(Context *cx, Op *module)
+{
+    static const Stage stages[] = {
+        {prune_graphs}, {structure_control_flow}, {dissolve_graphs}, {regions_to_functional}};
+    return run_all(cx, module, stages, COUNT_OF(stages));
 }
 
 static Status bind_argument_types(Context *cx, Op *function, Types types)
@@ -44,34 +58,41 @@ static Status bind_argument_types(Context *cx, Op *function, Types types)
 
 Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
 {
-    static PassFunction *const to_one_function[] = {
-        prune_graphs,
-        eliminate_dead_symbols,
-        structure_control_flow,
-        dissolve_graphs,
-        functional_to_regions,
-        remove_unused_arguments,
-        inline_calls,
-        simplify_tensorflow,
-        store_quantized_integers,
+    static const Stage to_one_function[] = {
+        {fuse_composite_functions, "only-stand-ins"},
+        {structure_branches},
+        {prune_graphs},
+        {eliminate_dead_symbols},
+        {structure_control_flow},
+        {dissolve_graphs},
+        {functional_to_regions},
+        {remove_unused_arguments},
+        {inline_calls},
+        {simplify_tensorflow},
+        {store_quantized_integers},
 
-        decompose_tensor_arrays,
-        decompose_resource_ops,
-        bind_variables,
-        merge_initializers,
-        lift_function_resources,
-        simplify_tensorflow,
-        freeze_global_tensors,
-        lower_global_tensors,
-        simplify_tensorflow,
+        {decompose_tensor_arrays},
+        {decompose_resource_ops},
+        {bind_variables},
+        {merge_initializers},
+        {lift_function_resources},
+        {simplify_tensorflow},
+        {freeze_global_tensors},
+        {lower_global_tensors},
+        {simplify_tensorflow},
     };
     /* A list's buffer needs its shape before the walk gets there, so this takes a walk of its own. */
-    static PassFunction *const without_lists[] = {infer_tensorflow_shapes, simplify_tensorflow, decompose_tensor_lists};
+    static const Stage without_lists[] = {
+        {infer_tensorflow_shapes},
+        {simplify_tensorflow},
+        {lower_static_tensor_lists, "only-open-lists check-positions enable-dynamic-update-slice"},
+        {decompose_tensor_lists, "check-positions"},
+    };
     static const Lowering *const tables[] = {TENSORFLOW_LOWERINGS, NULL};
 
-    if (!has_plain_body(function))
-        return op_error(cx, function, "has several blocks, which is not supported");
     TRY(run_all(cx, module, to_one_function, COUNT_OF(to_one_function)));
+    if (!has_plain_body(function))
+        return op_error(cx, function, "does not end in a return");
     TRY(bind_argument_types(cx, function, arguments));
     if (module_has_type(module, is_tensor_list))
         TRY(run_all(cx, module, without_lists, COUNT_OF(without_lists)));
@@ -88,7 +109,8 @@ Status legalize_tensorflow(Context *cx, Op *module, const char *options)
     (void)options;
     Op *entry = NULL;
     FOR_EACH_OP (op, op_body(module, 0)) {
-        if (!has_plain_body(op) || symbol_is_private(op) || op_attribute(op, "tf_saved_model.initializer_type"))
+        if (op->kind != OP_FUNC || !op_body(op, 0) || symbol_is_private(op) ||
+            op_attribute(op, "tf_saved_model.initializer_type"))
             continue;
         if (entry)
             return op_error(cx, op, "is a second public function; expected one");

@@ -10,3 +10,6 @@ int bound_argument_count(const Op *function);
 /* Leaves `function`, the module's only public one, in StableHLO for arguments of these static types, without its bound
  * ones. The variables that it assigns become ml_program globals. */
 Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments);
+
+/* Leaves plain tf ops in order, with tf.If, tf.Case and tf.While, in place of the executor's graphs. */
+Status make_functional(Context *cx, Op *module);

@@ -1,4 +1,5 @@
-/* The ops through which TensorFlow reaches XLA: a StableHLO module inside an attribute, and bounded sizes. */
+/* The ops through which TensorFlow reaches other compilers: XLA's modules and bounded sizes, and LiteRT's custom ops.
+ */
 #include <strings.h>
 
 #include "format/bytecode/bytecode.h"
@@ -8,6 +9,7 @@
 #include "pass/pipeline.h"
 #include "pass/tensorflow/frontend.h"
 #include "pass/tensorflow/tensorflow.h"
+#include "pass/tflite/tflite.h"
 
 static Op *read_inner_module(const Call *call)
 {
@@ -40,6 +42,16 @@ static void bind_platform_index(const Call *call, const Editor *editor, Op *main
     function_erase_argument(editor, main, 0);
 }
 
+static Value *inline_function(Call *call, const Op *function)
+{
+    Values results = build_inlined(call->builder, op_body(function, 0), call->operands);
+    EXPECT(call, results.count == call->results.count, "has %d results, but its module gives %d", call->results.count,
+           results.count);
+    for (int i = 0; i < results.count; i++)
+        give_result(call, i, results.at[i]);
+    return NULL;
+}
+
 static Value *lower_module(Call *call)
 {
     Op *module = read_inner_module(call), *main = symbol_find(module, "main");
@@ -55,12 +67,28 @@ static Value *lower_module(Call *call)
     EXPECT(call, fits, "holds a module that does not fit its operands");
     EXPECT(call, op_body(module, 0)->first == op_body(module, 0)->last,
            "holds a module with functions that cannot be inlined");
-    Values results = build_inlined(call->builder, op_body(main, 0), call->operands);
-    EXPECT(call, results.count == call->results.count, "has %d results, but its module gives %d", call->results.count,
-           results.count);
-    for (int i = 0; i < results.count; i++)
-        give_result(call, i, results.at[i]);
-    return NULL;
+    return inline_function(call, main);
+}
+
+/* TensorFlow Lite's front end lowers it, in a module of its own. */
+static Value *lower_custom(Call *call)
+{
+    Context *cx = call->cx;
+    for (int i = 0; i < call->operands.count; i++)
+        operand(call, i);
+    Types arguments = values_types(call->scratch, call->operands);
+    Op *module = op_create(cx, &(OpState){OP_MODULE, .loc = call->builder->loc, .region_count = 1});
+    block_new(cx, &module->regions[0]);
+    Editor editor = {cx, call->scratch, module, symbol_table_new(cx, call->scratch, module)};
+    Op *function = add_function(&editor, "custom", module->loc);
+    Builder builder = builder_before(&editor, function);
+    builder = builder_at_end(&builder, build_block(&builder, function, 0, arguments));
+    Op *copy = build_op(&builder, OP_TFL_CUSTOM, builder.block->arguments,
+                        values_types(call->scratch, call->op->results), call->attributes, 0);
+    build_op(&builder, OP_FUNC_RETURN, copy->results, NO_TYPES, NULL, 0);
+    function_update_type(&editor, function);
+    must(call, lower_tflite(cx, function, arguments));
+    return inline_function(call, function);
 }
 
 static Value *lower_set_size(Call *call)
@@ -75,5 +103,6 @@ static Value *lower_set_size(Call *call)
 const Lowering MODULE_LOWERINGS[] = {
     {"tf.XlaCallModule", lower_module},
     {"tf.XlaSetDynamicDimensionSize", lower_set_size},
+    {"tfl.custom", lower_custom},
     {NULL},
 };

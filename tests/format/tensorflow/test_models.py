@@ -170,6 +170,43 @@ def test_assets_stay_inside_the_folder(tensel, file, status):
     assert "lies outside the model's folder" in done.stderr if status else f'"assets/{file}"' in done.stdout
 
 
+@pytest.mark.parametrize("file", ["saved_model.pb", "variables", "variables/variables.data-00001-of-00003"])
+def test_links_stay_inside_the_folder(run, tensel, copy, file):
+    link = copy("sharded") / file
+    link.symlink_to(link.rename("sharded/stored").resolve())
+    assert run("sharded", x=np.float32(0)) == {"y": GRID.tolist()}
+    link.unlink()
+    link.symlink_to(Path("sharded/stored").rename("sharded-blob").resolve())
+    error = tensel("opt", "sharded", status=1).stderr
+    assert "outside the model's folder" in error and "cp -RL" in error
+
+
+def test_keys_from_the_object_graph(run, copy):
+    path = copy("signatures") / "saved_model.pb"
+    model = path.read_bytes()
+    saver = model.rindex(b"saver_filename:0")
+    restorer = model.index(b"\x1a", saver)
+    assert b"PartitionedCall" in model[restorer : restorer + 30]
+    path.write_bytes(model[:restorer] + b"\x7a" + model[restorer + 1 :])  # a field that nothing reads
+    assert run("signatures", arg0=np.float32(2), arg1=np.float32([[1, 1], [2, 0]]))["y"] == [[22, 43], [24, 40]]
+
+
+def test_conversion_gives_the_functional_form(run, tensel):
+    tensel("convert", INPUTS / "loop.pbtxt", "-o", "loop.mlir")
+    text = Path("loop.mlir").read_text()
+    assert '"tf.While"' in text and "tf_executor" not in text
+    assert run("loop.mlir", x=np.float32(3), limit=np.float32(20)) == {"ends": 23, "ends:1": 25}
+
+
+def test_module_as_bytecode_inside_an_op(run, model):
+    source = INPUTS.parents[1] / "bytecode/Inputs/squares-1.0.0.mlirbc"
+    escaped = "".join(f"\\{byte:03o}" for byte in source.read_bytes())
+    attributes = f'attr {{ key: "module" value {{ s: "{escaped}" }} }} '
+    attributes += 'attr { key: "Tout" value { list { type: DT_FLOAT } } }'
+    graph = placeholder("x") + node("y", "XlaCallModule", "x", attributes=attributes)
+    assert run(model(graph), x=np.float32([1, 2, 3])) == {"y": [2, 6, 12]}
+
+
 def test_other_things_than_models(tensel):
     Path("model.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
     with zipfile.ZipFile("model.keras", "w") as archive:

@@ -59,8 +59,8 @@ func.func @main(%p: tensor<i1>) -> tensor<i32> {
 
 func.func @main(%n: tensor<i32>) -> tensor<?x2xf32> {
   %shape = "tf.Const"() {value = dense<2> : tensor<1xi32>} : () -> tensor<1xi32>
+  // expected-error@+1 {{makes a list whose length has no known limit}}
   %list = "tf.TensorListReserve"(%shape, %n) : (tensor<1xi32>, tensor<i32>) -> tensor<!tf_type.variant>
-  // expected-error@+1 {{has a list whose length is not a constant}}
   %x = "tf.TensorListStack"(%list, %shape) : (tensor<!tf_type.variant>, tensor<1xi32>) -> tensor<?x2xf32>
   return %x : tensor<?x2xf32>
 }
@@ -72,4 +72,19 @@ func.func @main() -> tensor<i64> {
   // expected-error@+1 {{ops that are not supported: tf.StringToHashBucketFast}}
   %x = "tf.StringToHashBucketFast"(%word) {num_buckets = 4} : (tensor<!tf_type.string>) -> tensor<i64>
   return %x : tensor<i64>
+}
+
+// -----
+
+func.func @main() {
+  %flag = stablehlo.constant dense<true> : tensor<i1>
+  %p = tensor.extract %flag[] : tensor<i1>
+  // expected-error@+1 {{do not nest as branches and loops with one exit}}
+  cf.br ^first
+^first:
+  cf.cond_br %p, ^second, ^end
+^second:
+  cf.cond_br %p, ^first, ^end
+^end:
+  return
 }

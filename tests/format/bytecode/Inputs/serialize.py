@@ -6,7 +6,7 @@ from jax.interpreters import mlir
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
-ARTIFACTS = [("basic", "1.0.0"), ("basic", "1.16.0"), ("recent", "1.16.0")]
+ARTIFACTS = [("basic", "1.0.0"), ("basic", "1.16.0"), ("recent", "1.16.0"), ("squares", "1.0.0")]
 
 folder = Path(__file__).parent
 with mlir.make_ir_context() as context:
