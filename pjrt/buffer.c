@@ -1,10 +1,10 @@
 /* Arrays on the device: their types and their lifetimes. */
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
 
 #include "plugin.h"
 
-enum { CACHE_LINE = 64, NUMBER_OF_TOKEN = 23 };
+enum { CACHE_LINE = 64, LARGE_BYTES = 4 << 20, PAGE_BYTES = 4096, NUMBER_OF_TOKEN = 23 };
 
 static const Event DELETED = {"the array has been deleted or donated"};
 
@@ -43,12 +43,23 @@ Error *type_from_pjrt(int element, Integers shape, tensel_type *type)
     return error_new(CODE_UNIMPLEMENTED, "tensel lacks PJRT's element type %d", element);
 }
 
+/* A large array comes fresh from the system each time, and in small pages the faults would cost more than the work. */
+static void *allocate(size_t size)
+{
+    void *data;
+    if (posix_memalign(&data, size >= LARGE_BYTES ? PAGE_BYTES : CACHE_LINE, size ? size : 1) != 0)
+        return NULL;
+    if (size >= LARGE_BYTES)
+        (void)madvise(data, size, MADV_HUGEPAGE);
+    return data;
+}
+
 Error *buffer_new(Client *client, tensel_type type, Buffer **buffer)
 {
     size_t size = tensel_type_bytes(type);
-    void *data;
     Buffer *made = malloc(sizeof *made + (size_t)type.rank * sizeof(int64_t));
-    if (!made || posix_memalign(&data, CACHE_LINE, size ? size : 1) != 0) {
+    void *data = made ? allocate(size) : NULL;
+    if (!data) {
         free(made);
         return error_new(CODE_RESOURCE_EXHAUSTED, "out of memory for an array of %zu bytes", size);
     }

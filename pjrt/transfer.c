@@ -30,15 +30,22 @@ static Error *strides_of(const MemoryLayout *layout, tensel_type type, Strides *
     return NULL;
 }
 
-/* Also gives the strides of that order. */
-static Error *expect_row_major(const MemoryLayout *layout, tensel_type type, Strides *strides)
+static Strides row_major(tensel_type type)
 {
-    Strides asked;
+    Strides strides;
+    strides_of(NULL, type, &strides);
+    return strides;
+}
+
+static Error *buffer_as_asked(Client *client, int element, Integers shape, const MemoryLayout *layout, Buffer **buffer)
+{
+    tensel_type type;
+    TRY(type_from_pjrt(element, shape, &type));
+    Strides asked, dense = row_major(type);
     TRY(strides_of(layout, type, &asked));
-    TRY(strides_of(NULL, type, strides));
-    if (memcmp(&asked, strides, sizeof asked) != 0)
+    if (memcmp(&asked, &dense, sizeof asked) != 0)
         return error_new(CODE_UNIMPLEMENTED, "tensel keeps every array in row-major order");
-    return NULL;
+    return buffer_new(client, type, buffer);
 }
 
 typedef struct {
@@ -80,12 +87,10 @@ static void fill_high_bits(tensel_element element, uint8_t *data, size_t count, 
 Error *buffer_from_host(void *arguments)
 {
     FromHost *request = arguments;
-    tensel_type type;
-    Strides dense;
-    TRY(type_from_pjrt(request->element, request->shape, &type));
-    TRY(expect_row_major(request->layout, type, &dense));
-    TRY(buffer_new(request->client, type, &request->buffer));
+    TRY(buffer_as_asked(request->client, request->element, request->shape, request->layout, &request->buffer));
     Buffer *buffer = request->buffer;
+    tensel_type type = buffer->type;
+    Strides dense = row_major(type);
     copy_strided(type, buffer->data, dense.at, request->data, request->strides.count ? request->strides.at : dense.at);
     fill_high_bits(type.element, buffer->data, buffer->size, true);
     request->done = &SUCCESS;
@@ -104,8 +109,7 @@ Error *buffer_to_host(void *arguments)
     if (request->size < buffer->size)
         return error_new(CODE_INVALID_ARGUMENT, "an array of %zu bytes does not fit into %zu", buffer->size,
                          request->size);
-    Strides dense, asked;
-    TRY(strides_of(NULL, buffer->type, &dense));
+    Strides asked, dense = row_major(buffer->type);
     TRY(strides_of(buffer->size ? request->layout : NULL, buffer->type, &asked));
     TRY(buffer_hold(buffer));
     copy_strided(buffer->type, request->destination, asked.at, buffer->data, dense.at);
@@ -130,11 +134,7 @@ Error *buffer_copy(void *arguments)
 Error *buffer_create(void *arguments)
 {
     CreateBuffer *request = arguments;
-    tensel_type type;
-    Strides dense;
-    TRY(type_from_pjrt(request->element, request->shape, &type));
-    TRY(expect_row_major(request->layout, type, &dense));
-    TRY(buffer_new(request->client, type, &request->buffer));
+    TRY(buffer_as_asked(request->client, request->element, request->shape, request->layout, &request->buffer));
     /* Not every byte is a valid boolean or narrow number. */
     memset(request->buffer->data, 0, request->buffer->size);
     return NULL;
