@@ -43,19 +43,20 @@ static Value *lower_pad(Call *call)
     Margins margins = {dims_new(call->scratch, rank), dims_new(call->scratch, rank)};
     Bound bound = call->bounds[0];
     for (int i = 0; i < 2 * rank; i++) {
+        int axis = i / 2;
         Entry amount = trace_entry(call, amounts, i);
         int64_t most = amount.base ? entry_limit(call, amount) : amount.offset;
-        EXPECT(call, !amount.base || (i % 2 && most < INT32_MAX && (!bound.size || bound.axis == i / 2)),
+        EXPECT(call, !amount.base || (i % 2 && most < INT32_MAX && (!bound.size || bound.axis == axis)),
                "needs operand 1 to follow from constants and the shapes of the inputs");
         EXPECT(call, most >= 0 && most <= INT32_MAX, "has an amount of %" PRId64 " in operand 1", most);
-        (i % 2 ? margins.high : margins.low).at[i / 2] = most;
-        if (!amount.base && !(most && bound.size && bound.axis == i / 2))
+        (i % 2 ? margins.high : margins.low).at[axis] = most;
+        if (!amount.base && !(most && bound.size && bound.axis == axis))
             continue;
         Term more = term(builder, entry_value(call, amount));
         assert_at_run(call, equal(more, clipped(more, 0, (double)most)), "has a negative amount");
         Term size =
-            bound.size ? term(builder, bound.size) : number((double)(value_shape(x).at[i / 2] + margins.low.at[i / 2]));
-        bound = (Bound){add(more, size).value, i / 2};
+            bound.size ? term(builder, bound.size) : number((double)(value_shape(x).at[axis] + margins.low.at[axis]));
+        bound = (Bound){add(more, size).value, axis};
     }
     bool grows = bound.size != call->bounds[0].size;
     return build_bounded(call, padded(call, grows ? masked_operand(call, 0, padding) : x, padding, margins), bound);

@@ -82,3 +82,25 @@ def test_draws_equal_tensorflows(expect):
         [6],
         np.int32([1, 2]),
     )
+
+
+def test_shuffle_equals_tensorflows(tensel, model):
+    source = model("""func.func @main() -> tensor<*xi32> {
+      %x = arith.constant dense<[0, 1, 2, 3, 4, 5]> : tensor<6xi32>
+      %key = arith.constant dense<7> : tensor<1xui64>
+      %counter = arith.constant dense<[1, 2]> : tensor<2xui64>
+      %philox = arith.constant dense<1> : tensor<i32>
+      %y = "tf.StatelessShuffle"(%x, %key, %counter, %philox)
+        : (tensor<6xi32>, tensor<1xui64>, tensor<2xui64>, tensor<i32>) -> tensor<*xi32>
+      return %y : tensor<*xi32>
+    }""")
+    assert "[3, 4, 0, 2, 5, 1]" in tensel("run", source).stdout
+
+
+def test_general_convolution_and_glimpses(expect, normal):
+    x, kernel = normal(2, 3, 4, 4, 2), normal(1, 1, 2, 5)
+    expect(x[:, :, ::2] @ kernel[0, 0], "tf.Conv", x, kernel, strides=[1, 2, 1, 1], padding="VALID", batch_dims=2)
+    x = normal(1, 4, 4, 2)
+    wanted = np.pad(x[:, :1, 2:], ((0, 0), (1, 0), (0, 1), (0, 0)))
+    options = {"centered": False, "normalized": False, "noise": "zero"}
+    expect(wanted, "tf.ExtractGlimpseV2", x, [2, 3], np.float32([[-1, 2]]), **options)
