@@ -1,4 +1,5 @@
 /* The element-wise ops that LiteRT has, and the broadcasts that they do themselves. */
+#include <math.h>
 #include <string.h>
 
 #include "pass/to_tflite/legalize.h"
@@ -191,6 +192,14 @@ static Value *translate_select(Builder *builder, Op *op)
     return build_tfl_broadcasting(builder, OP_TFL_SELECT_V2, op->operands, op_result(op)->type->element, NULL);
 }
 
+/* Only recent versions of LiteRT saturate. A narrow integer's range is one that ordinary numbers leave. */
+static Value *within_range_of(Builder *builder, Value *x, const Type *integer)
+{
+    double count = ldexp(1, integer->bits), least = type_is_unsigned(integer) ? 0 : -count / 2;
+    Term wide = term_widen(term(builder, x));
+    return minimum(maximum(wide, number(least)), number(least + count - 1)).value;
+}
+
 static Value *translate_conversion(Builder *builder, Op *op)
 {
     Value *x = op_operand(op, 0);
@@ -206,7 +215,11 @@ static Value *translate_conversion(Builder *builder, Op *op)
                   : op->kind == OP_REAL            ? OP_TFL_REAL
                   : op->kind == OP_IMAG            ? OP_TFL_IMAG
                                                    : OP_TFL_CAST;
-    return file_holds(x->type) && file_holds(type) ? build_value(builder, (int)kind, VALUES(x), type, NULL) : NULL;
+    if (!file_holds(x->type) || !file_holds(type))
+        return NULL;
+    if (kind == OP_TFL_CAST && type_is_float(x->type) && type_is_integer(type) && type->element->bits < 32)
+        x = within_range_of(builder, x, type->element);
+    return build_value(builder, (int)kind, VALUES(x), type, NULL);
 }
 
 /* A complex number is its two parts side by side. */
@@ -235,7 +248,8 @@ const Translation ELEMENTWISE_TRANSLATIONS[] = {
     {OP_CLAMP, ON_NUMBERS, .rewrite = translate_rectifier},
     {OP_MAXIMUM, ON_NUMBERS, .rewrite = translate_rectifier},
     {OP_MINIMUM, ON_NUMBERS, .rewrite = translate_rectifier},
-    {OP_CLAMP, ON_NUMBERS, translate_clamp},
+
+    {OP_CLAMP, ON_ANY, translate_clamp},
     {OP_COMPARE, ON_NUMBERS, translate_compare},
     {OP_SUBTRACT, ON_BITS, .rewrite = translate_squared_difference},
     {OP_SELECT, ON_STORED, translate_select},

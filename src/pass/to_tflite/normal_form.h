@@ -31,6 +31,10 @@ Value *clipped_operand(const Op *op, double *low, double *high);
 /* A pattern for a transpose. */
 Value *restore_dilation(Rewriter *rewriter, Op *op);
 
+/* probe.c */
+/* Whether `gate` is 1 + erf(x / sqrt(2)), written out in arithmetic. */
+bool is_normal_distribution_gate(Context *cx, Arena *arena, Value *gate, Value *x);
+
 /* raise.c */
 Status raise_composites(Editor *editor, Op *function);
 /* What `value` is, but for axes of size one. */

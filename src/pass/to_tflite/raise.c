@@ -128,7 +128,8 @@ static bool is_gated(Match *match, Value *root, Value *x)
     Value *curve = less_constant(match, gate, 1);
     bool approximate = is_gelu_tanh_argument(match, argument_of(match, curve, OP_TANH), x);
     return (approximate || is_monomial(match, argument_of(match, curve, OP_CHLO_ERF), sqrt(0.5), x, 1, NULL) ||
-            is_monomial(match, argument_of(match, gate, OP_CHLO_ERFC), -sqrt(0.5), x, 1, NULL)) &&
+            is_monomial(match, argument_of(match, gate, OP_CHLO_ERFC), -sqrt(0.5), x, 1, NULL) ||
+            is_normal_distribution_gate(match->cx, match->arena, gate, x)) &&
            found(match, COMPOSITE_GELU, x, "approximate", attribute_bool(match->cx, approximate));
 }
 
@@ -168,7 +169,9 @@ static bool match_rectifier(Match *match, Op *op)
         return false;
     Value *exponent = argument_of(match, negative, OP_EXPONENTIAL_MINUS_ONE);
     if (exponent) { /* JAX keeps large numbers from the exponential */
-        bool is_x = exponent == x || (split_at_zero(match, exponent, &positive, &negative) == x && negative == x);
+        double filler;
+        bool is_x = exponent == x || (split_at_zero(match, exponent, &positive, &negative) == x && negative == x &&
+                                      known_float(positive, &filler) && filler == 0);
         return is_x && found(match, COMPOSITE_ELU, x, NULL, NULL);
     }
     const Op *product = defined_by(negative, OP_MULTIPLY);
@@ -322,8 +325,27 @@ static Value *raise_logistic(Rewriter *rewriter, Op *op)
                          value_shape(op_result(op)));
 }
 
+/* Keras writes a PReLU as relu(x) + -slopes * relu(-x). */
+static Value *join_rectified_halves(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Match match = {builder->cx, builder->scratch};
+    Value *x = clipped_to(&match, op_operand(op, 0), 0, INFINITY);
+    const Op *product = defined_by(op_operand(op, 1), OP_MULTIPLY);
+    if (!x || !product || x->type != op_result(op)->type || !per_feature_source(match.arena, op_operand(product, 1)) ||
+        argument_of(&match, clipped_to(&match, op_operand(product, 0), 0, INFINITY), OP_NEGATE) != x)
+        return NULL;
+    Value *slopes = build_unary(builder, OP_NEGATE, build_per_feature(builder, op_operand(product, 1)));
+    slopes = build_broadcast(builder, slopes, value_shape(x), DIMS(value_rank(x) - 1));
+    return build_select(builder, build_compare(builder, "GT", x, build_splat(builder, x->type, 0)), x,
+                        build_binary(builder, OP_MULTIPLY, x, slopes));
+}
+
 Status raise_composites(Editor *editor, Op *function)
 {
-    static const Pattern patterns[] = {{OP_DIVIDE, raise_logistic}, {ANY_OP, raise_pattern}};
+    static const Pattern patterns[] = {{ANY_OP, .rewrite = fold_weights},
+                                       {OP_ADD, join_rectified_halves},
+                                       {OP_DIVIDE, raise_logistic},
+                                       {ANY_OP, raise_pattern}};
     return apply_patterns(editor->cx, function, patterns, COUNT_OF(patterns), editor);
 }

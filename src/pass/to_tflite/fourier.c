@@ -1,6 +1,5 @@
-/* Fourier transforms and triangular algebra, as matrix products and loops. */
+/* Fourier transforms: LiteRT's own where it fits, else products with the transform's matrices. */
 #include <math.h>
-#include <string.h>
 
 #include "pass/lower/complex_math.h"
 #include "pass/to_tflite/legalize.h"
@@ -88,76 +87,8 @@ static Value *expand_fft(Builder *builder, Op *op)
     return type_is_complex(type) ? complex_join(z) : z.real.value;
 }
 
-static Value *as_batch(Builder *builder, Value *x, bool is_turned)
-{
-    Dims shape = value_shape(x);
-    x = build_reshape(
-        builder, x, dims_spliced(builder, shape, 0, shape.count - 2, DIMS(product_between(shape, 0, shape.count - 2))));
-    return is_turned ? build_transpose(builder, x, DIMS(0, 2, 1)) : x;
-}
-
-static Term spread_over(Term x, const Value *like, Dims axes)
-{
-    return term(x.builder, build_broadcast(x.builder, x.value, value_shape(like), axes));
-}
-
-static Term entry_of(Builder *builder, Value *x, int axis, Value *index)
-{
-    return term(builder, build_read_entry(builder, x, axis, index));
-}
-
-/* Compares each index along an axis of `like` with `step`. */
-static Term compare_index(Builder *builder, const char *direction, const Value *like, int axis, Value *step)
-{
-    return term_compare(direction, indices_along(builder, value_shape(like), axis),
-                        filled_with(builder, build_convert(builder, step, index_element(builder)), like));
-}
-
-/* Each step finishes one row of the solution, and takes it out of the rows that are still to come. */
-static Value *expand_triangular_solve(Builder *builder, Op *op)
-{
-    bool is_left = op_integer(op, "left_side", 0);
-    bool is_turned = (strcmp(op_string(op, "transpose_a"), "NO_TRANSPOSE") != 0) == is_left;
-    bool is_lower = (op_integer(op, "lower", 0) != 0) != is_turned;
-    Value *a = as_batch(builder, op_operand(op, 0), is_turned), *b = as_batch(builder, op_operand(op, 1), !is_left);
-    int64_t size = value_shape(a).at[1];
-    CountedLoop loop = counted_loop_begin(builder, size, VALUES(b));
-    Builder *body = &loop.body;
-    Value *step = is_lower ? loop.counter : subtract(number((double)size - 1), term(body, loop.counter)).value;
-    Term x = term(body, loop.carried.at[0]), column = entry_of(body, a, 2, step),
-         row = entry_of(body, x.value, 1, step);
-    if (!op_integer(op, "unit_diagonal", 0))
-        row = divide(row, spread_over(entry_of(body, column.value, 1, step), row.value, DIMS(0)));
-    row = spread_over(row, b, DIMS(0, 2));
-    Term reduced = subtract(x, multiply(spread_over(column, b, DIMS(0, 1)), row));
-    x = choose(compare_index(body, is_lower ? "GT" : "LT", b, 1, step), reduced,
-               choose(compare_index(body, "EQ", b, 1, step), row, x));
-    return build_reshape(builder, as_batch(builder, counted_loop_end(&loop, VALUES(x.value)).at[0], !is_left),
-                         value_shape(op_result(op)));
-}
-
-/* Each step finishes one column of the lower factor, and takes its outer product out of the columns after it. */
-static Value *expand_cholesky(Builder *builder, Op *op)
-{
-    bool is_turned = !op_integer(op, "lower", 0);
-    Value *a = as_batch(builder, op_operand(op, 0), is_turned);
-    CountedLoop loop = counted_loop_begin(builder, value_shape(a).at[1], VALUES(a));
-    Builder *body = &loop.body;
-    Value *step = loop.counter;
-    Term x = term(body, loop.carried.at[0]), column = entry_of(body, x.value, 2, step);
-    column = divide(column, spread_over(square_root(entry_of(body, column.value, 1, step)), column.value, DIMS(0)));
-    column = choose(compare_index(body, "GE", column.value, 1, step), column, number(0));
-    Term across = spread_over(column, a, DIMS(0, 1));
-    x = choose(compare_index(body, "EQ", a, 2, step), across,
-               subtract(x, multiply(across, spread_over(column, a, DIMS(0, 2)))));
-    return build_reshape(builder, as_batch(builder, counted_loop_end(&loop, VALUES(x.value)).at[0], is_turned),
-                         value_shape(op_result(op)));
-}
-
-const Translation ROUTINE_EXPANSIONS[] = {
-    {OP_CHOLESKY, ON_NUMBERS, expand_cholesky},
+const Translation FOURIER_TRANSLATIONS[] = {
     {OP_FFT, ON_ANY, translate_real_fft},
     {OP_FFT, ON_ANY, expand_fft},
-    {OP_TRIANGULAR_SOLVE, ON_NUMBERS, expand_triangular_solve},
     {0},
 };
