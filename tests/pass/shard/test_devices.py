@@ -57,7 +57,8 @@ def run(tensel, model):
 def mpirun(build, tensel):
     def call(ranks, *words):
         command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", str(ranks)]
-        environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # Open MPI leaks
+        # Open MPI leaks, and two that start at once race to make their folder.
+        environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0", "TMPDIR": str(Path.cwd())}
         command += [build / "tensel", "run", "model.mlir", "--input", "x.npy", "--output", "ranks.npy", *words]
         return subprocess.run(command, capture_output=True, text=True, timeout=60, env=environment)
 
