@@ -5,10 +5,15 @@
 #include "job.h"
 #include "output.h"
 
+static bool writes(const Options *options, const char *extension)
+{
+    const char *dot = options->output ? strrchr(options->output, '.') : NULL;
+    return dot && strcmp(dot, extension) == 0;
+}
+
 static tensel_convert_format chosen_format(const Options *options)
 {
-    const char *extension = options->output ? strrchr(options->output, '.') : NULL;
-    return extension && strcmp(extension, ".tflite") == 0 ? TENSEL_CONVERT_TFLITE : options->convert.format;
+    return writes(options, ".tflite") ? TENSEL_CONVERT_TFLITE : options->convert.format;
 }
 
 static bool write_model(Job *job)
@@ -16,6 +21,7 @@ static bool write_model(Job *job)
     const Options *options = job->options;
     tensel_convert_options convert = options->convert;
     convert.format = chosen_format(options);
+    convert.bytecode = writes(options, ".mlirbc");
     convert.all_entries = !options->entry;
     bool has_shapes = options->archives.count + options->inputs.count + options->shapes.count > 0;
     bool needs_shapes = convert.format != TENSEL_CONVERT_MLIR;
@@ -35,6 +41,10 @@ int convert_command(const Options *options)
     tensel_convert_format format = chosen_format(options);
     if (format == TENSEL_CONVERT_TFLITE && options->convert.format == TENSEL_CONVERT_STABLEHLO) {
         fail("%s would hold no StableHLO; leave --to out, or write a .mlir file", options->output);
+        return EXIT_USAGE;
+    }
+    if (options->convert.target_version && !writes(options, ".mlirbc")) {
+        fail("--target-version is for bytecode; write a .mlirbc file");
         return EXIT_USAGE;
     }
     if (options->constants.count && format == TENSEL_CONVERT_MLIR) {

@@ -48,6 +48,7 @@ static const Option OPTIONS[] = {
     {"json", NULL, BENCH | INSPECT, FLAG, FIELD(json), "print one JSON object"},
     {"to", "stablehlo", CONVERT, DIALECT, FIELD(convert.format), "write the entry as @main, in func and stablehlo ops alone"},
     {"devices", "gpu,cpu", CONVERT, TEXT, FIELD(convert.devices), "split a .tflite file between these, and say what keeps ops off the GPU"},
+    {"target-version", "1.N.0", CONVERT, TEXT, FIELD(convert.target_version), "of StableHLO, for a .mlirbc file (default: the oldest that fits)"},
     {"explicit-state", NULL, CONVERT, FLAG, FIELD(convert.explicit_state), "make the variables that the model writes arguments and results"},
     {"mlir-print-debuginfo", NULL, CONVERT, FLAG, FIELD(convert.print_locations), "print locations"},
     {"mode", "int8|dynamic|weight-int8|weight-int4|float16", QUANTIZE, CHOICE, FIELD(quantize.mode), "what is stored in fewer bits (default: int8, weights and activations)"},

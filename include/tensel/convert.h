@@ -15,6 +15,10 @@ typedef struct {
      * from their initial values, and there is a warning. */
     bool explicit_state;
     bool print_locations;
+    /* For the first two formats: write a portable artifact, StableHLO's stable bytecode, in place of text. Its version
+     * is such as "1.8.0"; NULL takes the oldest that can hold the model. */
+    bool bytecode;
+    const char *target_version;
     /* For .tflite: the model's other signatures or public functions are written too, for the shapes that they declare.
      */
     bool all_entries;

@@ -3,8 +3,10 @@
 
 #include "api/convert.h"
 #include "api/entry.h"
+#include "format/bytecode/bytecode.h"
 #include "format/mlir/text.h"
 #include "ir/verify.h"
+#include "pass/pass.h"
 #include "pass/pipeline.h"
 #include "pass/tensorflow/tensorflow.h"
 
@@ -66,6 +68,17 @@ static Op *without_executor(Context *cx, Arena *scratch, tensel_model *model)
     return model->module;
 }
 
+/* A portable artifact has no CHLO. */
+static Status write_bytecode(Context *cx, Arena *scratch, const ConvertRequest *request, const Op *module, Text *bytes)
+{
+    int minor = OLDEST_THAT_FITS;
+    if (request->options.target_version)
+        TRY(parse_stablehlo_version(cx, request->options.target_version, &minor));
+    Op *copy = op_clone(cx, module, scratch, &(Map){0});
+    TRY(legalize_chlo(cx, copy, ""));
+    return bytecode_write(cx, copy, minor, bytes);
+}
+
 static Status convert(Context *cx, Arena *scratch, void *argument)
 {
     const ConvertRequest *request = argument;
@@ -85,7 +98,10 @@ static Status convert(Context *cx, Arena *scratch, void *argument)
         module = without_executor(cx, scratch, request->model);
 
     Text text = {.arena = scratch};
-    mlir_print(cx, module, &(PrintOptions){.locations = request->options.print_locations}, &text);
+    if (request->options.bytecode)
+        TRY(write_bytecode(cx, scratch, request, module, &text));
+    else
+        mlir_print(cx, module, &(PrintOptions){.locations = request->options.print_locations}, &text);
     sink_write(request->output, &text);
     return STATUS_OK;
 }

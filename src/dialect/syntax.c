@@ -28,17 +28,23 @@ const OpSyntax *op_syntax(int kind)
     return &SYNTAXES[kind];
 }
 
-bool attribute_is_default(Arena *scratch, int kind, Field attribute)
+Bytes attribute_default_text(int kind, const char *name)
 {
-    size_t length = strlen(attribute.name);
+    size_t length = strlen(name);
     for (const char *at = SYNTAXES[kind].defaults; at && *at; at += strcspn(at, ",")) {
         at += strspn(at, ", ");
-        if (strncmp(at, attribute.name, length) != 0 || at[length] != '=')
-            continue;
-        const char *value = at + length + 1;
-        Text text = {.arena = scratch};
-        attribute_write(&text, attribute.value);
-        return text.size == strcspn(value, ",") && strncmp(value, text.at, text.size) == 0;
+        if (strncmp(at, name, length) == 0 && at[length] == '=')
+            return (Bytes){at + length + 1, strcspn(at + length + 1, ",")};
     }
-    return false;
+    return (Bytes){0};
+}
+
+bool attribute_is_default(Arena *scratch, int kind, Field attribute)
+{
+    Bytes expected = attribute_default_text(kind, attribute.name);
+    if (!expected.size)
+        return false;
+    Text text = {.arena = scratch};
+    attribute_write(&text, attribute.value);
+    return bytes_equal(expected, (Bytes){text.at, text.size});
 }

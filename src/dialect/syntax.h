@@ -19,4 +19,6 @@ typedef struct {
 } OpSyntax;
 
 const OpSyntax *op_syntax(int kind);
+/* Empty if the row gives none. */
+Bytes attribute_default_text(int kind, const char *name);
 bool attribute_is_default(Arena *scratch, int kind, Field attribute);

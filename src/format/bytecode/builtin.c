@@ -7,45 +7,6 @@
 #include "ir/spelling.h"
 #include "ir/type_limits.h"
 
-enum {
-    CODE_LIST,
-    CODE_DICTIONARY,
-    CODE_STRING,
-    CODE_TYPED_STRING,
-    CODE_SYMBOL,
-    CODE_NESTED_SYMBOL,
-    CODE_TYPE,
-    CODE_UNIT,
-    CODE_INTEGER,
-    CODE_FLOAT,
-    CODE_CALL_SITE,
-    CODE_FILE_POSITION,
-    CODE_FUSED,
-    CODE_FUSED_WITH_METADATA,
-    CODE_NAME_LOCATION,
-    CODE_UNKNOWN_LOCATION,
-    CODE_RESOURCE,
-    CODE_ARRAY,
-    CODE_DENSE,
-    CODE_FILE_RANGE = 22,
-};
-
-enum {
-    CODE_INTEGER_TYPE,
-    CODE_INDEX,
-    CODE_FUNCTION,
-    CODE_BF16,
-    CODE_F16,
-    CODE_F32,
-    CODE_F64,
-    CODE_COMPLEX = 9,
-    CODE_NONE = 12,
-    CODE_TENSOR,
-    CODE_ENCODED_TENSOR,
-    CODE_TUPLE,
-    CODE_UNRANKED = 18,
-};
-
 const Attribute *decode_list(Reader *reader, Cursor *cursor)
 {
     int count = take_count(cursor);
@@ -160,19 +121,19 @@ static const Attribute *decode_typed_string(Reader *reader, Cursor *cursor)
 const Attribute *decode_builtin_attribute(Reader *reader, Cursor *cursor, uint64_t code)
 {
     switch (code) {
-    case CODE_LIST: return decode_list(reader, cursor);
-    case CODE_DICTIONARY: return decode_dictionary(reader, cursor);
-    case CODE_STRING: return decode_string(reader, cursor);
-    case CODE_TYPED_STRING: return decode_typed_string(reader, cursor);
-    case CODE_SYMBOL: return attribute_symbol(reader->cx, take_name(reader, cursor));
-    case CODE_NESTED_SYMBOL: return decode_nested_symbol(reader, cursor);
-    case CODE_TYPE: return attribute_type(reader->cx, take_type(reader, cursor));
-    case CODE_UNIT: return attribute_unit(reader->cx);
-    case CODE_INTEGER: return decode_number(reader, cursor, ATTRIBUTE_INTEGER);
-    case CODE_FLOAT: return decode_number(reader, cursor, ATTRIBUTE_FLOAT);
-    case CODE_RESOURCE: return decode_resource(reader, cursor);
-    case CODE_ARRAY: return decode_array(reader, cursor);
-    case CODE_DENSE: return decode_dense(reader, cursor);
+    case BUILTIN_LIST: return decode_list(reader, cursor);
+    case BUILTIN_DICTIONARY: return decode_dictionary(reader, cursor);
+    case BUILTIN_STRING: return decode_string(reader, cursor);
+    case BUILTIN_TYPED_STRING: return decode_typed_string(reader, cursor);
+    case BUILTIN_SYMBOL: return attribute_symbol(reader->cx, take_name(reader, cursor));
+    case BUILTIN_NESTED_SYMBOL: return decode_nested_symbol(reader, cursor);
+    case BUILTIN_TYPE: return attribute_type(reader->cx, take_type(reader, cursor));
+    case BUILTIN_UNIT: return attribute_unit(reader->cx);
+    case BUILTIN_INTEGER: return decode_number(reader, cursor, ATTRIBUTE_INTEGER);
+    case BUILTIN_FLOAT: return decode_number(reader, cursor, ATTRIBUTE_FLOAT);
+    case BUILTIN_RESOURCE: return decode_resource(reader, cursor);
+    case BUILTIN_ARRAY: return decode_array(reader, cursor);
+    case BUILTIN_DENSE: return decode_dense(reader, cursor);
     default: return NULL;
     }
 }
@@ -199,18 +160,18 @@ static const Location *decode_fused(Reader *reader, Cursor *cursor, bool has_met
 
 bool decode_location(Reader *reader, Cursor *cursor, uint64_t code, const Location **loc)
 {
-    if (code == CODE_CALL_SITE) {
+    if (code == BUILTIN_CALL_SITE) {
         const Location *callee = take_location(reader, cursor);
         *loc = location_call_site(reader->cx, callee, take_location(reader, cursor));
-    } else if (code == CODE_NAME_LOCATION) {
+    } else if (code == BUILTIN_NAME_LOCATION) {
         const char *name = take_name(reader, cursor);
         *loc = location_name(reader->cx, name, take_location(reader, cursor));
-    } else if (code == CODE_FILE_POSITION || code == CODE_FILE_RANGE) {
-        *loc = decode_file_location(reader, cursor, code == CODE_FILE_RANGE);
-    } else if (code == CODE_FUSED || code == CODE_FUSED_WITH_METADATA) {
-        *loc = decode_fused(reader, cursor, code == CODE_FUSED_WITH_METADATA);
+    } else if (code == BUILTIN_FILE_POSITION || code == BUILTIN_FILE_RANGE) {
+        *loc = decode_file_location(reader, cursor, code == BUILTIN_FILE_RANGE);
+    } else if (code == BUILTIN_FUSED || code == BUILTIN_FUSED_WITH_METADATA) {
+        *loc = decode_fused(reader, cursor, code == BUILTIN_FUSED_WITH_METADATA);
     }
-    return *loc || code == CODE_UNKNOWN_LOCATION;
+    return *loc || code == BUILTIN_UNKNOWN_LOCATION;
 }
 
 const Type *decode_function(Reader *reader, Cursor *cursor)
@@ -261,19 +222,19 @@ const Type *decode_builtin_type(Reader *reader, Cursor *cursor, uint64_t code)
 {
     Context *cx = reader->cx;
     switch (code) {
-    case CODE_INTEGER_TYPE: return decode_integer_type(reader, cursor);
-    case CODE_INDEX: return type_index(cx);
-    case CODE_FUNCTION: return decode_function(reader, cursor);
-    case CODE_BF16: return type_float(cx, FLOAT_BF16);
-    case CODE_F16: return type_float(cx, FLOAT_F16);
-    case CODE_F32: return type_float(cx, FLOAT_F32);
-    case CODE_F64: return type_float(cx, FLOAT_F64);
-    case CODE_COMPLEX: return decode_complex(reader, cursor);
-    case CODE_NONE: return type_opaque(cx, (Bytes){"none", strlen("none")});
-    case CODE_TENSOR: return decode_tensor(reader, cursor, NULL);
-    case CODE_ENCODED_TENSOR: return decode_tensor(reader, cursor, take_attribute(reader, cursor));
-    case CODE_TUPLE: return type_tuple(cx, take_types(reader, cursor));
-    case CODE_UNRANKED: return decode_unranked(reader, cursor);
+    case BUILTIN_INTEGER_TYPE: return decode_integer_type(reader, cursor);
+    case BUILTIN_INDEX: return type_index(cx);
+    case BUILTIN_FUNCTION: return decode_function(reader, cursor);
+    case BUILTIN_BF16: return type_float(cx, FLOAT_BF16);
+    case BUILTIN_F16: return type_float(cx, FLOAT_F16);
+    case BUILTIN_F32: return type_float(cx, FLOAT_F32);
+    case BUILTIN_F64: return type_float(cx, FLOAT_F64);
+    case BUILTIN_COMPLEX: return decode_complex(reader, cursor);
+    case BUILTIN_NONE: return type_opaque(cx, (Bytes){"none", strlen("none")});
+    case BUILTIN_TENSOR: return decode_tensor(reader, cursor, NULL);
+    case BUILTIN_ENCODED_TENSOR: return decode_tensor(reader, cursor, take_attribute(reader, cursor));
+    case BUILTIN_TUPLE: return type_tuple(cx, take_types(reader, cursor));
+    case BUILTIN_UNRANKED: return decode_unranked(reader, cursor);
     default: return NULL;
     }
 }

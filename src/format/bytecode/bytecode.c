@@ -6,22 +6,16 @@
 
 #include "format/bytecode/reader.h"
 
-static const char MAGIC[] = {'M', 'L', '\xEF', 'R'};
-static const char PRODUCER[] = "StableHLO_v";
-
-/* Every StableHLO from 1.0 on writes this version of the container. */
-enum { CONTAINER_VERSION = 6, OLDEST_MAJOR = 1, NEWEST_MAJOR = 1, NEWEST_MINOR = 20 };
-
 bool is_mlir_bytecode(Bytes contents)
 {
-    return contents.size >= sizeof MAGIC && memcmp(contents.at, MAGIC, sizeof MAGIC) == 0;
+    return contents.size >= strlen(BYTECODE_MAGIC) && memcmp(contents.at, BYTECODE_MAGIC, strlen(BYTECODE_MAGIC)) == 0;
 }
 
 static void check_stablehlo_version(Reader *reader, const char *producer)
 {
-    if (strncmp(producer, PRODUCER, strlen(PRODUCER)) != 0)
+    if (strncmp(producer, PRODUCER_PREFIX, strlen(PRODUCER_PREFIX)) != 0)
         return;
-    const char *version = producer + strlen(PRODUCER);
+    const char *version = producer + strlen(PRODUCER_PREFIX);
     char *end;
     long major = strtol(version, &end, 10), minor = *end == '.' ? strtol(end + 1, NULL, 10) : 0;
     bool newer = major > NEWEST_MAJOR || (major == NEWEST_MAJOR && minor > NEWEST_MINOR);
@@ -38,7 +32,7 @@ static void read_header(Reader *reader, Cursor *file)
 {
     if (!is_mlir_bytecode(reader->source.contents))
         cursor_fail(file, "this is not MLIR bytecode");
-    take_part(file, sizeof MAGIC);
+    take_part(file, strlen(BYTECODE_MAGIC));
     uint64_t version = take_varint(file);
     Bytes producer = take_terminated(file);
     if (!reader->source.failed)

@@ -8,16 +8,6 @@
 
 enum { MOST_NESTING = 256 };
 
-enum {
-    HAS_ATTRIBUTES = 0x01,
-    HAS_RESULTS = 0x02,
-    HAS_OPERANDS = 0x04,
-    HAS_SUCCESSORS = 0x08,
-    HAS_REGIONS = 0x10,
-    HAS_USE_ORDERS = 0x20,
-    HAS_PROPERTIES = 0x40,
-};
-
 /* Values are numbered through all the open regions, from the nearest isolated op. A slot holds NULL, a stand-in while
  * the value is used but not yet defined, and then the value. */
 typedef VECTOR(Value *) Slots;

@@ -1,21 +1,9 @@
 /* The parts of the bytecode reader. After a failure (see cursor.h) they still return a type or an attribute. */
 #pragma once
 
+#include "format/bytecode/codes.h"
 #include "format/bytecode/cursor.h"
 #include "ir/op.h"
-
-enum {
-    SECTION_STRINGS,
-    SECTION_DIALECTS,
-    SECTION_ENTRIES,
-    SECTION_ENTRY_SIZES,
-    SECTION_OPS,
-    SECTION_RESOURCES,
-    SECTION_RESOURCE_SIZES,
-    SECTION_DIALECT_VERSIONS,
-    SECTION_PROPERTIES,
-    SECTION_COUNT
-};
 
 /* An attribute, a location or a type. It is decoded when first referred to. */
 typedef struct {
@@ -29,9 +17,6 @@ typedef struct {
     int depth;
     int64_t size; /* with all that it refers to written out */
 } Entry;
-
-/* A row of vhlo_ops.def. */
-typedef struct VhloOp VhloOp;
 
 typedef struct {
     const char *name;

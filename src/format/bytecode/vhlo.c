@@ -7,88 +7,6 @@
 #include "ir/type_limits.h"
 #include "ir/vocabulary.h"
 
-enum {
-    CODE_LIST = 1,
-    CODE_BOOLEAN = 2,
-    CODE_API_VERSION = 5,
-    CODE_DICTIONARY = 6,
-    CODE_FLOAT = 8,
-    CODE_INTEGER = 9,
-    CODE_STRING = 14,
-    CODE_DENSE = 15,
-    CODE_TYPE = 17,
-    CODE_SUB_AXIS = 21,
-    CODE_AXIS_REFERENCE = 22,
-    CODE_MESH_AXIS = 24,
-    CODE_MESH = 25,
-};
-
-/* The codes of the attributes that ir/vocabulary.h describes. */
-static const char *const NAMED_ATTRIBUTES[] = {
-    [3] = "stablehlo.comparison_direction",
-    [4] = "stablehlo.comparison_type",
-    [7] = "stablehlo.fft_type",
-    [10] = "stablehlo.output_operand_alias",
-    [11] = "stablehlo.precision",
-    [12] = "stablehlo.rng_algorithm",
-    [13] = "stablehlo.rng_distribution",
-    [16] = "stablehlo.transpose",
-    [18] = "stablehlo.bounds",
-    [19] = "stablehlo.result_accuracy_mode",
-    [20] = "stablehlo.result_accuracy",
-    [23] = "stablehlo.replica_group_mesh_axes",
-};
-
-enum {
-    CODE_COMPLEX = 1,
-    CODE_FUNCTION = 8,
-    CODE_TENSOR = 20,
-    CODE_ENCODED_TENSOR = 21,
-    CODE_TUPLE = 23,
-    CODE_QUANTIZED = 24,
-    CODE_UNRANKED = 25,
-    CODE_QUANTIZED_PER_AXIS = 30,
-    CODE_BUFFER = 41,
-    CODE_FUTURE = 42,
-};
-
-/* The codes of the types without parameters. */
-static const char *const PLAIN_TYPES[] = {
-    [0] = "i1",
-    [2] = "bf16",
-    [3] = "f16",
-    [4] = "f32",
-    [5] = "f64",
-    [6] = "f8E4M3FN",
-    [7] = "f8E5M2",
-    [9] = "index",
-    [10] = "i4",
-    [11] = "i8",
-    [12] = "i16",
-    [13] = "i32",
-    [14] = "i64",
-    [15] = "ui4",
-    [16] = "ui8",
-    [17] = "ui16",
-    [18] = "ui32",
-    [19] = "ui64",
-    [22] = "!stablehlo.token",
-    [26] = "!shape.witness",
-    [27] = "f8E4M3FNUZ",
-    [28] = "f8E5M2FNUZ",
-    [29] = "f8E4M3B11FNUZ",
-    [31] = "i2",
-    [32] = "ui2",
-    [33] = "none",
-    [34] = "tf32",
-    [35] = "f8E4M3",
-    [36] = "f8E3M4",
-    [37] = "f4E2M1FN",
-    [38] = "f6E2M3FN",
-    [39] = "f6E3M2FN",
-    [40] = "f8E8M0FNU",
-};
-
 static double take_double(Cursor *cursor)
 {
     return float_decode(FLOAT_F64, (uint64_t)take_signed(cursor));
@@ -148,15 +66,15 @@ static void write_mesh(Reader *reader, Cursor *cursor, Text *text)
 static const Attribute *decode_mesh_part(Reader *reader, Cursor *cursor, uint64_t code)
 {
     Text text = {.arena = reader->scratch};
-    if (code == CODE_MESH) {
+    if (code == VHLO_MESH) {
         write_mesh(reader, cursor, &text);
-    } else if (code == CODE_SUB_AXIS) {
+    } else if (code == VHLO_SUB_AXIS) {
         text_format(&text, "#stablehlo<sub_axis_info(%" PRId64, take_signed(cursor));
         text_format(&text, ")%" PRId64 ">", take_signed(cursor));
     } else {
-        text_format(&text, "#stablehlo.%s<name = ", code == CODE_MESH_AXIS ? "mesh_axis" : "axis_ref");
+        text_format(&text, "#stablehlo.%s<name = ", code == VHLO_MESH_AXIS ? "mesh_axis" : "axis_ref");
         attribute_write(&text, take_attribute(reader, cursor));
-        if (code == CODE_MESH_AXIS) {
+        if (code == VHLO_MESH_AXIS) {
             text_format(&text, ", size = %" PRId64, take_signed(cursor));
         } else if (take_varint(cursor)) {
             text_append(&text, ", sub_axis_info = ");
@@ -171,25 +89,25 @@ static const Attribute *decode_mesh_part(Reader *reader, Cursor *cursor, uint64_
 const Attribute *decode_vhlo_attribute(Reader *reader, Cursor *cursor, uint64_t code)
 {
     Context *cx = reader->cx;
-    const char *name = code < (uint64_t)COUNT_OF(NAMED_ATTRIBUTES) ? NAMED_ATTRIBUTES[code] : NULL;
+    const char *name = code < VHLO_CODE_LIMIT ? VHLO_NAMED_ATTRIBUTES[code].name : NULL;
     if (name && enum_info(name))
         return decode_enum(reader, cursor, enum_info(name));
     if (name)
         return with_mesh_as_symbol(cx, decode_record(reader, cursor, record_info(name)));
     switch (code) {
-    case CODE_LIST: return decode_list(reader, cursor);
-    case CODE_BOOLEAN: return attribute_bool(cx, take_varint(cursor) != 0);
-    case CODE_API_VERSION: return attribute_integer(cx, type_integer(cx, 32, SIGNLESS), (int64_t)take_varint(cursor));
-    case CODE_DICTIONARY: return decode_dictionary(reader, cursor);
-    case CODE_FLOAT: return decode_number(reader, cursor, ATTRIBUTE_FLOAT);
-    case CODE_INTEGER: return decode_number(reader, cursor, ATTRIBUTE_INTEGER);
-    case CODE_STRING: return decode_string(reader, cursor);
-    case CODE_DENSE: return decode_dense(reader, cursor);
-    case CODE_TYPE: return attribute_type(cx, take_type(reader, cursor));
-    case CODE_SUB_AXIS:
-    case CODE_AXIS_REFERENCE:
-    case CODE_MESH_AXIS:
-    case CODE_MESH: return decode_mesh_part(reader, cursor, code);
+    case VHLO_LIST: return decode_list(reader, cursor);
+    case VHLO_BOOLEAN: return attribute_bool(cx, take_varint(cursor) != 0);
+    case VHLO_API_VERSION: return attribute_integer(cx, type_integer(cx, 32, SIGNLESS), (int64_t)take_varint(cursor));
+    case VHLO_DICTIONARY: return decode_dictionary(reader, cursor);
+    case VHLO_FLOAT: return decode_number(reader, cursor, ATTRIBUTE_FLOAT);
+    case VHLO_INTEGER: return decode_number(reader, cursor, ATTRIBUTE_INTEGER);
+    case VHLO_STRING: return decode_string(reader, cursor);
+    case VHLO_DENSE: return decode_dense(reader, cursor);
+    case VHLO_TYPE: return attribute_type(cx, take_type(reader, cursor));
+    case VHLO_SUB_AXIS:
+    case VHLO_AXIS_REFERENCE:
+    case VHLO_MESH_AXIS:
+    case VHLO_MESH: return decode_mesh_part(reader, cursor, code);
     default: return NULL;
     }
 }
@@ -255,19 +173,19 @@ static const Type *decode_future(Reader *reader, Cursor *cursor)
 
 const Type *decode_vhlo_type(Reader *reader, Cursor *cursor, uint64_t code)
 {
-    if (code < (uint64_t)COUNT_OF(PLAIN_TYPES) && PLAIN_TYPES[code])
-        return type_from_text(reader, PLAIN_TYPES[code]);
+    if (code < VHLO_CODE_LIMIT && VHLO_PLAIN_TYPES[code].name)
+        return type_from_text(reader, VHLO_PLAIN_TYPES[code].name);
     switch (code) {
-    case CODE_COMPLEX: return decode_complex(reader, cursor);
-    case CODE_FUNCTION: return decode_function(reader, cursor);
-    case CODE_TENSOR: return decode_tensor(reader, cursor, NULL);
-    case CODE_ENCODED_TENSOR: return decode_tensor(reader, cursor, take_attribute(reader, cursor));
-    case CODE_TUPLE: return type_tuple(reader->cx, take_types(reader, cursor));
-    case CODE_QUANTIZED: return decode_quantized(reader, cursor, false);
-    case CODE_UNRANKED: return decode_unranked(reader, cursor);
-    case CODE_QUANTIZED_PER_AXIS: return decode_quantized(reader, cursor, true);
-    case CODE_BUFFER: return decode_buffer(reader, cursor);
-    case CODE_FUTURE: return decode_future(reader, cursor);
+    case VHLO_COMPLEX: return decode_complex(reader, cursor);
+    case VHLO_FUNCTION: return decode_function(reader, cursor);
+    case VHLO_TENSOR: return decode_tensor(reader, cursor, NULL);
+    case VHLO_ENCODED_TENSOR: return decode_tensor(reader, cursor, take_attribute(reader, cursor));
+    case VHLO_TUPLE: return type_tuple(reader->cx, take_types(reader, cursor));
+    case VHLO_QUANTIZED: return decode_quantized(reader, cursor, false);
+    case VHLO_UNRANKED: return decode_unranked(reader, cursor);
+    case VHLO_QUANTIZED_PER_AXIS: return decode_quantized(reader, cursor, true);
+    case VHLO_BUFFER: return decode_buffer(reader, cursor);
+    case VHLO_FUTURE: return decode_future(reader, cursor);
     default: return NULL;
     }
 }

@@ -7,35 +7,15 @@
 #include "ir/element.h"
 #include "ir/vocabulary.h"
 
-enum { MOST_PROPERTIES = 17, LONGEST_ARRAY = 1 << 16 };
-
-struct VhloOp {
-    const char *name;
-    const char *properties[MOST_PROPERTIES];
-};
-
-static const VhloOp VHLO_OPS[] = {
-#define VHLO(name, ...) {name, {__VA_ARGS__}},
-#include "format/bytecode/vhlo_ops.def"
-#undef VHLO
-};
-
-/* Tensors whose default is one number throughout. */
-static const struct {
-    const char *name;
-    int64_t element;
-} UNIFORM_DEFAULTS[] = {
-    {"base_dilations", 1},   {"lhs_dilation", 1},    {"padding", 0},        {"rhs_dilation", 1},
-    {"window_dilations", 1}, {"window_reversal", 0}, {"window_strides", 1},
-};
+enum { LONGEST_ARRAY = 1 << 16 };
 
 bool find_vhlo_op(Context *cx, const char *versioned_name, OpName *name)
 {
     const char *suffix = strrchr(versioned_name, '_');
     name->is_vhlo = true;
-    for (int i = 0; i < COUNT_OF(VHLO_OPS); i++)
-        if (strcmp(VHLO_OPS[i].name, versioned_name) == 0)
-            name->vhlo = &VHLO_OPS[i];
+    for (const VhloOp *row = VHLO_OPS; row->name; row++)
+        if (strcmp(row->name, versioned_name) == 0)
+            name->vhlo = row;
     if (!suffix || (!name->vhlo && strcmp(suffix, "_v1") != 0))
         return false;
     static const char *const DIALECTS[] = {"stablehlo", "func"};
@@ -102,10 +82,9 @@ static bool is_blank(const Attribute *value)
 static bool is_default(Reader *reader, int kind, const Attribute *properties, Field property)
 {
     const Attribute *value = property.value;
-    for (int i = 0; i < COUNT_OF(UNIFORM_DEFAULTS); i++)
-        if (strcmp(UNIFORM_DEFAULTS[i].name, property.name) == 0)
-            return is_integer_tensor(value) && value->splat &&
-                   element_integer(value->type, value->bytes.at, 0) == UNIFORM_DEFAULTS[i].element;
+    int64_t element;
+    if (has_uniform_default(property.name, &element))
+        return is_integer_tensor(value) && value->splat && element_integer(value->type, value->bytes.at, 0) == element;
     /* A custom call has layouts for both its operands and its results, or for neither. */
     if (strcmp(property.name, "operand_layouts") == 0 || strcmp(property.name, "result_layouts") == 0)
         return is_blank(attribute_field(properties, "operand_layouts")) &&
