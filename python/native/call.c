@@ -1,4 +1,4 @@
-/* Calling a model. Arrays that an idle runner can take as they are never meet Python code. */
+/* Calling a model. Arrays that an idle runner can take as they are never meet the package's Python code. */
 #include "native.h"
 
 #include <unistd.h>
@@ -197,13 +197,24 @@ static PyObject *compute_outputs(Model *self, Runner *runner, PyObject *arrays)
     return outputs;
 }
 
+static bool fetch(Model *self, const char *name, PyObject **attribute)
+{
+    PyObject *value = *attribute ? NULL : PyObject_GetAttrString((PyObject *)self, name);
+    /* Another thread may have been faster. */
+    if (*attribute)
+        Py_XDECREF(value);
+    else
+        *attribute = value;
+    return *attribute && !PyErr_Occurred();
+}
+
 static PyObject *present(Model *self, PyObject *outputs)
 {
     if (PyTuple_Size(outputs) == 1)
         return Py_NewRef(PyTuple_GetItem(outputs, 0));
-    if (!self->outputs_type)
-        self->outputs_type = PyObject_GetAttrString((PyObject *)self, "_outputs_type");
-    return self->outputs_type ? PyObject_CallFunctionObjArgs(self->outputs_type, outputs, NULL) : NULL;
+    return fetch(self, "_outputs_type", &self->outputs_type)
+               ? PyObject_CallFunctionObjArgs(self->outputs_type, outputs, NULL)
+               : NULL;
 }
 
 static Runner *runner_for_arranged(Model *self, PyObject *arrays)
@@ -216,14 +227,30 @@ static Runner *runner_for_arranged(Model *self, PyObject *arrays)
     return NULL;
 }
 
+/* Tries the ways to make `*arrays` from the arguments, the cheapest first. */
+static Runner *take_runner(Model *self, PyObject *arguments, PyObject *keywords, PyObject **arrays)
+{
+    *arrays = keywords && PyDict_Size(keywords) ? NULL : Py_NewRef(arguments);
+    Runner *runner = *arrays ? take_idle(self, *arrays, false) : NULL;
+    if (runner || !fetch(self, "_positions", &self->positions) || !fetch(self, "_from_dlpack", &self->from_dlpack))
+        return runner;
+
+    Py_XDECREF(*arrays);
+    *arrays = view_arguments(self, arguments, keywords);
+    runner = *arrays ? take_idle(self, *arrays, false) : NULL;
+    if (runner || PyErr_Occurred())
+        return runner;
+
+    Py_XDECREF(*arrays);
+    *arrays = PyObject_CallMethod((PyObject *)self, "_arrange", "OO", arguments, keywords ? keywords : Py_None);
+    return *arrays ? runner_for_arranged(self, *arrays) : NULL;
+}
+
 PyObject *model_call(PyObject *object, PyObject *arguments, PyObject *keywords)
 {
     Model *self = (Model *)object;
-    Runner *runner = keywords && PyDict_Size(keywords) ? NULL : take_idle(self, arguments, false);
-    PyObject *arrays = runner ? Py_NewRef(arguments)
-                              : PyObject_CallMethod(object, "_arrange", "OO", arguments, keywords ? keywords : Py_None);
-    if (arrays && !runner)
-        runner = runner_for_arranged(self, arrays);
+    PyObject *arrays;
+    Runner *runner = take_runner(self, arguments, keywords, &arrays);
     PyObject *outputs = runner ? compute_outputs(self, runner, arrays) : NULL;
     if (runner)
         make_idle(self, runner);

@@ -62,6 +62,8 @@ static void model_free(PyObject *object)
         PyThread_free_lock(self->state_lock);
     Py_XDECREF(self->source);
     Py_XDECREF(self->workspaces);
+    Py_XDECREF(self->positions);
+    Py_XDECREF(self->from_dlpack);
     Py_XDECREF(self->outputs_type);
     PyTypeObject *type = Py_TYPE(object);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);

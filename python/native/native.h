@@ -39,7 +39,10 @@ typedef struct {
     PyObject *source; /* keeps the bytes of a model that was not read from a file */
     tensel_compile_options options;
     int threads;
-    PyObject *workspaces;   /* a list of the idle ones, shared with other models */
+    PyObject *workspaces; /* a list of the idle ones, shared with other models */
+    /* These three are attributes of the Python class, fetched when first needed. */
+    PyObject *positions; /* a dictionary from the names of inputs */
+    PyObject *from_dlpack;
     PyObject *outputs_type; /* makes the result from a tuple of several outputs */
     Runner *idle;           /* the latest first */
     /* Variables last from one call to the next, whatever its shapes. They are in the instance that ran last, or
@@ -63,6 +66,9 @@ tensel_tensor *inputs_of(Model *self, PyObject *arrays);
 PyObject *dtype_of(Model *self, tensel_element element);
 /* An array with a copy of `data`, or uninitialized if that is NULL. */
 PyObject *array_new(PyObject *dtype, tensel_type type, const void *data);
+
+/* A tuple with a NumPy array for each input, without copying. NULL, with no ordinary exception, if that takes more. */
+PyObject *view_arguments(Model *self, PyObject *arguments, PyObject *keywords);
 
 PyObject *model_type_new(void);
 PyObject *model_call(PyObject *self, PyObject *arguments, PyObject *keywords);

@@ -86,14 +86,19 @@ def conform(value: object, spec: TensorSpec) -> Array:
     return array.astype(dtype, order="C")
 
 
+def positions_by_name(specs: Sequence[TensorSpec]) -> dict[str, int]:
+    """Besides their own names, inputs go by "arg0", "arg1" and so on."""
+    return {f"arg{i}": i for i in range(len(specs))} | {spec.name: i for i, spec in enumerate(specs)}
+
+
 def place(specs: Sequence[TensorSpec], by_position: Sequence[Value], by_name: Mapping[str, Value]) -> dict[int, Value]:
-    """The given values by the positions of their inputs. "arg0", "arg1", ... are other names for positions."""
+    """The given values by the positions of their inputs."""
     names = [spec.name for spec in specs]
     if len(by_position) > len(names):
         raise TypeError(f"got {len(by_position)} inputs; the model takes {len(names)}: {', '.join(names)}")
     placed = dict(enumerate(by_position))
     if by_name:
-        positions = {f"arg{i}": i for i in range(len(names))} | {name: i for i, name in enumerate(names)}
+        positions = positions_by_name(specs)
         for name, value in by_name.items():
             if name not in positions:
                 raise TypeError(f"the model has no input named '{name}'; it takes {', '.join(names) or 'none'}")

@@ -10,7 +10,7 @@ from typing import Any, Literal, SupportsIndex, overload
 import numpy as np
 
 from tensel import _native
-from tensel._arrays import ELEMENTS, Array, Shapes, TensorSpec, arrange, conform, dtype_of, stand_ins
+from tensel._arrays import ELEMENTS, Array, Shapes, TensorSpec, arrange, conform, dtype_of, positions_by_name, stand_ins
 from tensel._errors import choose
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -127,7 +127,13 @@ class Model(_native.Model):
     def _stand_ins(self, shapes: Shapes | None) -> tuple[Array, ...] | None:
         return None if shapes is None else stand_ins(self.inputs, shapes)
 
-    # The extension asks for these three.
+    # The extension asks for the rest.
+
+    _from_dlpack = staticmethod(np.from_dlpack)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return positions_by_name(self.inputs)
 
     def _arrange(self, by_position: tuple[object, ...], by_name: Mapping[str, object] | None) -> tuple[Array, ...]:
         return arrange(self.inputs, by_position, by_name or {})

@@ -86,6 +86,12 @@ def test_inputs_and_outputs_go_by_position_or_by_name(pair):
         outputs["quotient"]
 
 
+def test_names_decide_the_order_on_every_call():
+    model = tensel.load(SUM_AND_PRODUCT.replace(b"add", b"subtract"))
+    x, y = np.float32([5]), np.float32([3])
+    assert [model(y=y, x=x)[0] for _ in range(2)] + [model(arg1=y, arg0=OnlyDLPack(x))[0]] == [2, 2, 2]
+
+
 def test_shapes_are_compiled_as_they_arrive(pair):
     for size in 3, 0, 100, 3, 1, 100:
         x = np.arange(size, dtype=np.float32)
@@ -105,7 +111,7 @@ class OnlyDLPack:
         self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, OnlyDLPack])
+@pytest.mark.parametrize("wrap", [np.asarray, memoryview, OnlyDLPack])
 def test_an_input_is_not_copied(wrap):
     model = tensel.load(b"""func.func @main(%x: tensor<1000000xf32>) -> tensor<1xf32> {
       %0 = stablehlo.slice %x [999999:1000000] : (tensor<1000000xf32>) -> tensor<1xf32>
@@ -151,6 +157,7 @@ def test_a_size_may_depend_on_the_data():
 
 def test_wrong_calls_say_what_is_wrong(pair):
     x = np.ones(2, np.float32)
+    pair(x, x)
     for error, message, call in [
         (TypeError, "no value is given for y", lambda: pair(x)),
         (TypeError, "got 3 inputs", lambda: pair(x, x, x)),
