@@ -38,7 +38,7 @@ def convert_with_both(setting: Setting, kind: str, files: dict[str, Model]) -> F
     setting.export(source)
     calibration = source.beside("calibration.npz") if kind == "int8" else None
     with setting.worker("tensorflow", source) as worker:
-        worker.ask("write_pictures", CALIBRATION_COUNT, 2, source.beside("calibration.npz"))
+        worker.ask("write_pictures", CALIBRATION_COUNT, 2, source.beside("calibration.npz"), seconds=EXPORT_LIMIT_S)
         worker.ask("write_pictures", TEST_COUNT, 4, source.beside("test.npz"))
         worker.ask("convert", files["exact"].path, None, seconds=EXPORT_LIMIT_S)
         theirs_ms = worker.ask("convert", files["tensorflow"].path, calibration, seconds=EXPORT_LIMIT_S)

@@ -9,8 +9,6 @@
 #include "pass/quantize/fuse.h"
 #include "pass/quantize/noise.h"
 
-enum { MOST_COMPARED_RUNS = 32 };
-
 static const char *fault_of(const tensel_quantize_options *options, int bits)
 {
     bool has_borders = options->input_type != TENSEL_BORDER_FLOAT || options->output_type != TENSEL_BORDER_FLOAT;
@@ -153,8 +151,8 @@ static Status quantize(Context *cx, Arena *scratch, void *argument)
     TRY(calibrate(request, &quantizer));
 
     Comparison comparison;
-    int64_t runs = request->options.report.write ? min64(request->samples.count, MOST_COMPARED_RUNS) : 0;
-    comparison_begin(&comparison, &quantizer, runs);
+    comparison_begin(&comparison, &quantizer, request->options.report.write ? request->samples.count : 0);
+    int64_t runs = comparison.run_count;
     TRY(run_with_probes(request, &(Probing){"recording", runs, comparison.watched, comparison_record, &comparison}));
     TRY(tell_progress(request, "rounding", 0, 1));
     TRY(apply_quantization(&quantizer));

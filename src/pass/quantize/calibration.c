@@ -96,7 +96,7 @@ Status calibration_observe(void *user, int64_t run, int probe, const float *elem
         return STATUS_OK;
     }
     int64_t count = type_element_count(signal->value->type);
-    histogram_add(signal->histogram, elements, count);
+    histogram_add(signal->histogram, elements, count, calibration->run_count);
     if (signal->row)
         note_peaks(signal, elements, count);
     if (!signal->histogram->has_nan)

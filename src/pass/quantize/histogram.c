@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MIDDLE = HISTOGRAM_BINS / 2, MOST_SAMPLED = 1 << 15 };
+enum { MIDDLE = HISTOGRAM_BINS / 2, SAMPLED_IN_ALL = 1 << 20, LEAST_SAMPLED = 1 << 10 };
 
 /* Written in lanes, so that the compiler makes vector code of it. False if an element is not finite. */
 static bool widen_quickly(RealRange *range, const float *elements, int64_t count)
@@ -73,13 +73,13 @@ int64_t sampling_stride(int64_t count, int64_t most)
     return stride;
 }
 
-void histogram_add(Histogram *histogram, const float *elements, int64_t count)
+void histogram_add(Histogram *histogram, const float *elements, int64_t count, int64_t run_count)
 {
     if (count == 0)
         return;
     widen(histogram, elements, count);
     extend_reach(histogram);
-    int64_t stride = sampling_stride(count, MOST_SAMPLED);
+    int64_t stride = sampling_stride(count, max64(SAMPLED_IN_ALL / run_count, LEAST_SAMPLED));
     double per_unit = histogram->reach > 0 ? MIDDLE / histogram->reach : 0;
     for (int64_t i = histogram->sampled % stride; i < count; i += stride) {
         float x = elements[i];

@@ -21,8 +21,8 @@ typedef struct {
 /* For taking at most `most` of `count` elements. It shares no factor with the count, so it reaches every channel. */
 int64_t sampling_stride(int64_t count, int64_t most);
 
-/* Infinities are left out: they saturate under any scale. */
-void histogram_add(Histogram *histogram, const float *elements, int64_t count);
+/* For one of `run_count` runs. Infinities are left out: they saturate under any scale. */
+void histogram_add(Histogram *histogram, const float *elements, int64_t count, int64_t run_count);
 
 /* Leaves out (100 - `percentile`) percent of the values at each end. */
 RealRange histogram_percentile(const Histogram *histogram, double percentile);

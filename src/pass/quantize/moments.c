@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { WIDEST_SPAN = 256, PATCHES_PER_TERM = 8, LEAST_PATCHES = 1024 };
+enum { WIDEST_SPAN = 256, PATCHES_PER_TERM = 8, LEAST_PATCHES = 256 };
 
 Moments *moments_new(Arena *arena, const Matrix *matrix)
 {

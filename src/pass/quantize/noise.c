@@ -8,6 +8,7 @@
 
 /* Of one visit to a tensor, and of all those in one run. */
 enum { MOST_SAMPLED = 1 << 12, MOST_RECORDED = 1 << 15 };
+enum { LEAST_RUNS = 4, MOST_RUNS = 32, ELEMENTS_IN_ALL = 1 << 25 };
 
 typedef struct {
     VECTOR(float) elements;
@@ -38,7 +39,7 @@ int64_t constant_bytes(Op *function)
     return total;
 }
 
-void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t run_count)
+void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t sample_count)
 {
     Arena *arena = quantizer->arena;
     int most = quantizer->layers.count;
@@ -46,14 +47,17 @@ void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t run_
                                constant_bytes(quantizer->function),
                                {NEW_ARRAY(arena, Value *, most)},
                                NEW_ARRAY(arena, LayerNoise, most)};
+    int64_t elements = 1;
     for (int i = 0; i < most; i++) {
         const Layer *layer = quantizer->layers.at[i];
         bool computes = layer->in_integers && !layer_is(layer, PICKS_ELEMENTS);
         if (!computes && !layer->kept && !layer->weights.constant && !layer_reads_table(layer))
             continue;
-        comparison->layers[comparison->watched.count] = (LayerNoise){layer, i, NEW_ARRAY(arena, Recording, run_count)};
+        comparison->layers[comparison->watched.count] = (LayerNoise){layer, i, NEW_ARRAY(arena, Recording, MOST_RUNS)};
         comparison->watched.at[comparison->watched.count++] = layer->result->value;
+        elements += type_element_count(layer->result->value->type);
     }
+    comparison->run_count = min64(sample_count, clamp64(ELEMENTS_IN_ALL / elements, LEAST_RUNS, MOST_RUNS));
 }
 
 static int64_t stride_of(const LayerNoise *noise, int64_t *count)

@@ -10,10 +10,11 @@ typedef struct {
     int64_t float_bytes; /* of the constants */
     Values watched;      /* the layers' results */
     LayerNoise *layers;
+    int64_t run_count; /* fewer for a larger model, of which each run says more */
 } Comparison;
 
 /* Before apply_quantization. The float model is then run with probes, and comparison_record told what they show. */
-void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t run_count);
+void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t sample_count);
 Status comparison_record(void *comparison, int64_t run, int probe, const float *elements);
 /* After it: changes `watched` to what the quantized model has in their place. The same runs go to comparison_measure.
  */
