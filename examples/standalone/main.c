@@ -2,10 +2,9 @@
  *
  *     tensel compile examples/digits/model.mlir --shape images=1x8x8 --name digits -o digits.c
  *     cc -O2 -I. examples/standalone/main.c digits.c -lm && ./a.out */
+#include <digits.h>
 #include <stdint.h>
 #include <stdio.h>
-
-#include "digits.h"
 
 static const float IMAGE[8][8] = {
     {0, 0, 9, 15, 16, 16, 12, 0}, {0, 0, 5, 6, 6, 14, 10, 0}, {0, 0, 0, 0, 2, 15, 3, 0}, {0, 1, 6, 8, 12, 15, 8, 0},

@@ -106,7 +106,7 @@ enum {
 };
 
 /* The minor versions that brought what the tables do not tell. */
-enum { SINCE_DICTIONARY_CONFIG = 3, SINCE_OTHER_DIALECTS = 11 };
+enum { SINCE_DICTIONARY_CONFIG = 3, SINCE_OTHER_DIALECTS = 11, SINCE_BUFFERS = 13, SINCE_FUTURES = 15 };
 
 enum { VHLO_CODE_LIMIT = 43, MOST_PROPERTIES = 17 };
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "format/bytecode/writer.h"
+#include "format/mlir/text.h"
 #include "ir/element.h"
 #include "ir/spelling.h"
 #include "ir/vocabulary.h"
@@ -92,6 +93,33 @@ static Text encode_quantized(BytecodeWriter *w, const Quantization *q)
     return item;
 }
 
+/* Buffers and futures are kept as text, and have the parameters of a tensor and of a tuple. NULL for another type. */
+static const Type *read_as(BytecodeWriter *w, const Type *opaque, const char *own, const char *other)
+{
+    const Attribute *parsed;
+    if (opaque->kind != TYPE_OPAQUE || strncmp(opaque->text, own, strlen(own)) != 0)
+        return NULL;
+    const char *text = arena_format(w->arena, "%s%s", other, opaque->text + strlen(own));
+    return mlir_parse_attribute(w->cx, (Bytes){text, strlen(text)}, "", &parsed) == STATUS_OK ? parsed->type : NULL;
+}
+
+static Text encode_plain_or_opaque(BytecodeWriter *w, const Type *type)
+{
+    const Type *buffer = read_as(w, type, "memref<", "tensor<"),
+               *future = read_as(w, type, "!stablehlo.future<", "tuple<");
+    if (!future && (!buffer || buffer->unranked || buffer->encoding))
+        return begin_named(w, VHLO_PLAIN_TYPES, type_text(w->cx, type));
+    require_version(w, future ? SINCE_FUTURES : SINCE_BUFFERS, type->text);
+    Text item = begin_coded(w, DIALECT_VHLO, future ? VHLO_FUTURE : VHLO_BUFFER);
+    if (future) {
+        put_types(w, &item, future->members);
+    } else {
+        put_dims(&item, buffer->shape);
+        put_type(w, &item, buffer->element);
+    }
+    return item;
+}
+
 static Text encode_vhlo_type(BytecodeWriter *w, const Type *type)
 {
     Text item;
@@ -117,7 +145,7 @@ static Text encode_vhlo_type(BytecodeWriter *w, const Type *type)
         if (type->kind == TYPE_FUNCTION)
             put_types(w, &item, type->results);
         return item;
-    default: return begin_named(w, VHLO_PLAIN_TYPES, type_text(w->cx, type));
+    default: return encode_plain_or_opaque(w, type);
     }
 }
 

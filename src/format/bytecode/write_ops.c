@@ -59,7 +59,7 @@ static int name_number(BytecodeWriter *w, const Op *op, int *properties)
         return 0;
     }
     if (dialect == DIALECT_SDY)
-        require_version(w, SINCE_OTHER_DIALECTS, "a dialect");
+        require_version(w, SINCE_OTHER_DIALECTS, "a dialect of its own");
     const char *name = dialect == DIALECT_VHLO ? vhlo_form(w, op, properties) : strchr(op->name, '.') + 1;
     Text item = item_begin(w, dialect, false);
     put_flagged(&item, (uint64_t)string_number(w, (Bytes){name, strlen(name)}), true);
