@@ -2,7 +2,8 @@
 #include "pass/general/fold.h"
 #include "pass/to_tflite/normal_form.h"
 
-enum { MOST_ROUNDS = 8 };
+/* A broadcast or an iota is written out to fold its user, up to this many elements. */
+enum { MOST_WRITTEN_OUT = 1 << 20, MOST_ROUNDS = 8 };
 
 Op *stored_constant(const Value *value)
 {
@@ -12,6 +13,9 @@ Op *stored_constant(const Value *value)
     const Type *stored = op_operand(op, 0)->type->element;
     bool is_half = type_is_float(stored) && stored->float_kind == FLOAT_F16 && type_is_float(value->type) &&
                    value->type->element->bits == 32 && !known_splat(op_operand(op, 0));
+    /* XNNPACK takes such a conversion for a constant, and then cannot give it as an output. */
+    FOR_EACH_USE (use, value)
+        is_half &= !(use->user->traits & TRAIT_TERMINATOR);
     return op->kind == OP_UNIFORM_DEQUANTIZE || is_half ? op_operand(op, 0)->op : NULL;
 }
 
@@ -105,14 +109,18 @@ static Value *fold_large(Rewriter *rewriter, Op *op)
     if (op->results.count != 1 || !op->operands.count || op->kind == OP_BROADCAST_IN_DIM || !op_is_plain(op) ||
         op_is_control_flow(op) || stored_constant(op_result(op)))
         return NULL;
-    int64_t stored = 0;
+    int64_t stored = 0, largest = 0;
     for (int i = 0; i < op->operands.count; i++) {
-        if (stored_elements(op_operand(op, i)) < 0 || type_element_count(op_operand(op, i)->type) > FOLD_MOST_WORK)
+        if (stored_elements(op_operand(op, i)) < 0)
             return NULL;
         stored += stored_elements(op_operand(op, i));
+        largest = max64(largest, type_element_count(op_operand(op, i)->type));
     }
-    Value *result = op_maps_elements(op) ? compute_before_broadcast(builder, op) : NULL;
-    if (!result && type_element_count(op_result(op)->type) <= max64(stored, FREE_ELEMENTS)) {
+    /* Constants that are written out already would only gain a broadcast of axes of size one. */
+    bool grows = type_element_count(op_result(op)->type) > stored;
+    Value *result = grows && op_maps_elements(op) ? compute_before_broadcast(builder, op) : NULL;
+    if (!result && largest <= min64(max64(stored, MOST_WRITTEN_OUT), FOLD_MOST_WORK) &&
+        type_element_count(op_result(op)->type) <= max64(stored, FREE_ELEMENTS)) {
         /* The copy and its operands stand in a block of their own, so that nothing is left if this fails. */
         Builder aside = {builder->cx, builder->scratch, block_new(builder->cx, NULL)};
         Map written_out = {0};
