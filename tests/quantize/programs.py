@@ -61,14 +61,14 @@ class Program:
         product = self.matmul(x, self.weights(x.shape[-1], size), layer)
         return self.binary("add", product, self.random.normal(0, 0.1, size))
 
-    def convolve(self, x, features, stride=1, groups=1, layer=None):
-        """3x3, padded by 1."""
+    def convolve(self, x, features, stride=1, groups=1, padding=1, layer=None):
+        """3x3."""
         attributes = (
             "dimension_numbers = #stablehlo.conv<[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]>, batch_group_count = 1,"
-            f"feature_group_count = {groups}, padding = dense<1> : tensor<2x2xi64>,"
+            f"feature_group_count = {groups}, padding = dense<{padding}> : tensor<2x2xi64>,"
             f"window_strides = array<i64: {stride}, {stride}>"
         )
-        shape = (x.shape[0], *((size - 1) // stride + 1 for size in x.shape[1:3]), features)
+        shape = (x.shape[0], *((size + 2 * padding - 3) // stride + 1 for size in x.shape[1:3]), features)
         weights = self.constant(self.weights(3, 3, x.shape[-1] // groups, features))
         return self.op("convolution", [x, weights], shape, attributes, layer=layer)
 

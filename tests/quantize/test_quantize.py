@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import Program
+from programs import Program, Value
 
 FORMATS = ["out.mlir", "out.tflite"]
 
@@ -67,6 +67,11 @@ def test_layers_become_single_integer_ops(net, quantize, tensel):
     expected = {"quantize": 1, "dequantize": 1, "conv_2d": 2, "depthwise_conv_2d": 1, "add": 1, "fully_connected": 1}
     assert {name: counts.get(f"tfl.{name}") for name in expected} == expected
     assert not {"tfl.mul", "tfl.relu", "tfl.relu6", "tfl.maximum", "tfl.minimum"} & set(counts)
+
+
+def test_a_layer_of_one_channel_is_an_integer_op_too(net, quantize, tensel):
+    quantize(net.text(net.dense(net.input("x", 4, 12), 1)), to="out.tflite", x=normal(1, 64, 12))
+    assert op_counts(tensel, "out.tflite")["tfl.dequantize"] == 1
 
 
 def test_products_in_mlir_are_on_integers(net, quantize):
@@ -167,6 +172,85 @@ def test_scales_pass_through_ops_that_move_elements(net, quantize, tensel, decib
     assert decibels("out.tflite", x=normal(2, 4, 8, 8, 2)) > 30
 
 
+def test_a_pad_of_zeros_becomes_the_convolutions_own(net, quantize, tensel, decibels):
+    edges = "edge_padding_low = array<i64: 0, 0, 0, 0>, edge_padding_high = array<i64: 0, 1, 1, 0>"
+    x = net.input("x", 4, 8, 8, 2)
+    x = net.op("pad", [x, net.constant(0)], (4, 9, 9, 2), edges + ", interior_padding = array<i64: 0, 0, 0, 0>")
+    quantize(net.text(net.convolve(x, 4, stride=2, padding=0)), to="out.tflite", x=normal(1, 64, 8, 8, 2))
+    assert not any("pad" in name for name in op_counts(tensel, "out.tflite"))
+    assert decibels("out.tflite", x=normal(2, 4, 8, 8, 2)) > 30
+
+
+@pytest.mark.parametrize("negates", [False, True])
+def test_a_layer_norm_leaves_its_gain_and_offset_to_the_next_weights(net, quantize, tensel, decibels, negates):
+    def mean(value):
+        sums = net.fold("reduce", "add", value, 0, (64,), "dimensions = array<i64: 1>")
+        return net.binary("divide", sums, 32)
+
+    def across(rows):
+        return net.op("broadcast_in_dim", [rows], (64, 32), "broadcast_dimensions = array<i64: 0>")
+
+    x = net.input("x", 64, 32)
+    middle = mean(x)
+    centered = net.binary("subtract", x, across(middle))
+    inverse = net.op("rsqrt", [net.binary("add", mean(net.binary("multiply", centered, centered)), 1e-3)])
+    gain, offset = net.binary("multiply", across(inverse), normal(3, 32)), net.spread(normal(4, 32), x)
+    moved = net.binary("multiply", across(net.op("negate", [middle]) if negates else middle), gain)
+    shift = net.binary("add", moved, offset) if negates else net.binary("subtract", offset, moved)
+    normalized = net.binary("add", net.binary("multiply", x, gain), shift)
+    quantize(net.text(net.dense(normalized, 16)), to="out.tflite", x=normal(1, 640, 32) + 1)
+    counts = op_counts(tensel, "out.tflite")
+    assert [counts[f"tfl.{name}"] for name in ("quantize", "sub", "mul", "add")] == [1, 1, 2, 1]
+    assert decibels("out.tflite", x=normal(2, 64, 32) + 1) > 30
+
+
+def test_a_formula_that_needs_floats_keeps_them_throughout(net, quantize, decibels):
+    x = net.dense(net.input("x", 64, 16), 16)
+    net.lines.append(f"%tail = chlo.erfc {x.name} : {x.type} -> {x.type}")
+    quantize(net.text(Value("%tail", x.shape)), x=normal(1, 640, 16))
+    assert decibels(x=normal(2, 64, 16)) > 35
+
+
+def test_arithmetic_that_only_decides_is_not_rounded(net, quantize, run):
+    x = net.input("x", 4)
+    difference = net.binary("subtract", net.binary("multiply", x, x), 2)
+    direction = "comparison_direction = #stablehlo<comparison_direction GT>"
+    text = net.text(net.op("compare", [difference, net.spread(0, x)], None, direction, "i1"))
+    quantize(text, x=100 * normal(1, 9, 4))
+    assert run("out.mlir", x=np.float32([1.414, 1.415, -1.414, -1.415])).tolist() == [False, True, False, True]
+
+
+def test_a_branch_that_no_sample_takes_stays_in_floats(net, quantize, decibels):
+    x = net.input("x", 64, 16)
+    net.lines.append(f'%chosen = "stablehlo.case"({net.input("which", element="i32").name}) ({{')
+    for name, end in (("taken", "}, {"), ("missed", f"}}) : (tensor<i32>) -> {x.type}")):
+        result = net.dense(x, 16, name)
+        net.lines += [f"stablehlo.return {result.name} : {x.type}", end]
+    done = quantize(net.text(Value("%chosen", x.shape)), x=normal(1, 640, 16), which=np.int32(0))
+    assert "warning: the result of 'missed' had no finite value" in done.stderr
+    assert 35 < decibels(x=normal(2, 64, 16), which=np.int32(0)) < 60 < decibels(x=normal(2, 64, 16), which=np.int32(1))
+
+
+def test_a_result_has_steps_that_the_kernels_can_scale_up_to(net, quantize):
+    x = normal(1, 20, 16)
+    text = net.text(net.binary("subtract", net.input("x", 1, 16), net.input("y", 1, 16)))
+    quantize(text, x=x, y=x * np.float32(1 + 2**-22))
+    scales = [float(scale) for scale in re.findall(r"i8:f32, ([^:>]+)", Path("out.mlir").read_text())]
+    assert 64 < max(scales) / min(scales) < 256
+
+
+def test_variables_last_from_one_sample_to_the_next(quantize):
+    text = """!t = tensor<2xf32>
+        ml_program.global private mutable @total(dense<0.0> : !t) : !t
+        func.func @main(%x: !t) -> !t {
+        %old = ml_program.global_load @total : !t
+        %new = stablehlo.add %old, %x : !t
+        ml_program.global_store @total = %new : !t
+        return %new : !t }"""
+    quantize(text, "--ranges", "min-max", arg0=np.tile(np.float32([0.25, 0.5]), (51, 1)))
+    assert "i8:f32, 0.10000000149011612:-128" in Path("out.mlir").read_text()
+
+
 @pytest.mark.parametrize("to", FORMATS)
 @pytest.mark.parametrize("is_constant", [False, True])
 def test_a_mask_does_not_stretch_the_range_of_scores(net, quantize, decibels, to, is_constant):
@@ -263,7 +347,8 @@ TRAINED = {
     "tf arguments": '%y = "tf.FakeQuantWithMinMaxArgs"(%p) {min = -1.0 : f32, max = 4.1 : f32} : (!t) -> !t',
     "tf operands": """%low = "tf.Const"() {value = dense<-1.0> : tensor<f32>} : () -> tensor<f32>
         %high = "tf.Const"() {value = dense<4.1> : tensor<f32>} : () -> tensor<f32>
-        %y = "tf.FakeQuantWithMinMaxVars"(%p, %low, %high) : (!t, tensor<f32>, tensor<f32>) -> !t""",
+        %open = "tf.FakeQuantWithMinMaxVars"(%p, %low, %high) : (!t, tensor<f32>, tensor<f32>) -> tensor<*xf32>
+        %y = "tf.Identity"(%open) : (tensor<*xf32>) -> !t""",
     "tfl fake": """%y = "tfl.fake_quant"(%p) {min = -1.0 : f32, max = 4.1 : f32, num_bits = 8 : i32,
         narrow_range = false} : (!t) -> !t""",
     "tfl pair": """%q = "tfl.quantize"(%p) {qtype = !q} : (!t) -> !q

@@ -330,6 +330,9 @@ static Value *copy_op(Call *call)
     op_set_operands(call->cx, copy, call->operands);
     copy->loc = call->builder->loc;
     op_insert(copy, call->builder->block, NULL);
+    /* The quantizer puts barriers among tf ops, whose ranks may be open. */
+    for (int i = 0; copy->kind == OP_OPTIMIZATION_BARRIER && i < min64(copy->results.count, copy->operands.count); i++)
+        copy->results.at[i]->type = op_operand(copy, i)->type;
     if (op_has_static_form(copy)) {
         Builder before = *call->builder;
         before.before = copy;

@@ -222,6 +222,7 @@ static Status apply_to_layer(Quantizer *quantizer, Layer *layer)
             quantize_input(quantizer, layer, &layer->inputs.at[i]);
         if (layer->weights.constant)
             quantize_weights(quantizer, layer);
+        keep_result_within_reach(quantizer, layer);
         stored_signal(quantizer, layer->result);
     } else if (has_at_least(weights, LEAST_WEIGHTS)) {
         if (layer->weights.constant)

@@ -67,7 +67,7 @@ Status calibration_begin(Calibration *calibration, Quantizer *quantizer, int64_t
         Layer *layer = quantizer->layers.at[i];
         if (layer->matrix.patch_count && !layer->kept) {
             if (!layer->shared->moments)
-                layer->shared->moments = moments_new(arena, &layer->matrix);
+                layer->shared->moments = moments_new(arena, &layer->matrix, quantizer->settings.weight_bits);
             watch(calibration, op_operand(layer->first, 0), (Probe){layer});
         }
     }
@@ -105,19 +105,46 @@ Status calibration_observe(void *user, int64_t run, int probe, const float *elem
                     "%s holds NaN for calibration sample %" PRId64, signal_title(quantizer->arena, signal), run);
 }
 
-void calibration_end(const Calibration *calibration)
+static bool was_missed(const Signal *signal)
+{
+    return signal->histogram->seen == 0;
+}
+
+static bool was_zero(const Signal *signal)
+{
+    return !was_missed(signal) && !signal->name && signal->histogram->range.low == 0 &&
+           signal->histogram->range.high == 0;
+}
+
+static void warn_of(const Calibration *calibration, bool (*matches)(const Signal *signal), const char *complaint)
 {
     const Quantizer *quantizer = calibration->quantizer;
     const Signal *first = NULL;
     int count = 0;
     for (int i = 0; i < calibration->watched.count; i++) {
         const Signal *signal = calibration->probes[i].signal;
-        if (signal && !signal->name && signal->histogram->range.low == 0 && signal->histogram->range.high == 0)
+        if (signal && matches(signal))
             first = count++ ? first : signal;
     }
     if (first)
-        diagnose(quantizer->cx, SEVERITY_WARNING, signal_location(quantizer->cx, first),
-                 "%s%s had no value but 0 during calibration, which leaves the range a guess",
+        diagnose(quantizer->cx, SEVERITY_WARNING, signal_location(quantizer->cx, first), "%s%s %s",
                  signal_title(quantizer->arena, first),
-                 count > 1 ? arena_format(quantizer->arena, " and %d more", count - 1) : "");
+                 count > 1 ? arena_format(quantizer->arena, " and %d more", count - 1) : "", complaint);
+}
+
+void calibration_end(const Calibration *calibration)
+{
+    const Quantizer *quantizer = calibration->quantizer;
+    warn_of(calibration, was_zero, "had no value but 0 during calibration, which leaves the range a guess");
+    warn_of(calibration, was_missed, "had no finite value during calibration, so that branch or body stays in floats");
+    Map missed = {0};
+    for (int i = 0; i < calibration->watched.count; i++)
+        if (calibration->probes[i].signal && was_missed(calibration->probes[i].signal))
+            map_put(quantizer->arena, &missed, value_block(calibration->watched.at[i]), calibration->watched.at[i]);
+    for (int i = 0; i < quantizer->layers.count; i++) {
+        Layer *layer = quantizer->layers.at[i];
+        for (const Op *op = layer->first; op != quantizer->function; op = op_parent(op))
+            if (map_get(&missed, op->block))
+                layer->in_integers = layer->result->in_integers = false;
+    }
 }

@@ -22,5 +22,5 @@ typedef struct {
 Status calibration_begin(Calibration *calibration, Quantizer *quantizer, int64_t run_count);
 /* `user` is the calibration. Fails on NaN. */
 Status calibration_observe(void *user, int64_t run, int probe, const float *elements);
-/* Warns of tensors that never varied. */
+/* Warns of tensors that were always 0, and leaves in floats the branches that no sample took. */
 void calibration_end(const Calibration *calibration);

@@ -53,7 +53,7 @@ static Status note_float_formula(void *user, Op *op)
 
 static bool is_in_float_formula(const Quantizer *quantizer, const Layer *layer)
 {
-    return layer->first->traits & TRAIT_ELEMENTWISE && origin(layer->first) &&
+    return !layer_is(layer, HAS_WEIGHTS) && origin(layer->first) &&
            map_get(&quantizer->float_formulas, origin(layer->first));
 }
 
@@ -96,7 +96,8 @@ static void follow_to_destinations(const Quantizer *quantizer)
         const Layer *layer = quantizer->layers.at[i];
         for (int k = 0; layer->in_integers && k < layer->inputs.count; k++) {
             Signal *signal = layer->inputs.at[k].signal;
-            if (!signal || !value_has_one_use(signal->value) || layer->inputs.at[k].broadcast)
+            if (!signal || !value_has_one_use(signal->value) || layer->inputs.at[k].broadcast ||
+                value_block(signal->value) != layer->first->block)
                 continue;
             if (layer_is(layer, PICKS_ELEMENTS) && !signal->element)
                 signal->destination = layer->result->destination;

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { MIDDLE = HISTOGRAM_BINS / 2, SAMPLED_IN_ALL = 1 << 20, LEAST_SAMPLED = 1 << 10 };
+enum { MIDDLE = HISTOGRAM_BINS / 2, SAMPLED_IN_ALL = 1 << 19, LEAST_SAMPLED = 1 << 10 };
 
-/* Written in lanes, so that the compiler makes vector code of it. False if an element is not finite. */
+/* Written in lanes, so that the compiler makes vector code of it. False if an element may not be finite. */
 static bool widen_quickly(RealRange *range, const float *elements, int64_t count)
 {
     enum { LANES = 16 };
-    float low[LANES], high[LANES], poison[LANES] = {0}, run[LANES];
+    float low[LANES], high[LANES], sums[LANES] = {0}, run[LANES];
     for (int k = 0; k < LANES; k++)
         low[k] = high[k] = run[k] = elements[0];
     for (int64_t i = 0; i < count; i += LANES) {
@@ -17,11 +17,11 @@ static bool widen_quickly(RealRange *range, const float *elements, int64_t count
         for (int k = 0; k < LANES; k++) {
             low[k] = low[k] < x[k] ? low[k] : x[k];
             high[k] = high[k] > x[k] ? high[k] : x[k];
-            poison[k] += x[k] * 0;
+            sums[k] += x[k];
         }
     }
     for (int k = 0; k < LANES; k++)
-        if (isnan(poison[k]))
+        if (!isfinite(sums[k]))
             return false;
     for (int k = 0; k < LANES; k++)
         *range = (RealRange){fmin(range->low, low[k]), fmax(range->high, high[k])};

@@ -2,13 +2,15 @@
 
 #include <math.h>
 
-enum { WIDEST_SPAN = 256, PATCHES_PER_TERM = 8, LEAST_PATCHES = 256 };
+enum { NARROWEST_SPAN = 64, WIDEST_SPAN = 256, PATCHES_PER_TERM = 8, LEAST_PATCHES = 256 };
 
-Moments *moments_new(Arena *arena, const Matrix *matrix)
+Moments *moments_new(Arena *arena, const Matrix *matrix, int bits)
 {
     int64_t terms = matrix->terms.count, all = terms * matrix->groups;
+    int64_t span =
+        bits < 8 ? WIDEST_SPAN : max64((int64_t)WIDEST_SPAN * WIDEST_SPAN / max64(terms, WIDEST_SPAN), NARROWEST_SPAN);
     Moments *moments = NEW(arena, Moments);
-    *moments = (Moments){matrix->terms.count, matrix->groups, (int)divide_up(terms, divide_up(terms, WIDEST_SPAN))};
+    *moments = (Moments){matrix->terms.count, matrix->groups, (int)divide_up(terms, divide_up(terms, span))};
     moments->origin = NEW_ARRAY(arena, float, all);
     moments->patch = NEW_ARRAY(arena, float, all);
     moments->sums = NEW_ARRAY(arena, float, all);

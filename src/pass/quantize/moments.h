@@ -14,7 +14,8 @@ typedef struct {
     float *patch, *sums, *products;
 } Moments;
 
-Moments *moments_new(Arena *arena, const Matrix *matrix);
+/* Spans are narrower for deep sums, unless weights will have so few `bits` that every gain counts. */
+Moments *moments_new(Arena *arena, const Matrix *matrix, int bits);
 /* Takes some patches of an input, during run `run` of `run_count`. */
 void moments_add(Moments *moments, const Matrix *matrix, const float *input, int64_t run, int64_t run_count);
 

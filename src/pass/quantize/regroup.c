@@ -127,36 +127,37 @@ static bool pass_into_weights(Rewriter *rewriter, Op *op)
     return *(bool *)rewriter->user = true;
 }
 
-/* The bias of a dense layer whose result is split into heads first. */
-static Value *add_before_splitting(Rewriter *rewriter, Op *op)
+/* Keras pads before a strided convolution. With a pair between them, that could no longer become SAME padding. */
+static bool absorb_padding(Rewriter *rewriter, Op *op)
 {
-    Builder *builder = &rewriter->builder;
-    const Op *reshape = defined_by(op_operand(op, 0), OP_RESHAPE);
-    const Op *broadcast = defined_by(op_operand(op, 1), OP_BROADCAST_IN_DIM);
-    Value *bias = broadcast ? op_operand(broadcast, 0) : op_operand(op, 1);
-    if (!reshape || !value_has_one_use(op_result(reshape)) || !known_elements(bias))
-        return NULL;
-    Value *sums = op_operand(reshape, 0);
-    int rank = value_rank(op_result(op)), first = rank - value_rank(bias);
-    bool is_last =
-        !broadcast || (dims_equal(op_dims(broadcast, "broadcast_dimensions"),
-                                  dims_range(builder->scratch, first, value_rank(bias))) &&
-                       dims_equal(value_shape(bias), (Dims){value_shape(op_result(op)).at + first, rank - first}));
-    const Value *product = defined_by(sums, OP_ADD) ? op_operand(sums->op, 0) : sums;
-    if (!defined_by(product, OP_DOT_GENERAL) || !value_has_one_use(sums) || !is_last ||
-        type_element_count(bias->type) != last_size(sums))
-        return NULL;
-    bias = build_reshape(builder, bias, DIMS(last_size(sums)));
-    bias = build_broadcast(builder, bias, value_shape(sums), DIMS(value_rank(sums) - 1));
-    *(bool *)rewriter->user = true;
-    return build_reshape(builder, build_binary(builder, OP_ADD, sums, bias), value_shape(op_result(op)));
+    Context *cx = rewriter->builder.cx;
+    const Op *pad = defined_by(op_operand(op, 0), OP_PAD);
+    double zero;
+    if (!pad || !known_float(op_operand(pad, 1), &zero) || zero != 0 || !dims_all(op_dims(pad, "interior_padding"), 0))
+        return false;
+    ConvolutionDimensions conv = convolution_dimensions(rewriter->builder.scratch, op);
+    Dims edges[] = {op_dims(pad, "edge_padding_low"), op_dims(pad, "edge_padding_high")};
+    Dims own[] = {conv.window.low, conv.window.high}, padding = dims_new(cx->arena, 2 * conv.input_spatial.count);
+    if (!dims_all(conv.window.base_dilations, 1) || edges[0].at[conv.input_batch] || edges[1].at[conv.input_batch] ||
+        edges[0].at[conv.input_feature] || edges[1].at[conv.input_feature])
+        return false;
+    for (int i = 0; i < padding.count; i++) {
+        int64_t added = edges[i % 2].at[conv.input_spatial.at[i / 2]];
+        if (added < 0)
+            return false;
+        padding.at[i] = own[i % 2].at[i / 2] + added;
+    }
+    const Type *type = type_tensor(cx, DIMS(conv.input_spatial.count, 2), type_integer(cx, 64, SIGNLESS));
+    op_set_attribute(cx, op, "padding", attribute_dense(cx, type, padding.at));
+    rewriter_set_operand(rewriter, op, 0, op_operand(pad, 0));
+    return true;
 }
 
 bool regroup_for_integers(Context *cx, Op *function)
 {
     static const Pattern patterns[] = {
         {OP_ADD, center_first},
-        {OP_ADD, add_before_splitting},
+        {OP_CONVOLUTION, .rewrite = absorb_padding},
         {OP_ADD, .rewrite = pass_into_weights},
         {OP_MULTIPLY, .rewrite = pass_into_weights},
     };

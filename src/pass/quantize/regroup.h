@@ -3,5 +3,5 @@
 
 #include "ir/op.h"
 
-/* Takes the normal form. Says whether it changed anything, in which case prepare_for_tflite must restore that. */
+/* Takes the normal form. Says whether prepare_for_tflite must restore that. */
 bool regroup_for_integers(Context *cx, Op *function);

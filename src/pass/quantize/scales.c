@@ -127,6 +127,27 @@ void settle_result(const Quantizer *quantizer, Layer *layer)
     layer->result->element = element ? element : signal_element(quantizer, layer->result);
 }
 
+void keep_result_within_reach(const Quantizer *quantizer, Layer *layer)
+{
+    enum { REACH = 128 };
+    double coarsest = 0;
+    bool adds = layer->first->kind == OP_ADD || layer->first->kind == OP_SUBTRACT;
+    for (int i = 0; i < layer->inputs.count; i++) {
+        double scale = slot_element(quantizer, layer, &layer->inputs.at[i])->quantization.scales[0];
+        coarsest = adds || i == 0 ? fmax(coarsest, scale) : coarsest * scale;
+    }
+    if (layer->weights.constant) {
+        const Quantization *weights = &layer->shared->rounded.element->quantization;
+        double largest = 0;
+        for (int i = 0; i < weights->count; i++)
+            largest = fmax(largest, weights->scales[i]);
+        coarsest *= largest;
+    }
+    double factor = coarsest / REACH / layer->result->element->quantization.scales[0];
+    if (factor > 1 && (adds || layer->first->kind == OP_MULTIPLY || layer_is(layer, HAS_WEIGHTS)))
+        layer->result->element = scaled_element(quantizer->cx, layer->result->element, factor);
+}
+
 const Type *slot_element(const Quantizer *quantizer, const Layer *layer, const Slot *slot)
 {
     if (layer_is(layer, PICKS_ELEMENTS))
