@@ -126,7 +126,7 @@ def test_samples_let_rounding_errors_cancel(net, quantize, decibels, convolves):
 
 
 def test_the_bias_makes_up_for_the_mean_error(net, quantize, run):
-    text, x = net.text(net.dense(net.input("x", 512, 24), 64)), normal(1, 512, 24) + 5
+    text, x = net.text(net.dense(net.input("x", 256, 24), 64)), normal(1, 256, 24) + 5  # all rows are sampled
     quantize(text, "--mode", "weight-int4", to="blind.mlir")
     quantize(text, "--mode", "weight-int4", x=x)
     drift, blind = (

@@ -123,7 +123,7 @@ static void quantize_weights(const Quantizer *quantizer, Layer *layer)
     const Type *input = layer->in_integers ? slot_element(quantizer, layer, layer->inputs.at) : NULL;
     bool in_blocks = settings->block && layer->first->kind == OP_DOT_GENERAL && matrix->axis >= 0 &&
                      matrix->terms.count % settings->block == 0 && matrix->terms.count > settings->block;
-    RoundingOptions options = {settings->weight_bits,           matrix->axis < 0,
+    RoundingOptions options = {settings->weight_bits,           matrix->axis < 0 || matrix->channels.count == 1,
                                in_blocks ? settings->block : 0, input ? scales_for_bias(quantizer, layer, input) : NULL,
                                layer->shared->moments,          layer->bias.constant};
     if (!has_scales_of_at_least(&layer->shared->rounded, options.least_scales, matrix->channels.count))
