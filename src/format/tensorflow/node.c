@@ -116,14 +116,25 @@ static Status require_callees(Importer *importer, const Attribute **value)
     return STATUS_OK;
 }
 
-/* A known op keeps those of its row. Names that start with _ are notes of TensorFlow's own tools. */
+static bool places_in_cluster(const char *name)
+{
+    static const char *const marks[] = {"_tpu_replicate", "_replication_info", "_tpu_compilation_status",
+                                        "_embedding_pipelining"};
+    for (int i = 0; i < COUNT_OF(marks); i++)
+        if (strcmp(name, marks[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A known op keeps those of its row. Most names that start with _ are notes of TensorFlow's own tools. */
 static Status read_attributes(Importer *importer, const Node *node, OpState *state)
 {
     Context *cx = importer->cx;
     FOR_EACH_FIELD (entry, node->definition, TAG_NODE_ATTR) {
         const char *name = import_name(importer, entry, MAP_KEY);
         const Attribute *value = NULL;
-        if (state->kind ? inherent_attribute(state->kind, name) != NULL : *name && *name != '_')
+        if (places_in_cluster(name) ||
+            (state->kind ? inherent_attribute(state->kind, name) != NULL : *name && *name != '_'))
             TRY(import_attribute(importer, wire_message(entry, MAP_VALUE), &value));
         if (!value)
             continue;
