@@ -226,7 +226,7 @@ static Value *expand_unsigned_conversion(Builder *builder, Op *op)
     if (is_ui64(x.value->type))
         return is_ui64(to) ? x.value : term_cast_to(term_bits(x), to->element).value;
     if (is_ui64(to) && type_is_float(x.value->type)) {
-        x = maximum(term_widen(x), number(0));
+        x = choose(greater(term_widen(x), number(0)), term_widen(x), number(0));
         x = choose(less(x, number(0x1p63)), x, minimum(subtract(x, number(0x1p64)), number(-1)));
     }
     return is_ui64(to) ? term_bitcast(term_cast_to(x, i64), to->element).value : NULL;

@@ -192,12 +192,14 @@ static Value *translate_select(Builder *builder, Op *op)
     return build_tfl_broadcasting(builder, OP_TFL_SELECT_V2, op->operands, op_result(op)->type->element, NULL);
 }
 
-/* Only recent versions of LiteRT saturate. A narrow integer's range is one that ordinary numbers leave. */
-static Value *within_range_of(Builder *builder, Value *x, const Type *integer)
+/* LiteRT does not cast NaN to 0, and only its recent versions saturate. That is done here too for narrow integers,
+ * whose range ordinary numbers leave. */
+static Value *safe_to_cast(Builder *builder, Value *x, const Type *integer)
 {
     double count = ldexp(1, integer->bits), least = type_is_unsigned(integer) ? 0 : -count / 2;
     Term wide = term_widen(term(builder, x));
-    return minimum(maximum(wide, number(least)), number(least + count - 1)).value;
+    Term within = integer->bits < 32 ? minimum(maximum(wide, number(least)), number(least + count - 1)) : wide;
+    return choose(is_nan(wide), number(0), within).value;
 }
 
 static Value *translate_conversion(Builder *builder, Op *op)
@@ -217,8 +219,8 @@ static Value *translate_conversion(Builder *builder, Op *op)
                                                    : OP_TFL_CAST;
     if (!file_holds(x->type) || !file_holds(type))
         return NULL;
-    if (kind == OP_TFL_CAST && type_is_float(x->type) && type_is_integer(type) && type->element->bits < 32)
-        x = within_range_of(builder, x, type->element);
+    if (kind == OP_TFL_CAST && type_is_float(x->type) && type_is_integer(type))
+        x = safe_to_cast(builder, x, type->element);
     return build_value(builder, (int)kind, VALUES(x), type, NULL);
 }
 

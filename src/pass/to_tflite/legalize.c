@@ -49,7 +49,9 @@ static bool translate(Rewriter *rewriter, Op *op)
         return false;
     if (op->kind == OP_CASE)
         return expand_case(rewriter, op);
-    if (op_has_type(op, is_untranslatable))
+    /* A window over nothing still sees its padding. */
+    bool sees_padding = op->kind == OP_REDUCE_WINDOW && op_is_plain(op) && !is_untranslatable(op_result(op)->type);
+    if (!sees_padding && op_has_type(op, is_untranslatable))
         return false;
     if (stage->first_left != ELEMENTWISE_TRANSLATIONS && takes_only_constants(op) && fold_weights(rewriter, op))
         return true;
