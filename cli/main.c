@@ -1,5 +1,6 @@
 /* The tensel command. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +66,7 @@ static int dispatch(char **words, int count)
 
 int main(int count, char **words)
 {
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
     int status = dispatch(words + 1, count - 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(errno));

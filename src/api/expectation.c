@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ir/location.h"
+#include "support/lines.h"
 
 static const char MARKER[] = "expected-";
 
@@ -60,8 +61,10 @@ static Expectations find_expectations(Context *cx, Arena *arena, const char *fil
 {
     Expectations found = {0};
     int above = 0, settled = 0;
+    source = without_byte_order_mark(source);
+    char newline = line_terminator(source);
     for (const char *at = source.at, *end = at + source.size, *stop; at < end; at = stop + (stop < end), line++) {
-        stop = memchr(at, '\n', (size_t)(end - at));
+        stop = memchr(at, newline, (size_t)(end - at));
         stop = stop ? stop : end;
         const char *marker = memmem(at, (size_t)(stop - at), MARKER, sizeof MARKER - 1);
         const char *rest = marker ? arena_format(arena, "%.*s", (int)(stop - marker), marker) + strlen(MARKER) : NULL;

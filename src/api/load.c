@@ -11,6 +11,7 @@
 #include "format/tensorflow/tensorflow.h"
 #include "format/tflite/tflite.h"
 #include "ir/verify.h"
+#include "support/lines.h"
 
 const char *path_for_messages(const char *path)
 {
@@ -65,6 +66,8 @@ static Status read_module(Context *cx, const ModelSource *source, const ParseOpt
         return error_at(cx, NULL, "%s is an archive or holds arrays; expected a model", options->file);
     if (is_mlir_bytecode(contents))
         return bytecode_read(cx, contents, options->file, module);
+    if (is_wide_text(contents))
+        return error_at(cx, NULL, "%s is text in UTF-16 or UTF-32; save it as UTF-8", options->file);
     return mlir_parse(cx, contents, options, module);
 }
 

@@ -7,6 +7,7 @@
 #include "api/load.h"
 #include "api/owner.h"
 #include "pass/pass.h"
+#include "support/lines.h"
 
 static const char SEPARATOR[] = "// -----";
 
@@ -82,7 +83,7 @@ static bool is_separator(const char *line, const char *end)
 {
     while (line < end && (*line == ' ' || *line == '\t'))
         line++;
-    while (end > line && (end[-1] == ' ' || end[-1] == '\r' || end[-1] == '\n'))
+    while (end > line && (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r' || end[-1] == '\n'))
         end--;
     return end - line == sizeof SEPARATOR - 1 && memcmp(line, SEPARATOR, sizeof SEPARATOR - 1) == 0;
 }
@@ -94,8 +95,10 @@ static Status process_parts(Job *job, Arena *scratch, Bytes contents)
     const char *start = contents.at, *end = start + contents.size;
     int first_line = 1, line = 1;
     bool failed = false;
-    for (const char *at = start, *next; job->options.split_input_file && at < end; at = next, line++) {
-        next = memchr(at, '\n', (size_t)(end - at));
+    char newline = line_terminator(contents);
+    for (const char *at = without_byte_order_mark(contents).at, *next; job->options.split_input_file && at < end;
+         at = next, line++) {
+        next = memchr(at, newline, (size_t)(end - at));
         next = next ? next + 1 : end;
         if (!is_separator(at, next))
             continue;

@@ -1,5 +1,6 @@
 #include "api/owner.h"
 
+#include <locale.h>
 #include <string.h>
 
 #include "api/file_system.h"
@@ -166,6 +167,11 @@ static Status perform(void *argument)
 
 tensel_error *owner_call(Owner *owner, Work *work, void *request)
 {
+    /* Numbers and letters read and print alike, whatever locale the program around the library has set. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return error_out_of_memory();
+    locale_t callers = uselocale(plain);
     Call call = {owner, work, request};
     bool exhausted;
     pthread_mutex_lock(&owner->lock);
@@ -173,6 +179,8 @@ tensel_error *owner_call(Owner *owner, Work *work, void *request)
     arena_free(call.scratch);
     clear_diagnostics(owner->cx);
     pthread_mutex_unlock(&owner->lock);
+    uselocale(callers);
+    freelocale(plain);
     return status != STATUS_OK && !call.error ? error_out_of_memory() : call.error;
 }
 

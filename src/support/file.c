@@ -12,7 +12,7 @@
 
 #include "support/text.h"
 
-enum { READ_STEP_BYTES = 64 << 10, MOST_TEMPORARY_NAMES = 100, LEAST_DROPPED_BYTES = 32 << 20 };
+enum { READ_STEP_BYTES = 64 << 10, MOST_TEMPORARY_NAMES = 100, MOST_LINKS = 40, LEAST_DROPPED_BYTES = 32 << 20 };
 
 typedef struct {
     int descriptor;
@@ -106,61 +106,120 @@ void file_drop_pages(const Heap *heap)
     heap_visit(heap, release, drop_pages);
 }
 
-static Status write_and_close(int descriptor, const Bytes *pieces, int count)
+static Status write_pieces(int descriptor, const Bytes *pieces, int count)
 {
     for (int i = 0; i < count; i++) {
         for (size_t done = 0; done < pieces[i].size;) {
             ssize_t put = write(descriptor, pieces[i].at + done, pieces[i].size - done);
-            if (put < 0 && errno != EINTR) {
-                close_keeping_errno(descriptor);
+            if (put < 0 && errno != EINTR)
                 return STATUS_ERROR;
-            }
             done += (size_t)max64(put, 0);
         }
     }
-    return close(descriptor) == 0 ? STATUS_OK : STATUS_ERROR;
+    return STATUS_OK;
 }
 
-/* In the folder of `path`, since renaming cannot cross file systems. */
-static int create_beside(Arena *scratch, const char *path, const char **temporary)
+/* Some file systems say only on closing that they are full. */
+static Status write_and_close(int descriptor, const Bytes *pieces, int count)
+{
+    if (descriptor < 0)
+        return STATUS_ERROR;
+    if (write_pieces(descriptor, pieces, count) == STATUS_OK)
+        return close(descriptor) == 0 ? STATUS_OK : STATUS_ERROR;
+    close_keeping_errno(descriptor);
+    return STATUS_ERROR;
+}
+
+/* With its last slash. */
+static const char *folder_of(Arena *scratch, const char *path)
 {
     const char *slash = strrchr(path, '/');
-    int folder = slash ? (int)(slash + 1 - path) : 0;
-    for (int attempt = 0;; attempt++) {
-        *temporary = arena_format(scratch, "%.*s.tensel-%d-%d", folder, path, (int)getpid(), attempt);
-        int descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0 || errno != EEXIST || attempt == MOST_TEMPORARY_NAMES)
-            return descriptor;
+    return slash ? arena_format(scratch, "%.*s", (int)(slash + 1 - path), path) : "./";
+}
+
+/* Where symbolic links lead, even if no file is there yet. NULL for a cycle. */
+static const char *follow_links(Arena *scratch, const char *path)
+{
+    char link[PATH_MAX];
+    for (int followed = 0; followed < MOST_LINKS; followed++) {
+        ssize_t size = readlink(path, link, sizeof link);
+        if (size <= 0)
+            return path;
+        path = arena_format(scratch, "%s%.*s", link[0] == '/' ? "" : folder_of(scratch, path), (int)size, link);
     }
+    errno = ELOOP;
+    return NULL;
+}
+
+/* The next contents of a file. They lie in its folder, since renaming cannot cross file systems. */
+typedef struct {
+    const char *folder;
+    const struct stat *old; /* NULL for a new file */
+    const Bytes *pieces;
+    int count;
+    char name[PATH_MAX]; /* empty until it has one */
+} Draft;
+
+/* Gives a free name to the open file `unnamed`, or to a new one if that is -1. Returns the file, or -1. */
+static int name_draft(Draft *draft, int unnamed)
+{
+    char source[32];
+    (void)snprintf(source, sizeof source, "/proc/self/fd/%d", unnamed);
+    int file = -1;
+    errno = EEXIST;
+    for (int attempt = 0; file < 0 && errno == EEXIST && attempt < MOST_TEMPORARY_NAMES; attempt++) {
+        if (snprintf(draft->name, PATH_MAX, "%s.tensel-%d-%d", draft->folder, (int)getpid(), attempt) >= PATH_MAX)
+            errno = ENAMETOOLONG;
+        else if (unnamed < 0)
+            file = open(draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        else if (linkat(AT_FDCWD, source, AT_FDCWD, draft->name, AT_SYMLINK_FOLLOW) == 0)
+            file = unnamed;
+    }
+    if (file < 0)
+        draft->name[0] = '\0';
+    return file;
+}
+
+static int with_old_mode(const Draft *draft, int descriptor)
+{
+    if (descriptor >= 0 && draft->old)
+        (void)fchmod(descriptor, draft->old->st_mode & 0777);
+    return descriptor;
+}
+
+/* Where the system allows it, the draft has no name until it is whole, so that a kill leaves nothing behind. */
+static Status write_draft(Draft *draft)
+{
+    int unnamed = with_old_mode(draft, open(draft->folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+    if (unnamed >= 0) {
+        Status status = write_pieces(unnamed, draft->pieces, draft->count);
+        if (status == STATUS_OK && name_draft(draft, unnamed) >= 0)
+            return close(unnamed) == 0 ? STATUS_OK : STATUS_ERROR;
+        close_keeping_errno(unnamed);
+        TRY(status);
+    }
+    return write_and_close(with_old_mode(draft, name_draft(draft, -1)), draft->pieces, draft->count);
 }
 
 Status file_write(Arena *scratch, const char *path, const Bytes *pieces, int count)
 {
     /* Standard output may be a file that the shell has opened for appending, so it is never replaced. */
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
-        int descriptor = dup(STDOUT_FILENO);
-        return descriptor < 0 ? STATUS_ERROR : write_and_close(descriptor, pieces, count);
-    }
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return write_and_close(dup(STDOUT_FILENO), pieces, count);
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return descriptor < 0 ? STATUS_ERROR : write_and_close(descriptor, pieces, count);
-    }
-    /* Write through a symbolic link instead of replacing it, and respect a read-only file. */
-    char resolved[PATH_MAX];
-    if (exists && (access(path, W_OK) != 0 || !realpath(path, resolved)))
+    if (exists && !S_ISREG(old.st_mode))
+        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), pieces, count);
+    const char *target = follow_links(scratch, path);
+    if (!target || (exists && access(target, W_OK) != 0))
         return STATUS_ERROR;
-    const char *target = exists ? resolved : path, *temporary;
-    int descriptor = create_beside(scratch, target, &temporary);
-    if (descriptor < 0)
-        return STATUS_ERROR;
-    if (exists)
-        (void)fchmod(descriptor, old.st_mode & 0777);
-    if (write_and_close(descriptor, pieces, count) == STATUS_OK && rename(temporary, target) == 0)
+
+    Draft draft = {folder_of(scratch, target), exists ? &old : NULL, pieces, count};
+    if (write_draft(&draft) == STATUS_OK && rename(draft.name, target) == 0)
         return STATUS_OK;
     int reason = errno;
-    (void)unlink(temporary);
+    if (draft.name[0])
+        (void)unlink(draft.name);
     errno = reason;
     return STATUS_ERROR;
 }

@@ -1,19 +1,19 @@
 #include "format/mlir/scanner.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ir/spelling.h"
+#include "support/lines.h"
 
 enum { MOST_NESTING = 256, LONGEST_QUOTE = 40 };
 
 Scanner scanner_new(Context *cx, Arena *scratch, Bytes source, const char *file, int first_line)
 {
-    const char *start = source.size ? source.at : "", *end = start + source.size;
-    if (source.size >= 3 && memcmp(start, "\xEF\xBB\xBF", 3) == 0)
-        start += 3;
+    source = source.size ? without_byte_order_mark(source) : (Bytes){"", 0};
+    const char *start = source.at, *end = start + source.size;
     Scanner in = {cx, scratch, intern(cx, file), start, end, .counted = start, .line_start = start, .line = first_line};
+    in.newline = line_terminator(source);
     scan_move(&in, start);
     return in;
 }
@@ -24,10 +24,10 @@ const Location *scan_location(Scanner *in, const char *where)
         in->line--;
         do
             in->counted = --in->line_start;
-        while (in->line_start > in->start && in->line_start[-1] != '\n');
+        while (in->line_start > in->start && in->line_start[-1] != in->newline);
     }
     while (in->counted < where) {
-        const char *newline = memchr(in->counted, '\n', (size_t)(where - in->counted));
+        const char *newline = memchr(in->counted, in->newline, (size_t)(where - in->counted));
         in->counted = newline ? newline + 1 : where;
         if (newline) {
             in->line++;
@@ -63,7 +63,8 @@ void scan_expected(Scanner *in, const char *what)
                         : first < ' ' || first > '~' ? arena_format(in->scratch, "the byte 0x%02X", first)
                                                      : arena_format(in->scratch, "'%.*s'", length, in->at);
     /* What is missing at the end of a line is blamed on that line, not on the next. */
-    bool new_line = in->previous_end > in->start && memchr(in->previous_end, '\n', (size_t)(in->at - in->previous_end));
+    bool new_line =
+        in->previous_end > in->start && memchr(in->previous_end, in->newline, (size_t)(in->at - in->previous_end));
     scan_fail(in, new_line ? in->previous_end : in->at, "expected %s, found %s", what, found);
 }
 
@@ -75,12 +76,6 @@ bool scan_enter(Scanner *in)
         return false;
     in->deepest = (int)max64(in->deepest, ++in->depth);
     return true;
-}
-
-static const char *line_end(const char *at, const char *end)
-{
-    const char *newline = memchr(at, '\n', (size_t)(end - at));
-    return newline ? newline : end;
 }
 
 void scan_move(Scanner *in, const char *to)
@@ -231,7 +226,7 @@ static const char *closing_quote(Scanner *in, const char *open)
             escapes--;
         if ((quote - escapes) % 2)
             continue;
-        if (line_end(open, quote) == quote)
+        if (!memchr(open, in->newline, (size_t)(quote - open)))
             return quote;
         break;
     }
@@ -278,26 +273,19 @@ static size_t skip_digits(const Scanner *in, size_t position)
     return position;
 }
 
-/* strtod reads the decimal point by the locale, so it is given the digits without one. */
 static double scan_real(Scanner *in, size_t point)
 {
-    size_t digits_end = skip_digits(in, point + 1), end = digits_end;
-    int64_t exponent = 0;
+    size_t end = skip_digits(in, point + 1);
     char sign = scan_peek(in, end + 1);
-    size_t first = end + (sign == '-' || sign == '+' ? 2 : 1);
-    if ((scan_peek(in, end) | ' ') == 'e' && is_decimal_digit(scan_peek(in, first)))
-        for (end = first; is_decimal_digit(scan_peek(in, end)); end++)
-            exponent = min64(10 * exponent + (in->at[end] - '0'), INT32_MAX);
-    exponent = (sign == '-' ? -exponent : exponent) - (int64_t)(digits_end - point - 1);
+    size_t exponent = end + (sign == '-' || sign == '+' ? 2 : 1);
+    if ((scan_peek(in, end) | ' ') == 'e' && is_decimal_digit(scan_peek(in, exponent)))
+        end = skip_digits(in, exponent);
 
     char few[96];
-    size_t size = digits_end + 32;
-    char *plain = size <= sizeof few ? few : arena_allocate(in->scratch, 1, size);
-    memcpy(plain, in->at, point);
-    memcpy(plain + point, in->at + point + 1, digits_end - point - 1);
-    (void)snprintf(plain + digits_end - 1, 32, "e%" PRId64, exponent);
+    char *terminated = memcpy(end < sizeof few ? few : arena_allocate(in->scratch, 1, end + 1), in->at, end);
+    terminated[end] = '\0';
     scan_move(in, in->at + end);
-    return strtod(plain, NULL);
+    return strtod(terminated, NULL);
 }
 
 Number scan_number(Scanner *in)

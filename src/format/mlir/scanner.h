@@ -17,6 +17,7 @@ typedef struct {
     int depth, deepest;
     /* Lines are counted when a location is asked for, from the last place asked about. */
     const char *counted, *line_start;
+    char newline;
     int line;
 } Scanner;
 

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 
 #include "format/protobuf/wire.h"
 #include "support/float_format.h"
+#include "support/lines.h"
 
 /* A length is known only afterwards, so it is written as a varint of fixed size. */
 enum { MOST_DEPTH = 100, LENGTH_BYTES = 5, LONGEST_NUMBER = 400, NO_MESSAGE = -1 };
@@ -25,8 +25,9 @@ static Status expected(const Reader *reader, const char *what)
 {
     int line = 1;
     const char *line_start = reader->start;
+    char newline = line_terminator((Bytes){reader->start, (size_t)(reader->end - reader->start)});
     for (const char *at = reader->start; at < reader->at; at++)
-        if (*at == '\n') {
+        if (*at == newline) {
             line++;
             line_start = at + 1;
         }
@@ -39,7 +40,7 @@ static Status expected(const Reader *reader, const char *what)
 static char peek(Reader *reader)
 {
     for (bool comment = false; reader->at < reader->end; reader->at++) {
-        comment = *reader->at == '#' || (comment && *reader->at != '\n');
+        comment = *reader->at == '#' || (comment && *reader->at != '\n' && *reader->at != '\r');
         if (!comment && !isspace((unsigned char)*reader->at))
             return *reader->at;
     }
@@ -156,11 +157,7 @@ static bool integer_of(const Reader *reader, const char *word, uint64_t *value)
 static bool real_of(const char *word, ProtoKind kind, uint64_t *bits)
 {
     char *end;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return false;
-    double value = kind == PROTO_FLOAT ? strtof_l(word, &end, plain) : strtod_l(word, &end, plain);
-    freelocale(plain);
+    double value = kind == PROTO_FLOAT ? strtof(word, &end) : strtod(word, &end);
     *bits = float_encode(kind == PROTO_FLOAT ? FLOAT_F32 : FLOAT_F64, value);
     return end != word && !end[tolower((unsigned char)*end) == 'f'];
 }
@@ -268,6 +265,7 @@ static Status read_fields(Reader *reader, int message, char close)
 
 bool proto_text_recognize(const ProtoSchema *schema, int message, Bytes text)
 {
+    text = without_byte_order_mark(text);
     Reader reader = {.at = text.at, .end = text.at + text.size};
     Bytes name = peek_word(&reader);
     reader.at += name.size;
@@ -277,6 +275,7 @@ bool proto_text_recognize(const ProtoSchema *schema, int message, Bytes text)
 Status proto_text_to_wire(Context *cx, const ProtoSchema *schema, int message, Bytes text, const char *file,
                           Bytes *wire)
 {
+    text = without_byte_order_mark(text);
     Reader reader = {cx, schema, file, text.at, text.at, text.at + text.size, {.arena = cx->arena}};
     TRY(read_fields(&reader, message, '\0'));
     *wire = (Bytes){text_string(&reader.wire), reader.wire.size};
