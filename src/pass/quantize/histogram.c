@@ -49,12 +49,15 @@ static void extend_reach(Histogram *histogram)
     double needed = fmax(-histogram->range.low, histogram->range.high) * (1 + 1.0 / MIDDLE);
     if (histogram->reach == 0)
         histogram->reach = needed;
-    for (float *bins = histogram->bins; histogram->reach < needed; histogram->reach *= 2)
+    float *bins = histogram->bins;
+    while (histogram->reach < needed) {
+        histogram->reach *= 2;
         for (int i = 0; i < MIDDLE; i++) {
             bool inside = 2 * i < MIDDLE;
             bins[MIDDLE + i] = inside ? bins[MIDDLE + 2 * i] + bins[MIDDLE + 2 * i + 1] : 0;
             bins[MIDDLE - 1 - i] = inside ? bins[MIDDLE - 1 - 2 * i] + bins[MIDDLE - 2 - 2 * i] : 0;
         }
+    }
 }
 
 static void note_level(Histogram *histogram, float x)

@@ -46,9 +46,10 @@ static double best_scale(const Rounder *rounder, const float *weights, int64_t c
     double exact = exact_step(weights, count, largest, (int)rounder->highest), best = largest / rounder->highest;
     if (exact > 0 || rounder->options->bits >= 8)
         return exact > 0 ? exact : best;
-    double scale = best, least = INFINITY;
-    for (int i = 0; i < TRIES; i++, scale *= shrinking) {
-        double error = rounding_error(rounder, weights, count, scale);
+    double least = INFINITY;
+    for (int i = 0; i < TRIES; i++) {
+        double scale = largest / rounder->highest * pow(shrinking, i),
+               error = rounding_error(rounder, weights, count, scale);
         if (error < least)
             least = error, best = scale;
     }
