@@ -68,7 +68,7 @@ static bool measure(Job *job, Times *times)
     if (!job_load(job))
         return false;
     times->load_ms = now_ms() - start;
-    if (!job_gather_inputs(job, true))
+    if (!job_gather_inputs(job, MAKE_UP_RANDOM))
         return false;
 
     tensel_compile_options compile = job->options->compile;

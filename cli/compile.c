@@ -36,7 +36,7 @@ int compile_command(const Options *options)
     if (header_path)
         header_path[strlen(header_path) - 1] = 'h';
     Job job = {options};
-    bool success = (header_path || fail("out of memory")) && job_load(&job) && job_gather_inputs(&job, true) &&
+    bool success = (header_path || fail("out of memory")) && job_load(&job) && job_gather_inputs(&job, MAKE_UP_ZEROS) &&
                    write_files(&job, header_path);
     free(header_path);
     return job_finish(&job, success);

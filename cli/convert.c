@@ -25,7 +25,7 @@ static bool write_model(Job *job)
     convert.all_entries = !options->entry;
     bool has_shapes = options->archives.count + options->inputs.count + options->shapes.count > 0;
     bool needs_shapes = convert.format != TENSEL_CONVERT_MLIR;
-    if ((has_shapes || needs_shapes) && !job_gather_inputs(job, true))
+    if ((has_shapes || needs_shapes) && !job_gather_inputs(job, MAKE_UP_ZEROS))
         return false;
     const tensel_tensor *inputs = job->inputs ? tensel_arrays_list(job->inputs).at : NULL;
 

@@ -6,7 +6,7 @@ static bool print_report(Job *job)
 {
     const Options *options = job->options;
     bool has_shapes = options->archives.count + options->inputs.count + options->shapes.count > 0;
-    if (has_shapes && !job_gather_inputs(job, true))
+    if (has_shapes && !job_gather_inputs(job, MAKE_UP_ZEROS))
         return false;
     tensel_inspect_format format = options->graphviz ? TENSEL_INSPECT_GRAPHVIZ
                                    : options->json   ? TENSEL_INSPECT_JSON

@@ -71,7 +71,7 @@ static int input_named(tensel_tensors inputs, const char *word)
     return -1;
 }
 
-static bool make_up_inputs(Job *job)
+static bool make_up_inputs(Job *job, MakeUp make_up)
 {
     tensel_tensors wanted = tensel_model_inputs(job->model);
     Words shapes = job->options->shapes;
@@ -91,7 +91,8 @@ static bool make_up_inputs(Job *job)
         if (tensel_type_bytes(input.type) == SIZE_MAX)
             return fail("the shape of '%s' is open or too large; give --shape '%s=...' or --inputs", input.name,
                         input.name);
-        if (!succeeded(tensel_arrays_add_random(job->inputs, input, (uint64_t)i)))
+        if (!succeeded(make_up == MAKE_UP_RANDOM ? tensel_arrays_add_random(job->inputs, input, (uint64_t)i)
+                                                 : tensel_arrays_add(job->inputs, input)))
             return false;
     }
     return true;
@@ -106,7 +107,7 @@ static bool list_buffers(const tensel_arrays *arrays, void ***buffers)
     return *buffers || fail("out of memory");
 }
 
-bool job_gather_inputs(Job *job, bool make_up)
+bool job_gather_inputs(Job *job, MakeUp make_up)
 {
     const Options *options = job->options;
     tensel_environment environment = command_environment();
@@ -115,8 +116,8 @@ bool job_gather_inputs(Job *job, bool make_up)
         good = succeeded(tensel_arrays_read(job->inputs, options->archives.at[i], NULL));
     for (int i = 0; good && i < options->inputs.count; i++)
         good = read_input(job->inputs, options->inputs.at[i]);
-    if (good && make_up && options->archives.count + options->inputs.count == 0)
-        good = make_up_inputs(job);
+    if (good && make_up != MAKE_UP_NONE && options->archives.count + options->inputs.count == 0)
+        good = make_up_inputs(job, make_up);
     else if (good && options->shapes.count)
         good = fail("--shape is for inputs that are made up, but these come from files");
     return good && succeeded(tensel_arrays_match(job->inputs, job->model)) &&

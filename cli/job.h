@@ -15,9 +15,11 @@ typedef struct {
     void **input_buffers, **output_buffers;
 } Job;
 
+typedef enum { MAKE_UP_NONE, MAKE_UP_ZEROS, MAKE_UP_RANDOM } MakeUp;
+
 bool job_load(Job *job);
-/* From the files that the options name. Without any, `make_up` fills the inputs with seeded numbers. */
-bool job_gather_inputs(Job *job, bool make_up);
+/* From the files that the options name, or made up if there are none. Zeros serve where only the shapes count. */
+bool job_gather_inputs(Job *job, MakeUp make_up);
 /* Makes the program and its instance, in place of any earlier ones. */
 bool job_compile(Job *job, tensel_compile_options options);
 /* The same, but if that fails, it tries again with the inputs that could be shapes as constants. */

@@ -55,7 +55,8 @@ static void show_start_of_report(void *user, const char *text, size_t size)
 static bool write_model(Job *job, tensel_quantize_options quantize)
 {
     const Options *options = job->options;
-    if (options->archives.count + options->inputs.count + options->shapes.count > 0 && !job_gather_inputs(job, true))
+    if (options->archives.count + options->inputs.count + options->shapes.count > 0 &&
+        !job_gather_inputs(job, MAKE_UP_ZEROS))
         return false;
     Destination model, report = {0};
     if (!destination_open(&model, options->output))

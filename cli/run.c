@@ -46,7 +46,7 @@ int run_command(const Options *options)
     Job job = {options};
     tensel_compile_options compile = options->compile;
     compile.last = true;
-    return job_finish(&job, ranks_join(&job.ranks) && job_load(&job) && job_gather_inputs(&job, false) &&
+    return job_finish(&job, ranks_join(&job.ranks) && job_load(&job) && job_gather_inputs(&job, MAKE_UP_NONE) &&
                                 run_checks(&job) && job_compile_for_values(&job, compile) &&
                                 job_allocate_outputs(&job) && make_calls(&job) && cut_outputs_to_size(&job) &&
                                 deliver_outputs(&job));
