@@ -24,9 +24,19 @@ include(cmake/libraries.cmake)
 include(src/target/c/embed.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(tensel ${command_sources})
-target_link_libraries(tensel PRIVATE tensel_core)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(tensel_commands OBJECT ${command_sources})
+target_link_libraries(tensel_commands PUBLIC tensel_core)
+add_executable(tensel cli/main.c)
+target_link_libraries(tensel PRIVATE tensel_commands)
 include(cmake/install.cmake)
+
+# It writes the generated sections of the manual.
+file(GLOB reference_sources CONFIGURE_DEPENDS scripts/reference/*.c)
+add_executable(reference ${reference_sources})
+target_include_directories(reference PRIVATE cli)
+target_link_libraries(reference PRIVATE tensel_commands)
+set_target_properties(reference PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${TENSEL_TESTS}>>)
 
 add_executable(classify examples/digits/classify.c)
 target_link_libraries(classify PRIVATE tensel_core)

@@ -7,7 +7,7 @@ BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERROR)
 # An interpreter cannot load a module that was built with the sanitizers.
 WITH_PYTHON = $(if $(filter release,$(PRESET)),-DTENSEL_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python)
-C_FILES = $(shell find bench cli examples include pjrt python src tests -name '*.[ch]' -o -name '*.inc')
+C_FILES = $(shell find bench cli examples include pjrt python scripts src tests -name '*.[ch]' -o -name '*.inc')
 BENCH = .venv-bench/jax/bin/python -m bench --tensel $(BUILD)/tensel --python tensorflow=.venv-bench/tensorflow/bin/python
 MAKEFLAGS += --no-print-directory
 

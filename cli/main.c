@@ -7,24 +7,27 @@
 #include "interrupt.h"
 #include "options.h"
 
-static const Command COMMANDS[] = {
-    {"run", "MODEL", "Compile a model and run it", RUN, run_command},
-    {"bench", "MODEL", "Time loading, compiling and running a model", BENCH, bench_command},
-    {"inspect", "MODEL", "Show a model's signature, ops and costs", INSPECT, inspect_command},
-    {"convert", "MODEL", "Write a model as MLIR, in its own dialect or as plain StableHLO", CONVERT, convert_command},
-    {"quantize", "MODEL", "Write a model with its numbers in fewer bits", QUANTIZE, quantize_command},
-    {"compile", "MODEL", "Write a model as C source that needs no runtime", COMPILE, compile_command},
-    {"opt", "FILE", "Verify an MLIR file, run passes over it and print it", OPT, opt_command},
-};
-
-enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };
-
 static void print_help(FILE *stream)
 {
-    fputs("Usage: tensel COMMAND FILE [OPTION]...\n\nCompiles StableHLO to machine code and runs it.\n\n", stream);
-    for (int i = 0; i < COMMAND_COUNT; i++)
-        fprintf(stream, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    fputs("Usage: tensel COMMAND MODEL [OPTION]...\n\n"
+          "A model is MLIR text or bytecode, a SavedModel folder, a GraphDef or a .tflite file.\n\n",
+          stream);
+    for (const Command *command = COMMANDS; command->name; command++)
+        fprintf(stream, "  %-10s%s\n", command->name, command->summary);
     fputs("\n'tensel COMMAND --help' lists a command's options; 'tensel --version' prints the version.\n", stream);
+}
+
+static void print_command_help(const Command *command)
+{
+    enum { COLUMN = 32 };
+    printf("Usage: tensel %s %s [OPTION]...\n\n%s.\n\n", command->name, command->operand, command->summary);
+    for (const Option *option = OPTIONS; option->name; option++) {
+        if (!(option->commands & command->bit) || !option->help)
+            continue;
+        int width = printf("  --%s%s%s", option->name, option->value ? " " : "", option->value ? option->value : "");
+        width += short_spelling(option) ? printf(", -%s", short_spelling(option)) : 0;
+        printf("%s%*s%s\n", width < COLUMN ? "" : "\n", width < COLUMN ? COLUMN - width : COLUMN, "", option->help);
+    }
 }
 
 static int perform(const Command *command, char **words, int count)
@@ -48,9 +51,10 @@ static int dispatch(char **words, int count)
         print_help(stderr);
         return EXIT_USAGE;
     }
-    for (int i = 0; i < COMMAND_COUNT; i++)
-        if (strcmp(words[0], COMMANDS[i].name) == 0)
-            return perform(&COMMANDS[i], words + 1, count - 1);
+    if (find_command(words[0]))
+        return perform(find_command(words[0]), words + 1, count - 1);
+    if (strcmp(words[0], "complete") == 0)
+        return complete(words + 1, count - 1);
 
     const char *name = words[0] + strspn(words[0], "-");
     if (strcmp(name, "version") == 0) {

@@ -1,38 +1,36 @@
+/* The tables of commands and options. Help, completion, the man page and docs/commands.md are made from them. */
 #include "options.h"
 
-#include <limits.h>
-#include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, NUMBER, CHOICE, DIALECT } Kind;
-
-typedef struct {
-    const char *name, *value; /* as the help shows them */
-    unsigned commands;
-    Kind kind;
-    size_t field;
-    const char *help; /* NULL for another spelling */
-} Option;
+const Command COMMANDS[] = {
+    {"run", "MODEL", "Compile a model and run it", RUN, run_command},
+    {"bench", "MODEL", "Time loading, compiling and running a model", BENCH, bench_command},
+    {"inspect", "MODEL", "Show a model's signature, ops and costs", INSPECT, inspect_command},
+    {"convert", "MODEL", "Write a model in another format", CONVERT, convert_command},
+    {"quantize", "MODEL", "Write a model with its numbers in fewer bits", QUANTIZE, quantize_command},
+    {"compile", "MODEL", "Write a model as C source that needs no runtime", COMPILE, compile_command},
+    {"opt", "FILE", "Verify an MLIR file, run passes over it and print it", OPT, opt_command},
+    {NULL},
+};
 
 #define FIELD(name) offsetof(Options, name)
-enum { MODEL = RUN | BENCH | INSPECT | CONVERT | QUANTIZE | COMPILE, ALL = MODEL | OPT };
 
 /* clang-format off */
-static const Option OPTIONS[] = {
-    {"inputs", "FILE", MODEL, LIST, FIELD(archives), "take inputs by name from a .npz or .safetensors file; repeatable"},
-    {"input", "[NAME=]FILE", MODEL, LIST, FIELD(inputs), "take one input from a .npy file; repeatable"},
-    {"constant", "NAME=FILE", MODEL, LIST, FIELD(constants), "fold an input into the model, from a .npy file; repeatable"},
-    {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT | QUANTIZE | COMPILE, LIST, FIELD(shapes), "the shape of an input that is made up; repeatable"},
+const Option OPTIONS[] = {
+    {"inputs", "FILE", MODEL_COMMANDS, LIST, FIELD(archives), "take inputs by name from a .npz or .safetensors file; repeatable"},
+    {"input", "[NAME=]FILE", MODEL_COMMANDS, LIST, FIELD(inputs), "take one input from a .npy file; repeatable"},
+    {"constant", "NAME=FILE", MODEL_COMMANDS, LIST, FIELD(constants), "fold an input into the model, from a .npy file; repeatable"},
+    {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT | QUANTIZE | COMPILE, LIST, FIELD(shapes), "the shape of an input that the model leaves open; repeatable"},
     {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
-    {"output", "FILE", OPT | CONVERT, TEXT, FIELD(output), "write to a file instead of standard output"},
+    {"output", "FILE", OPT, TEXT, FIELD(output), "write to a file instead of standard output"},
+    {"output", "FILE", CONVERT, TEXT, FIELD(output), "the .mlir, .mlirbc or .tflite file to write (default: standard output)"},
     {"output", "FILE", COMPILE, TEXT, FIELD(output), "the .c file to write; its header goes beside it"},
     {"output", "FILE", QUANTIZE, TEXT, FIELD(output), "the .tflite or .mlir file to write"},
     {"o", "FILE", RUN | OPT | CONVERT | QUANTIZE | COMPILE, TEXT, FIELD(output)},
-    {"entry", "NAME", MODEL, TEXT, FIELD(entry), "the function or signature to run (default: main, serving_default, or the only one)"},
-    {"fetch", "NODE", MODEL, LIST, FIELD(fetches), "an output of a GraphDef (default: the nodes that nothing consumes); repeatable"},
-    {"platform-index", "N", MODEL, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
+    {"entry", "NAME", MODEL_COMMANDS, TEXT, FIELD(entry), "the function or signature to use (default: main, serving_default, or the only one)"},
+    {"fetch", "NODE", MODEL_COMMANDS, LIST, FIELD(fetches), "an output of a GraphDef (default: the nodes that nothing consumes); repeatable"},
+    {"platform-index", "N", MODEL_COMMANDS, INDEX, FIELD(platform_index), "the CPU's place among the platforms of an export for several"},
     {"per-replica", NULL, RUN | BENCH | INSPECT, FLAG, FIELD(per_replica), "give inputs and outputs a first axis with an entry for each replica"},
     {"engine", "native|reference", RUN | BENCH, CHOICE, FIELD(compile.engine), "machine code (default), or the plain evaluator"},
     {"no-fold", NULL, RUN | BENCH | INSPECT, FLAG, FIELD(compile.no_fold), "leave computations on constants to run time"},
@@ -72,156 +70,25 @@ static const Option OPTIONS[] = {
     {"mlir-print-debuginfo", NULL, OPT, FLAG, FIELD(optimize.print_locations), "print locations"},
     {"mlir-print-ir-after-all", NULL, OPT, FLAG, FIELD(optimize.print_after_each_pass), "print the IR after each pass, to standard error"},
     {"mlir-timing", NULL, OPT, FLAG, FIELD(optimize.time_passes), "print the time of each pass, to standard error"},
-    {"timeout", "S", ALL, NUMBER, FIELD(timeout), "fail after S seconds (default: 0, for never)"},
-    {"help", NULL, ALL, FLAG, FIELD(help), "show this help"},
-    {"h", NULL, ALL, FLAG, FIELD(help)},
+    {"timeout", "S", ALL_COMMANDS, NUMBER, FIELD(timeout), "fail after S seconds (default: 0, for never)"},
+    {"help", NULL, ALL_COMMANDS, FLAG, FIELD(help), "show this help"},
+    {"h", NULL, ALL_COMMANDS, FLAG, FIELD(help)},
+    {NULL},
 };
 /* clang-format on */
 
-static const Option *const OPTIONS_END = OPTIONS + sizeof OPTIONS / sizeof *OPTIONS;
-
-void print_command_help(const Command *command)
+const Command *find_command(const char *name)
 {
-    enum { COLUMN = 32 };
-    printf("Usage: tensel %s %s [OPTION]...\n\n%s.\n\n", command->name, command->operand, command->summary);
-    for (const Option *option = OPTIONS; option < OPTIONS_END; option++) {
-        if (!(option->commands & command->bit) || !option->help)
-            continue;
-        int width = printf("  --%s %s", option->name, option->value ? option->value : "");
-        printf("%s%*s%s\n", width < COLUMN ? "" : "\n", width < COLUMN ? COLUMN - width : COLUMN, "", option->help);
-    }
-}
-
-__attribute__((format(printf, 2, 3))) static bool misuse(const Command *command, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fprintf(stderr, "\nTry 'tensel %s --help'.\n", command->name);
-    va_end(arguments);
-    return false;
-}
-
-/* `word` may go on with "=value". */
-static bool names(const char *word, const char *name)
-{
-    return strlen(name) == strcspn(word, "=") && strncmp(word, name, strlen(name)) == 0;
-}
-
-static const Option *find_option(const Command *command, const char *word)
-{
-    for (const Option *option = OPTIONS; option < OPTIONS_END; option++)
-        if (option->commands & command->bit && names(word, option->name))
-            return option;
+    for (const Command *command = COMMANDS; command->name; command++)
+        if (strcmp(name, command->name) == 0)
+            return command;
     return NULL;
 }
 
-static bool names_pass(const char *word)
+const char *short_spelling(const Option *option)
 {
-    for (int i = 0; i < tensel_pass_count(); i++)
-        if (names(word, tensel_pass_at(i).name))
-            return true;
-    return false;
-}
-
-static bool append(Words *words, const char *word)
-{
-    const char **grown = realloc(words->at, (size_t)(words->count + 1) * sizeof *grown);
-    if (!grown)
-        return false;
-    words->at = grown;
-    words->at[words->count++] = word;
-    return true;
-}
-
-static bool store_integer(double number, int least, int most, int *field)
-{
-    *field = number >= least && number <= most ? (int)number : least;
-    return *field == number;
-}
-
-/* `words` are "a|b|c", in the order of an enumeration. */
-static bool store_choice(const char *words, const char *value, unsigned *field)
-{
-    for (*field = 0; *words; ++*field) {
-        size_t size = strcspn(words, "|");
-        if (size == strlen(value) && strncmp(words, value, size) == 0)
-            return true;
-        words += size + (words[size] == '|');
-    }
-    return false;
-}
-
-static bool store(const Option *option, const char *value, void *field)
-{
-    char *end;
-    double number = strtod(value, &end);
-    bool is_number = end != value && !*end && isfinite(number);
-    switch (option->kind) {
-    case FLAG: *(bool *)field = strcmp(value, "true") == 0; return *(bool *)field || strcmp(value, "false") == 0;
-    case TEXT: *(const char **)field = value; return *value != '\0';
-    case LIST: return append(field, value);
-    case NUMBER: *(double *)field = number; return is_number && number >= 0;
-    case THREADS: return is_number && store_integer(number, 1, TENSEL_MOST_THREADS, field);
-    case COUNT: return is_number && store_integer(number, 1, INT_MAX, field);
-    case INDEX: return is_number && store_integer(number, 0, INT_MAX, field);
-    case DIALECT: *(tensel_convert_format *)field = TENSEL_CONVERT_STABLEHLO; return strcmp(value, "stablehlo") == 0;
-    case CHOICE: return store_choice(option->value, value, field);
-    }
-    return false;
-}
-
-/* Moves `*index` on if the next word is the option's value. */
-static bool parse_option(const Command *command, char **words, int count, int *index, Options *options)
-{
-    const char *word = words[*index], *name = word + (word[1] == '-' ? 2 : 1);
-    const Option *option = find_option(command, name);
-    if (!option && command->bit == OPT && names_pass(name))
-        return append(&options->passes, name) || misuse(command, "out of memory");
-    if (!option)
-        return misuse(command, "'%s' is not an option%s of 'tensel %s'", word, command->bit == OPT ? " or pass" : "",
-                      command->name);
-
-    const char *equals = strchr(name, '=');
-    if (!equals && option->kind != FLAG && *index + 1 == count)
-        return misuse(command, "'%s' needs a value: %s", word, option->value);
-    const char *value = equals ? equals + 1 : option->kind == FLAG ? "true" : words[++*index];
-    if (!store(option, value, (char *)options + option->field))
-        return misuse(command, "'%s' is not a valid value for --%s %s", value, option->name,
-                      option->value ? option->value : "");
-    return true;
-}
-
-bool parse_options(const Command *command, char **words, int count, Options *options)
-{
-    *options = (Options){.calls = 1, .platform_index = -1, .seconds = 1};
-    bool options_ended = false;
-    for (int i = 0; i < count; i++) {
-        if (options_ended || words[i][0] != '-' || !words[i][1]) {
-            if (options->file)
-                return misuse(command, "expected one %s, but got '%s' and '%s'", command->operand, options->file,
-                              words[i]);
-            options->file = words[i];
-        } else if (strcmp(words[i], "--") == 0) {
-            options_ended = true;
-        } else if (!parse_option(command, words, count, &i, options)) {
-            return false;
-        }
-    }
-    if (!options->file && command->bit == OPT)
-        options->file = "-";
-    return options->file || options->help || misuse(command, "expected a %s", command->operand);
-}
-
-void free_options(Options *options)
-{
-    free(options->fetches.at);
-    free(options->archives.at);
-    free(options->inputs.at);
-    free(options->constants.at);
-    free(options->shapes.at);
-    free(options->passes.at);
-    free(options->calibration.at);
-    free(options->keep_float.at);
+    for (const Option *other = OPTIONS; other->name; other++)
+        if (!other->help && other->field == option->field)
+            return other->name;
+    return NULL;
 }

@@ -9,6 +9,7 @@ enum { EXIT_USAGE = 2 };
 
 /* Bits, so that an option can belong to several. */
 enum { RUN = 1, BENCH = 2, OPT = 4, INSPECT = 8, CONVERT = 16, QUANTIZE = 32, COMPILE = 64 };
+enum { MODEL_COMMANDS = RUN | BENCH | INSPECT | CONVERT | QUANTIZE | COMPILE, ALL_COMMANDS = MODEL_COMMANDS | OPT };
 
 typedef struct {
     const char **at;
@@ -35,6 +36,25 @@ typedef struct {
     int (*perform)(const Options *options);
 } Command;
 
+typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, NUMBER, CHOICE, DIALECT } OptionKind;
+
+typedef struct {
+    const char *name, *value; /* as the help shows them */
+    unsigned commands;
+    OptionKind kind;
+    size_t field;
+    const char *help; /* NULL for another spelling */
+} Option;
+
+/* Each ends with an empty row. */
+extern const Command COMMANDS[];
+extern const Option OPTIONS[];
+
+/* NULL where there is none. An option's `word` has no dashes, and may go on with "=value". */
+const Command *find_command(const char *name);
+const Option *find_option(const Command *command, const char *word);
+const char *short_spelling(const Option *option);
+
 int run_command(const Options *options);
 int bench_command(const Options *options);
 int inspect_command(const Options *options);
@@ -46,4 +66,7 @@ int opt_command(const Options *options);
 /* `words` follow the command's name. Reports wrong usage and returns false. Free the options either way. */
 bool parse_options(const Command *command, char **words, int count, Options *options);
 void free_options(Options *options);
-void print_command_help(const Command *command);
+
+/* Prints the words that could complete the last of `words`, each with a tab and its meaning if it has one. Returns the
+ * exit status, which is a failure where the shell should complete a file's name. */
+int complete(char **words, int count);

@@ -12,6 +12,13 @@ install(DIRECTORY include/tensel TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES cli/tensel.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES cli/completion/tensel.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tensel)
+install(FILES cli/completion/tensel.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+# Debian's zsh looks in the first under /usr, and every zsh in the second under /usr/local.
+foreach(folder vendor-completions site-functions)
+  install(FILES cli/completion/tensel.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder} RENAME _tensel)
+endforeach()
 
 install(EXPORT tensel-shared NAMESPACE tensel:: DESTINATION ${cmake_folder} FILE shared.cmake)
 install(EXPORT tensel-static NAMESPACE tensel:: DESTINATION ${cmake_folder} FILE static.cmake)

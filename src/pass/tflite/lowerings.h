@@ -26,6 +26,9 @@ typedef struct {
 
 extern const Lowering CONVERSION_LOWERINGS[], CUSTOM_LOWERINGS[], LAYER_LOWERINGS[], LOOKUP_LOWERINGS[],
     LSTM_LOWERINGS[], RECURRENT_LOWERINGS[], VARIABLE_LOWERINGS[];
+#define TFLITE_LOWERINGS                                                                                               \
+    CONVERSION_LOWERINGS, CUSTOM_LOWERINGS, LAYER_LOWERINGS, LOOKUP_LOWERINGS, LSTM_LOWERINGS, RECURRENT_LOWERINGS,    \
+        VARIABLE_LOWERINGS
 
 /* conversions.c */
 typedef struct {

@@ -52,9 +52,7 @@ static Status name_custom_op(void *cx, Op *op)
 
 Status lower_tflite(Context *cx, Op *function, Types arguments)
 {
-    static const Lowering *const tables[] = {
-        CONVERSION_LOWERINGS, CUSTOM_LOWERINGS,    LAYER_LOWERINGS,    LOOKUP_LOWERINGS,
-        LSTM_LOWERINGS,       RECURRENT_LOWERINGS, VARIABLE_LOWERINGS, NULL};
+    static const Lowering *const tables[] = {TFLITE_LOWERINGS, NULL};
     Model model = {op_parent(function), op_attribute(function, KEEP_QUANTIZED)};
     const Type *declared = op_attribute(function, "function_type")->type;
     for (int i = 0; i < arguments.count; i++)

@@ -12,6 +12,15 @@ static const Translation *const TABLES[] = {
     MOVEMENT_TRANSLATIONS,     VIEW_TRANSLATIONS,
 };
 
+bool has_translation(int kind)
+{
+    for (int i = 0; i < COUNT_OF(TABLES); i++)
+        for (const Translation *row = TABLES[i]; row->kind; row++)
+            if (row->kind == kind)
+                return true;
+    return false;
+}
+
 typedef struct {
     const Translation *first_left; /* the table that this stage stops before; NULL for none */
     Widening widening;

@@ -36,6 +36,9 @@ extern const Translation ELEMENTWISE_TRANSLATIONS[], MOVEMENT_TRANSLATIONS[];
 /* And these last, where an element-wise op has not absorbed them. */
 extern const Translation VIEW_TRANSLATIONS[];
 
+/* Whether any of the tables has a row for it. */
+bool has_translation(int kind);
+
 static inline Term operand_of(Builder *builder, const Op *op, int index)
 {
     return term(builder, op_operand(op, index));
