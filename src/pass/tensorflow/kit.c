@@ -77,6 +77,14 @@ Values hoist_block(Block *block, Block *into, Op *before)
     return block->last->operands;
 }
 
+bool same_values(Values a, Values b)
+{
+    for (int i = 0; a.count == b.count && i < a.count; i++)
+        if (a.at[i] != b.at[i])
+            return false;
+    return a.count == b.count;
+}
+
 bool is_resource(const Type *type)
 {
     return tf_type_is(type, TF_TYPE_RESOURCE);

@@ -23,6 +23,7 @@ void replace_with_casts(const Editor *editor, Op *op, Values values);
 /* Moves the ops of a region's block before the op that holds it, and returns what the terminator passes on. */
 Values hoist_block(Block *block, Block *into, Op *before);
 
+bool same_values(Values a, Values b);
 bool is_resource(const Type *type);
 bool is_tensor_list(const Type *type);
 /* Whether each result is the operand of its number, perhaps under a more or less precise type. */

@@ -87,14 +87,6 @@ Status functional_to_regions(Context *cx, Op *module, const char *options)
     return edit_each_op(cx, module, options, give_regions);
 }
 
-static bool same_values(Values a, Values b)
-{
-    for (int i = 0; a.count == b.count && i < a.count; i++)
-        if (a.at[i] != b.at[i])
-            return false;
-    return a.count == b.count;
-}
-
 /* Whether every region is one call: on its own arguments in a loop, and on the same values in branches. */
 static bool only_calls(const Flow *flow)
 {
