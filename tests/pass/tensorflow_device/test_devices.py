@@ -42,9 +42,9 @@ def replicated(form, body):
     """Four replicas of `body`, which makes %y of %x, in either of TensorFlow's two notations."""
     types = ", ".join(["tensor<*xf32>"] * 4)
     if form == "region":
-        work = f"""%r:4 = tf_device.replicate([%a, %b, %c, %d] as %x: !m) {{n = 4 : i32}} {{
-            %y = "tf_device.cluster_func"(%x) {{func = @work}} : (!m) -> tensor<*xf32>
-            tf_device.return %y : tensor<*xf32> }}"""
+        work = """%r:4 = tf_device.replicate([%a, %b, %c, %d] as %x: !m) {n = 4 : i32} {
+            %y = "tf_device.cluster_func"(%x) {func = @work} : (!m) -> tensor<*xf32>
+            tf_device.return %y : tensor<*xf32> }"""
     else:
         work = f""""tf.TPUReplicateMetadata"() {{_tpu_replicate = "c", num_replicas = 4}} : () -> ()
             %status = "tf.TPUCompilationResult"() {{_tpu_compilation_status = "c"}} : () -> tensor<!tf_type.string>
