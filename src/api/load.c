@@ -67,7 +67,7 @@ static Status read_module(Context *cx, const ModelSource *source, const ParseOpt
     if (is_mlir_bytecode(contents))
         return bytecode_read(cx, contents, options->file, module);
     if (is_wide_text(contents))
-        return error_at(cx, NULL, "%s is text in UTF-16 or UTF-32; save it as UTF-8", options->file);
+        return error_at(cx, NULL, WIDE_TEXT_ERROR, options->file);
     return mlir_parse(cx, contents, options, module);
 }
 

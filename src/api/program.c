@@ -2,7 +2,8 @@
 #include "api/entry.h"
 #include "api/model.h"
 #include "dialect/ml_program/rules.h"
-
+#include "ir/size_limit.h"
+#include "pass/general/inline.h"
 #include "pass/general/match.h"
 #include "pass/pass.h"
 #include "pass/pipeline.h"
@@ -92,6 +93,15 @@ static bool runs_as_read(const tensel_model *model, const tensel_program *progra
            !is_tensorflow_module(op_parent(program->function));
 }
 
+static Status check_within_limits(Context *cx, Op *function)
+{
+    TRY(check_all_storable(cx, function, entry_arguments(function)));
+    Types results = entry_result_types(function);
+    for (int i = 0; i < results.count; i++)
+        TRY(check_storable(cx, function, results.at[i]));
+    return check_call_growth(cx, function);
+}
+
 Status program_settle_shapes(Context *cx, Arena *scratch, const tensel_tensor *inputs, tensel_program *program)
 {
     tensel_model *model = program->model;
@@ -115,7 +125,7 @@ Status program_settle_shapes(Context *cx, Arena *scratch, const tensel_tensor *i
         return op_error(cx, program->function,
                         "gives %s, a %s whose size is too large or does not follow from the inputs' shapes", open->name,
                         public_type_text(cx, open->type));
-    return STATUS_OK;
+    return check_within_limits(cx, program->function);
 }
 
 static tensel_engine available_engine(tensel_model *model, tensel_engine wanted)

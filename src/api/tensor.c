@@ -2,6 +2,7 @@
 
 #include "format/array/array.h"
 #include "ir/spelling.h"
+#include "support/limits.h"
 
 static const ElementCode ELEMENTS[] = {
 #define INTEGERS(bits) [TENSEL_I##bits] = {TYPE_INTEGER, bits}, [TENSEL_U##bits] = {TYPE_INTEGER, bits, UNSIGNED}
@@ -116,6 +117,9 @@ Status check_given_type(Context *cx, const char *name, tensel_type type)
     if (tensel_type_bytes(type) == SIZE_MAX)
         return error_at(cx, NULL, "'%s' needs a known element type and a shape that is complete and not too large",
                         name);
+    if (tensel_type_bytes(type) > MOST_STORED_BYTES)
+        return error_at(cx, NULL, "'%s' is a %s; a tensor can take at most %" PRId64 " GiB", name,
+                        public_type_text(cx, type), MOST_STORED_BYTES >> 30);
     return STATUS_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "eval/array.h"
 #include "eval/registered.h"
 #include "eval/rules.h"
+#include "ir/size_limit.h"
 #include "ir/spelling.h"
 
 typedef enum {
@@ -273,5 +274,7 @@ Status eval_step(Step *step)
         op = step_retyped_op(step, step->operands, op->operands.count, step->results);
         TRY(step_infer_results(step, op));
     }
+    for (int i = 0; i < op->results.count; i++)
+        TRY(check_storable(step->cx, step->op, step->results[i].type));
     return eval_as(step, op);
 }

@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "eval/step.h"
-
-/* Of calls and regions, so that endless recursion is an error long before the stack ends. */
-enum { MAX_DEPTH = 500 };
+#include "support/limits.h"
 
 typedef struct {
     int slot;
@@ -145,8 +143,9 @@ static Status run_ops(Evaluator *evaluator, const Plan *plan, Array *slots, Arra
 static Status run_block(Evaluator *evaluator, const Block *block, const Array *captures, const Array *arguments,
                         Array *results)
 {
-    if (evaluator->depth == MAX_DEPTH)
-        return op_error(evaluator->cx, block->region->owner, "is inside more than %d calls and regions", MAX_DEPTH);
+    if (evaluator->depth == DEEPEST_EVALUATION)
+        return op_error(evaluator->cx, block->region->owner, "is inside more than %d calls and regions",
+                        DEEPEST_EVALUATION);
     if (!block->last || (block->last->kind != OP_RETURN && block->last->kind != OP_FUNC_RETURN))
         return op_error(evaluator->cx, block->region->owner, "cannot be run: its first block does not end in a return");
 

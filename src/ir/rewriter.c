@@ -109,6 +109,7 @@ Status apply_patterns(Context *cx, Op *root, const Pattern *patterns, int count,
             rewriter_erase(&rewriter, op);
             continue;
         }
+        rewriter.status = check_cancelled(cx, NULL);
         builder_move_before(&rewriter.builder, op);
         for (int i = 0; i < count && rewriter.status == STATUS_OK; i++)
             if ((patterns[i].kind == op->kind || patterns[i].kind == ANY_OP) && apply(&rewriter, &patterns[i], op))

@@ -5,11 +5,11 @@
 #include "codegen/plan/fusion.h"
 #include "codegen/plan/plan.h"
 #include "dialect/stablehlo/routine.h"
+#include "ir/size_limit.h"
+#include "support/limits.h"
 
-/* Beyond any machine, and low enough that no address overflows and no kernel runs out of axes. */
-static const int64_t MOST_BYTES = INT64_C(1) << 46, MOST_WORK = INT64_C(1) << 52;
-
-enum { DEEPEST_CALL = 64 };
+/* Of one op, in units of 256 operations. */
+static const int64_t MOST_WORK = INT64_C(1) << 52;
 
 static Status plan_block(Planner *planner, const Block *block);
 
@@ -172,8 +172,8 @@ static Status check_size(Planner *planner, const Op *op, const Value *value)
 {
     if (!type_is_static(value->type))
         return op_error(planner->cx, op, "has a value whose shape is not known when it is compiled");
-    if (type_bytes(value->type) > MOST_BYTES)
-        return op_error(planner->cx, op, "has a value of over %" PRId64 " bytes", MOST_BYTES);
+    if (type_bytes(value->type) > MOST_FUSED_BYTES)
+        return op_error(planner->cx, op, "has a value of over %" PRId64 " bytes", MOST_FUSED_BYTES);
     return STATUS_OK;
 }
 
@@ -194,8 +194,10 @@ static Status plan_block(Planner *planner, const Block *block)
     for (const Op *op = block->first; op != block->last; op = op->next) {
         TRY(check_sizes(planner, op));
         const Decision *decision = map_get(&planner->decisions, op);
-        if (decision->stored)
-            TRY(plan_op(planner, op, decision->role));
+        if (!decision->stored)
+            continue;
+        TRY(check_all_storable(planner->cx, op, op->results));
+        TRY(plan_op(planner, op, decision->role));
     }
     return STATUS_OK;
 }
@@ -241,8 +243,8 @@ static Status plan_callee(void *user, Op *op)
     const Op *callee = compiled_callee(op);
     if (!callee || map_get(&caller->planner->callees, callee))
         return STATUS_OK;
-    if (caller->depth == DEEPEST_CALL)
-        return op_error(caller->planner->cx, op, "is recursive, or over %d calls deep", DEEPEST_CALL);
+    if (caller->depth == DEEPEST_COMPILED_CALL)
+        return op_error(caller->planner->cx, op, "is recursive, or over %d calls deep", DEEPEST_COMPILED_CALL);
     return plan_with_callees(caller->planner, callee, caller->depth + 1);
 }
 

@@ -4,9 +4,10 @@
 #include "format/bytecode/reader.h"
 #include "format/mlir/printer.h"
 #include "ir/spelling.h"
+#include "support/limits.h"
 
-/* Entries share their parts, so a small file could describe something too deep to walk, or too large to write out. */
-enum { DEEPEST_ENTRY = 1024, MOST_EXPANSION = 1 << 24, MOST_REPEATS = 16 };
+/* Entries share their parts, so what they stand for may be this many times the file, beyond MOST_EXPANSION. */
+enum { MOST_REPEATS = 16 };
 
 static const struct {
     const char *dialect;

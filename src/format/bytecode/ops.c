@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "format/bytecode/reader.h"
-
-enum { MOST_NESTING = 256 };
+#include "support/limits.h"
 
 /* Values are numbered through all the open regions, from the nearest isolated op. A slot holds NULL, a stand-in while
  * the value is used but not yet defined, and then the value. */
@@ -108,8 +107,8 @@ static void take_regions(RegionReader *in, Op *op)
     op->region_count = checked_count(in->cursor, take_flagged(in->cursor, &isolated));
     op->regions = NEW_ARRAY(in->reader->cx->arena, Region, op->region_count);
     RegionReader inner = {in->reader, in->cursor, in->slots, .depth = in->depth + 1};
-    if (inner.depth > MOST_NESTING)
-        cursor_fail(in->cursor, "regions are nested more than %d levels deep", MOST_NESTING);
+    if (inner.depth > DEEPEST_NESTING)
+        cursor_fail(in->cursor, "regions are nested more than %d levels deep", DEEPEST_NESTING);
     Cursor section;
     Slots own_slots = {0};
     if (isolated) {

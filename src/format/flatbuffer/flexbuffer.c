@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "support/limits.h"
+
 enum {
     FLEX_NULL,
     FLEX_INTEGER,
@@ -22,7 +24,7 @@ enum {
     FLEX_BOOL_VECTOR = 36,
 };
 
-enum { MOST_DEPTH = 32, READS_PER_BYTE = 16 };
+enum { READS_PER_BYTE = 16 };
 
 typedef struct {
     Context *cx;
@@ -147,7 +149,7 @@ static const Attribute *read_value(FlexReader *reader, Reference reference, int 
     if (type <= FLEX_FLOAT || type == FLEX_BOOL)
         return read_scalar(reader, type, reference.position, reference.width);
     int64_t position = target_of(reader, reference.position, reference.width);
-    if (position < 0 || depth > MOST_DEPTH)
+    if (position < 0 || depth > DEEPEST_OPTION)
         return NULL;
     if (type >= FLEX_INDIRECT_INTEGER && type <= FLEX_INDIRECT_FLOAT)
         return read_scalar(reader, type - FLEX_INDIRECT_INTEGER + FLEX_INTEGER, position, width);

@@ -4,9 +4,7 @@
 #include "format/mlir/parser.h"
 #include "format/mlir/printer.h"
 #include "ir/spelling.h"
-
-/* Aliases of aliases could describe something too deep to walk, or too large to write out. */
-enum { DEEPEST_ALIAS = 2048, MOST_EXPANSION = 1 << 24 };
+#include "support/limits.h"
 
 static bool is_location(const Alias *alias)
 {

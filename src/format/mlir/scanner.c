@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "ir/spelling.h"
+#include "support/limits.h"
 #include "support/lines.h"
 
-enum { MOST_NESTING = 256, LONGEST_QUOTE = 40 };
+enum { LONGEST_QUOTE = 40 };
 
 Scanner scanner_new(Context *cx, Arena *scratch, Bytes source, const char *file, int first_line)
 {
@@ -68,10 +69,15 @@ void scan_expected(Scanner *in, const char *what)
     scan_fail(in, new_line ? in->previous_end : in->at, "expected %s, found %s", what, found);
 }
 
+static void fail_as_too_deep(Scanner *in, const char *where)
+{
+    scan_fail(in, where, "this is nested more than %d levels deep", DEEPEST_NESTING);
+}
+
 bool scan_enter(Scanner *in)
 {
-    if (in->depth >= MOST_NESTING)
-        scan_fail(in, in->at, "this is nested more than %d levels deep", MOST_NESTING);
+    if (in->depth >= DEEPEST_NESTING)
+        fail_as_too_deep(in, in->at);
     if (in->failed)
         return false;
     in->deepest = (int)max64(in->deepest, ++in->depth);
@@ -355,14 +361,14 @@ Dims scan_dims(Scanner *in)
 Bytes scan_balanced(Scanner *in)
 {
     static const char OPENING[] = "<([{", CLOSING[] = ">)]}";
-    char partners[MOST_NESTING];
+    char partners[DEEPEST_NESTING];
     int depth = 0;
     const char *start = in->at, *at = start;
     for (; at < in->end && *at && !in->failed; at++) {
         const char *opening = strchr(OPENING, *at);
         /* The > of an arrow or of a comparison closes nothing. */
         bool is_operator = *at == '>' && depth && (at[-1] == '-' || partners[depth - 1] != '>');
-        if (opening && depth < MOST_NESTING) {
+        if (opening && depth < DEEPEST_NESTING) {
             partners[depth++] = CLOSING[opening - OPENING];
         } else if (*at == '"') {
             const char *close = closing_quote(in, at);
@@ -376,6 +382,8 @@ Bytes scan_balanced(Scanner *in)
             return (Bytes){start, (size_t)(at + 1 - start)};
         }
     }
+    if (depth == DEEPEST_NESTING)
+        fail_as_too_deep(in, start);
     scan_fail(in, start, "the brackets that open here are not balanced");
     return (Bytes){"", 0};
 }

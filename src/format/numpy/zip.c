@@ -92,10 +92,14 @@ Status zip_list(Context *cx, Arena *arena, const char *file, Bytes contents, Zip
     uint64_t offset, count;
     if (!find_directory(contents, &offset, &count))
         return error_at(cx, NULL, "%s is cut short: its zip directory is missing", file);
+    size_t stored = 0;
     for (uint64_t i = 0; i < count; i++) {
         ZipMember member;
         if (!read_entry(arena, contents, &offset, &member))
             return error_at(cx, NULL, "%s is damaged: entry %" PRIu64 " of its zip directory leads nowhere", file, i);
+        /* Entries that share their bytes would expand without bound. */
+        if ((stored += member.stored.size) > contents.size)
+            return error_at(cx, NULL, "%s is damaged: entry %" PRIu64 " of its zip directory overlaps others", file, i);
         PUSH(arena, *members, member);
     }
     return STATUS_OK;

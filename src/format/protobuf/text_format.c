@@ -6,10 +6,11 @@
 
 #include "format/protobuf/wire.h"
 #include "support/float_format.h"
+#include "support/limits.h"
 #include "support/lines.h"
 
 /* A length is known only afterwards, so it is written as a varint of fixed size. */
-enum { MOST_DEPTH = 100, LENGTH_BYTES = 5, LONGEST_NUMBER = 400, NO_MESSAGE = -1 };
+enum { LENGTH_BYTES = 5, LONGEST_NUMBER = 400, NO_MESSAGE = -1 };
 
 typedef struct {
     Context *cx;
@@ -185,8 +186,8 @@ static Status read_number(Reader *reader, const ProtoField *field)
 
 static Status read_message(Reader *reader, int message)
 {
-    if (++reader->depth > MOST_DEPTH)
-        return expected(reader, "less deeply nested messages");
+    if (++reader->depth > DEEPEST_MESSAGE)
+        return expected(reader, arena_format(reader->cx->arena, "messages nested at most %d deep", DEEPEST_MESSAGE));
     TRY(read_fields(reader, message, *reader->at++ == '{' ? '}' : '>'));
     reader->depth--;
     return STATUS_OK;
@@ -275,6 +276,8 @@ bool proto_text_recognize(const ProtoSchema *schema, int message, Bytes text)
 Status proto_text_to_wire(Context *cx, const ProtoSchema *schema, int message, Bytes text, const char *file,
                           Bytes *wire)
 {
+    if (is_wide_text(text))
+        return error_at(cx, NULL, WIDE_TEXT_ERROR, file);
     text = without_byte_order_mark(text);
     Reader reader = {cx, schema, file, text.at, text.at, text.at + text.size, {.arena = cx->arena}};
     TRY(read_fields(&reader, message, '\0'));

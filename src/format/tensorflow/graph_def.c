@@ -108,7 +108,8 @@ static Status import_graph(Importer *importer, Bytes contents, const char *const
 Status graph_def_read(Context *cx, Bytes contents, const char *file, const char *const *fetches, int fetch_count,
                       Op **module)
 {
-    Importer importer = {cx, arena_new(cx->heap), location_file(cx, intern(cx, file), 0, 0)};
+    Importer importer = {cx, arena_new(cx->heap), location_file(cx, intern(cx, file), 0, 0),
+                         .expanded_bytes = &(int64_t){0}};
     Status status = import_graph(&importer, contents, fetches, fetch_count);
     *module = importer.module;
     arena_free(importer.scratch);

@@ -34,6 +34,7 @@ typedef struct {
     VECTOR(Graph *) callees; /* the functions that the module needs */
     const char *folder;      /* of a SavedModel */
     const Node *node;        /* that errors are about; may be NULL */
+    int64_t *expanded_bytes; /* of the constants so far that list only their first elements */
 } Importer;
 
 /* An input as a node writes it: "^node", "node:1", or in a function "argument" and "node:output:1". */

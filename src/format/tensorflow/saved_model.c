@@ -389,7 +389,7 @@ static Status import_saved_model(Importer *importer, const char *name)
 
 Status saved_model_read(Context *cx, const char *folder, const char *signature, Op **module)
 {
-    Importer importer = {cx, arena_new(cx->heap), .folder = folder};
+    Importer importer = {cx, arena_new(cx->heap), .folder = folder, .expanded_bytes = &(int64_t){0}};
     Status status = import_saved_model(&importer, signature);
     *module = importer.module;
     arena_free(importer.scratch);
@@ -398,7 +398,7 @@ Status saved_model_read(Context *cx, const char *folder, const char *signature, 
 
 Status saved_model_signatures(Context *cx, const char *folder, const Attribute **keys)
 {
-    Importer importer = {cx, cx->arena, .folder = folder};
+    Importer importer = {cx, cx->arena, .folder = folder, .expanded_bytes = &(int64_t){0}};
     Bytes contents;
     TRY(read_contents(&importer, &contents));
     Wire meta_graph = choose_meta_graph(wire_open(contents, &importer.damaged));

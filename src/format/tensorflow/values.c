@@ -2,10 +2,9 @@
 #include "format/tensorflow/import.h"
 #include "ir/element.h"
 #include "ir/spelling.h"
+#include "support/limits.h"
 
 /* A constant may leave out its repeated last element, so a few bytes could ask for any amount of memory. */
-enum { MOST_EXPANDED_BYTES = 1 << 30, MOST_ATTRIBUTE_DEPTH = 32 };
-
 Status import_element_type(const Importer *importer, int64_t number, const Type **element)
 {
     *element = tf_data_type(importer->cx, number);
@@ -62,8 +61,14 @@ static Status expect_listed(const Importer *importer, const Type *type, int64_t 
     if (listed > count)
         return import_error(importer, "a constant of type %s lists %" PRId64 " elements", type_text(importer->cx, type),
                             listed);
-    if (listed > 1 && listed < count && count > MOST_EXPANDED_BYTES / element_bytes)
-        return import_error(importer, "a constant of type %s is too large", type_text(importer->cx, type));
+    if (listed <= 1 || listed == count)
+        return STATUS_OK;
+    if (count > (MOST_EXPANDED_BYTES - *importer->expanded_bytes) / element_bytes)
+        return import_error(importer,
+                            "a constant of type %s is too large; those that repeat their last element can take %" PRId64
+                            " GiB in all",
+                            type_text(importer->cx, type), MOST_EXPANDED_BYTES >> 30);
+    *importer->expanded_bytes += count * element_bytes;
     return STATUS_OK;
 }
 
@@ -238,8 +243,8 @@ static Status read_nested_attribute(const Importer *importer, Wire value, int de
 {
     Wire item;
     *attribute = NULL;
-    if (depth > MOST_ATTRIBUTE_DEPTH)
-        return import_error(importer, "attributes are nested more than %d deep", MOST_ATTRIBUTE_DEPTH);
+    if (depth > DEEPEST_OPTION)
+        return import_error(importer, "attributes are nested more than %d deep", DEEPEST_OPTION);
     if (!wire_next(&value, &item))
         return STATUS_OK;
     *value.damaged |= item.kind != item_kind(item.tag);

@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "format/tflite/reader.h"
-
-/* A FlatBuffer could not hold more either. */
-enum { MOST_DENSE_BYTES = INT32_MAX };
+#include "support/limits.h"
 
 typedef struct {
     int64_t size, stride; /* in the dense tensor */
@@ -90,7 +88,10 @@ Status densify(Reader *reader, FlatTable sparsity, const Type *type, int64_t cou
 {
     Spreading spreading = {.stored = *data, .stored_count = count, .element_bytes = (size_t)type_element_bytes(type)};
     const char *shape = dims_text(reader->scratch, type->shape);
-    READER_REQUIRE(reader, type_bytes(type) <= MOST_DENSE_BYTES, "a sparse tensor of shape %s is too large", shape);
+    READER_REQUIRE(reader, type_bytes(type) < MOST_EXPANDED_BYTES - reader->expanded_bytes,
+                   "a sparse tensor of shape %s is too large; made dense, they can take %" PRId64 " GiB in all", shape,
+                   MOST_EXPANDED_BYTES >> 30);
+    reader->expanded_bytes += type_bytes(type);
     READER_REQUIRE(reader, read_levels(reader, sparsity, type->shape, &spreading),
                    "the levels of a sparse tensor do not fit its shape %s", shape);
     *data = spreading.dense = arena_allocate_blob(reader->cx->arena, (size_t)type_bytes(type));

@@ -33,7 +33,8 @@ typedef struct {
     Map symbols;     /* those that are taken */
     Builder globals; /* appends to the module */
     Subgraph *subgraph;
-    Builder builder; /* appends to that subgraph's function */
+    Builder builder;        /* appends to that subgraph's function */
+    int64_t expanded_bytes; /* of the sparse tensors so far */
 } Reader;
 
 /* Reports damage to the FlatBuffer instead if there is any, since that is then the cause. */

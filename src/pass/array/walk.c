@@ -9,9 +9,7 @@
 #include "pass/general/dead.h"
 #include "pass/general/fold.h"
 #include "pass/general/match.h"
-
-/* Calls may recurse, or double at each level. */
-enum { DEEPEST_NESTING = 100, MOST_LOWERED_OPS = 1000000 };
+#include "support/limits.h"
 
 static void add_rows(Walk *walk, Map *map, const Lowering *table)
 {
@@ -237,7 +235,7 @@ Values lower_region(const Call *call, Builder *builder, const Block *block, Valu
     EXPECT(call, block && !block->next && block->last, "needs a body of one block");
     EXPECT(call, block->arguments.count == arguments.count, "passes %d values to a body that takes %d", arguments.count,
            block->arguments.count);
-    EXPECT(call, walk->depth++ < DEEPEST_NESTING, "is recursive, or nested more than %d deep", DEEPEST_NESTING);
+    EXPECT(call, walk->depth++ < DEEPEST_LOWERING, "is recursive, or nested more than %d deep", DEEPEST_LOWERING);
     for (int i = 0; i < arguments.count; i++)
         map_put(walk->scratch, &walk->activation->values, block->arguments.at[i], settled(call, arguments.at[i]));
     for (const Op *op = block->first; op != block->last; op = op->next)

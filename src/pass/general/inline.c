@@ -1,12 +1,12 @@
 /* Inlining, from the public functions downwards, so that each op of the result is copied once. */
+#include "pass/general/inline.h"
+
 #include "dialect/ops.h"
 #include "ir/builder.h"
 #include "ir/symbol.h"
 #include "pass/general/symbols.h"
 #include "pass/pass.h"
-
-/* Calls that double at each level would fill any memory, and passes recurse on regions. */
-enum { MOST_INLINED_OPS = 2000000, DEEPEST_INLINED_REGION = 200 };
+#include "support/limits.h"
 
 typedef struct Function Function;
 struct Function {
@@ -24,6 +24,7 @@ typedef struct {
     int64_t ops_left;
     VECTOR(Op *) calls;
     const Location *call_site;
+    bool follows_composites;
 } Inliner;
 
 static Function *function_named(const Inliner *inliner, const char *name)
@@ -51,6 +52,8 @@ static Function *callee_of(const Inliner *inliner, const Op *op)
 {
     if (op->kind == OP_TF_PARTITIONED_CALL)
         return partitioned_callee(inliner, op);
+    if (op->kind == OP_COMPOSITE && inliner->follows_composites)
+        return function_named(inliner, op_string(op, "decomposition"));
     return op->kind == OP_CALL ? function_named(inliner, op_string(op, "callee")) : NULL;
 }
 
@@ -117,6 +120,7 @@ static void adopt(void *user, Op *op)
 
 static Status inline_call(Inliner *inliner, Op *call)
 {
+    TRY(check_cancelled(inliner->cx, NULL));
     int depth = 0;
     for (const Op *outer = call; outer; outer = op_parent(outer))
         depth++;
@@ -150,6 +154,18 @@ static Status inline_into(void *user, Op *function)
         TRY(inline_call(inliner, inliner->calls.at[i]));
     inliner->calls.count = 0;
     return STATUS_OK;
+}
+
+Status check_call_growth(Context *cx, Op *function)
+{
+    if (!function->next && !function->previous)
+        return STATUS_OK;
+    Inliner inliner = {cx, arena_new(cx->heap), .follows_composites = true};
+    study_calls(&inliner, op_parent(function));
+    int64_t size = function_named(&inliner, op_string(function, "sym_name"))->size;
+    arena_free(inliner.arena);
+    return size > MOST_CALLED_OPS ? op_error(cx, function, "would run over %d ops through its calls", MOST_CALLED_OPS)
+                                  : STATUS_OK;
 }
 
 Status inline_calls(Context *cx, Op *module, const char *options)

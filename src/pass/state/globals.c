@@ -3,6 +3,7 @@
 #include "pass/state/globals.h"
 
 #include "dialect/ml_program/rules.h"
+#include "ir/size_limit.h"
 #include "pass/general/match.h"
 #include "pass/lower/lowering.h"
 #include "pass/shape/signature.h"
@@ -35,6 +36,8 @@ static Status describe_variable(Context *cx, const Op *global, Variable *variabl
         return op_error(cx, global, "has type %s; expected a tensor of numbers with a static shape or an initial value",
                         type_text(cx, type));
     value = value ? value : attribute_splat(cx, type, zero);
+    if (op_attribute(global, "is_mutable"))
+        TRY(check_storable(cx, global, value->type));
     *variable = (Variable){op_string(global, "sym_name"), type_with_element(cx, value->type, type->element), value};
     if (type_element_bytes(value->type) != type_element_bytes(type))
         return op_error(cx, global, "has an initial value of type %s, which does not store a %s",

@@ -2,8 +2,7 @@
 #include "pass/tensorflow/nesting.h"
 
 #include "dialect/tf_executor/graph.h"
-
-enum { DEEPEST_CONSTRUCT = 64 };
+#include "support/limits.h"
 
 typedef struct {
     Context *cx;

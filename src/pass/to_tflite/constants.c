@@ -113,7 +113,8 @@ static Value *fold_large(Rewriter *rewriter, Op *op)
     for (int i = 0; i < op->operands.count; i++) {
         if (stored_elements(op_operand(op, i)) < 0)
             return NULL;
-        stored += stored_elements(op_operand(op, i));
+        /* A constant that is joined to itself doubles. */
+        stored += i && op_operand(op, i) == op_operand(op, i - 1) ? 0 : stored_elements(op_operand(op, i));
         largest = max64(largest, type_element_count(op_operand(op, i)->type));
     }
     /* Constants that are written out already would only gain a broadcast of axes of size one. */

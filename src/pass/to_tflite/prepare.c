@@ -1,6 +1,7 @@
 /* prepare_for_tflite: the steps to the normal form that to_tflite.h describes. */
 #include <string.h>
 
+#include "ir/size_limit.h"
 #include "pass/to_tflite/normal_form.h"
 
 bool is_entry_function(const Op *op)
@@ -87,9 +88,16 @@ static bool is_transpose(const Op *op)
     return op->kind == OP_TRANSPOSE;
 }
 
+/* LiteRT fuses nothing. */
+static Status check_results_storable(void *cx, Op *op)
+{
+    return check_all_storable(cx, op, op->results);
+}
+
 Status prepare_for_tflite(Context *cx, Op *module, const char *options)
 {
     TRY(decompose(cx, module));
+    TRY(op_walk(module, check_results_storable, cx));
     TRY(simplify_with_weights(cx, module));
     if (op_holds(module, is_transpose)) {
         TRY(defer_transposes(cx, module, "all=true fold=false"));

@@ -92,7 +92,7 @@ def test_constants(tensel, model, dtype, values, printed):
         (constant("DT_INT32", "int_val: [1, 2]", [1 << 40]), "is too large"),
         ("node {\n  name: 7\n}", "model.mlir:2:9: error: expected a string"),
         ('node { name: "x"', "model.mlir:1:17: error: expected the name of a field, but the file ends"),
-        ("node {" + " a {" * 200, "expected less deeply nested messages"),
+        ("node {" + " a {" * 200, "expected messages nested at most 100 deep"),
     ],
 )
 def test_bad_graphs(tensel, model, graph, message):
