@@ -75,6 +75,14 @@ if(TENSEL_TESTS)
     target_link_libraries(${name} PRIVATE test_fixtures)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  # This test stands between the library and its arenas, to make any one request fail.
+  foreach(function arena_allocate arena_allocate_blob arena_copy arena_grow arena_on_free)
+    target_link_options(api_allocation_test PRIVATE LINKER:--wrap=${function})
+  endforeach()
+  add_custom_command(OUTPUT locales/tr_TR/LC_NUMERIC COMMAND ${CMAKE_COMMAND} -E make_directory locales
+                     COMMAND localedef --inputfile=tr_TR --charmap=ISO-8859-9 locales/tr_TR)
+  target_sources(api_locale_test PRIVATE ${PROJECT_BINARY_DIR}/locales/tr_TR/LC_NUMERIC)
+  target_compile_definitions(api_locale_test PRIVATE LOCALES_FOLDER="${PROJECT_BINARY_DIR}/locales")
 
   set(tools ${PROJECT_SOURCE_DIR}/.venv/bin)
   add_test(NAME lit COMMAND ${tools}/lit --succinct --verbose --param build=${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/tests)

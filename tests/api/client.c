@@ -7,7 +7,10 @@ static void *allocate(void *user, size_t size)
 {
     Ledger *ledger = user;
     void *memory = NULL;
-    if (++ledger->allocations == ledger->failing || posix_memalign(&memory, 64, size) != 0)
+    bool fails = ++ledger->allocations == ledger->failing;
+    if (fails && ledger->cancellation)
+        tensel_cancel(ledger->cancellation);
+    if ((fails && !ledger->cancellation) || posix_memalign(&memory, 64, size) != 0)
         return NULL;
     ledger->outstanding++;
     return memory;

@@ -6,8 +6,9 @@
 
 /* An allocator's user. */
 typedef struct {
-    int allocations, outstanding;
-    int failing; /* the number of the allocation that fails; 0 for none */
+    _Atomic int allocations, outstanding;
+    int failing;                       /* the number of the allocation that fails; 0 for none */
+    tensel_cancellation *cancellation; /* unless NULL, that allocation cancels this instead of failing */
 } Ledger;
 
 /* The system's for NULL. */
