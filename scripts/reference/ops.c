@@ -37,7 +37,7 @@ static const struct {
 #undef FAMILY
 };
 
-static const Lowering *const TENSORFLOW_TABLES[] = {TENSORFLOW_LOWERINGS}, *const TFLITE_TABLES[] = {TFLITE_LOWERINGS};
+static const Lowering *const TENSORFLOW_TABLES[] = {TENSORFLOW_LOWERINGS};
 
 typedef struct {
     struct Name {
@@ -174,17 +174,14 @@ bool write_tensorflow_ops(const char *unused)
 bool write_tflite_ops(const char *unused)
 {
     (void)unused;
-    Names lowered = {0}, running = {0}, refused = {0}, custom = {0};
-    for (int i = 0; i < COUNT_OF(FAMILIES); i++)
-        add_lowerings(&lowered, FAMILIES[i].rows, "");
-    for (int i = 0; i < COUNT_OF(TFLITE_TABLES); i++) {
-        add_lowerings(&lowered, TFLITE_TABLES[i], "");
-        add_lowerings(&custom, TFLITE_TABLES[i], CUSTOM_PREFIX);
-    }
+    static const Lowering *const tables[] = {TFLITE_LOWERINGS, NULL};
+    Names running = {0}, refused = {0}, custom = {0};
+    add_lowerings(&custom, CUSTOM_LOWERINGS, CUSTOM_PREFIX);
     for (int i = 0; i < COUNT_OF(BUILTINS); i++) {
         OpKind kind = BUILTINS[i].kind;
         if (kind != OP_TFL_CUSTOM)
-            add_names(has_rule(kind) || has_name(&lowered, OP_NAMES[kind]) ? &running : &refused, BUILTINS[i].name, "");
+            add_names(has_rule(kind) || has_lowering(tables, OP_NAMES[kind]) ? &running : &refused, BUILTINS[i].name,
+                      "");
     }
     write_names("Builtin ops that run", &running);
     write_names("Custom ops that run", &custom);

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 LAYER = """
 #caller = loc("forward"("net.py":30:4))
@@ -141,6 +142,23 @@ def test_inspect_lists_every_unsupported_op(tensel, model):
         {"op": "stablehlo.custom_call @mystery", "source": "model.mlir:2", "count": 2},
         {"op": "vendor.op", "source": "model.mlir:3", "count": 1},
     ]
+
+
+@pytest.mark.parametrize("name", ["saved_model", "frozen.pb"])
+def test_inspect_finds_nothing_amiss_in_a_tensorflow_model_of_open_shapes(tensel, root, name):
+    report = json.loads(tensel("inspect", root / "examples/digits" / name, "--json").stdout)
+    assert (report["unsupported"], report["inputs"][0]["type"]) == ([], "tensor<?x8x8xf32>")
+
+
+@pytest.mark.parametrize("size", ["?", "4"])
+def test_inspect_lists_only_the_tensorflow_op_that_is_unsupported(tensel, model, size):
+    text = """func.func @main(%x: T) -> T {
+      %0 = "tf.Relu"(%x) : (T) -> T
+      %1 = "tf.Dawsn"(%0) : (T) -> T
+      return %1 : T
+    }""".replace("T", f"tensor<{size}xf32>")
+    report = json.loads(tensel("inspect", model(text), "--json").stdout)
+    assert report["unsupported"] == [{"op": "tf.Dawsn", "source": "model.mlir:3", "count": 1}]
 
 
 def test_graphviz(tensel, model):

@@ -5,9 +5,13 @@
 #include "api/model.h"
 #include "api/report/graphviz.h"
 #include "api/report/kernel.h"
+#include "dialect/ml_program/rules.h"
 #include "dialect/ops.h"
 #include "eval/registered.h"
 #include "pass/pipeline.h"
+#include "pass/shape/signature.h"
+#include "pass/tensorflow/tensorflow.h"
+#include "pass/tensorflow_quantize/tensorflow_quantize.h"
 #include "pass/tflite/tflite.h"
 #include "support/json.h"
 #include "tensel/report.h"
@@ -87,13 +91,22 @@ static Status count_if_unsupported(void *user, Op *op)
     Inspection *inspection = user;
     bool is_code = !(op_parent(op)->traits & TRAIT_SYMBOL_TABLE) && !(op->traits & TRAIT_TERMINATOR);
     if (!is_code || eval_supports(op) || registered_call(inspection->cx, op) || tflite_lowers(op) ||
-        (!inspection->inputs && awaits_shapes(op)))
+        tensorflow_lowers(op) || accesses_global(op) || (!inspection->inputs && awaits_shapes(op)))
         return STATUS_OK;
     const char *name = op->kind != OP_CUSTOM_CALL
                            ? op->name
                            : arena_format(inspection->scratch, "%s @%s", op->name, op_string(op, "call_target_name"));
     count_named(inspection->scratch, &inspection->unsupported, intern(inspection->cx, name), op);
     return STATUS_OK;
+}
+
+static Status prepare_without_shapes(Context *cx, Op *module, Op *function)
+{
+    if (uses_tflite(module) || !is_tensorflow_module(module))
+        return STATUS_OK;
+    TRY(keep_only_entry(cx, module, function));
+    TRY(lower_quantization_marks(cx, module));
+    return prepare_tensorflow(cx, module);
 }
 
 /* The steps before running stop at their first complaint. Here they go as far as they can, and what is left counts. */
@@ -105,6 +118,8 @@ static Status find_unsupported(Inspection *inspection)
     int earlier = cx->diagnostics.count;
     if (inspection->inputs)
         (void)model_specialize(inspection->model, inspection->scratch, function, inspection->inputs, &(State){0});
+    else
+        (void)prepare_without_shapes(cx, module, function);
     (void)prepare_for_evaluator(cx, module);
     cx->diagnostics.count = earlier;
     return op_walk(module, count_if_unsupported, inspection);

@@ -71,6 +71,9 @@ typedef struct {
  * lowering are all named in one error. */
 Status lower_arrays(Context *cx, Op *module, Op *function, Types arguments, const Frontend *frontend);
 
+/* Whether a front end's `tables`, or the shared ones, have a row for the op of that name. */
+bool has_lowering(const Lowering *const *tables, const char *name);
+
 /* Runs the call's own row, with what its flags ask for, and fills `results`. */
 void run_lowering(Call *call);
 /* The shared row for an op's name, or NULL. */

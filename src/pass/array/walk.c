@@ -21,13 +21,30 @@ static void add_rows(Walk *walk, Map *map, const Lowering *table)
         }
 }
 
+#define TABLE(name) name##_LOWERINGS,
+static const Lowering *const SHARED_TABLES[] = {LOWERING_FAMILIES(TABLE) NULL};
+#undef TABLE
+
+static bool tables_name(const Lowering *const *tables, const char *name)
+{
+    size_t length = strlen(name);
+    for (; *tables; tables++)
+        for (const Lowering *row = *tables; row->names; row++)
+            for (const char *word = row->names; *word; word += strcspn(word, " "), word += *word == ' ')
+                if (strncmp(word, name, length) == 0 && (word[length] == ' ' || !word[length]))
+                    return true;
+    return false;
+}
+
+bool has_lowering(const Lowering *const *tables, const char *name)
+{
+    return tables_name(tables, name) || tables_name(SHARED_TABLES, name);
+}
+
 static void add_tables(Walk *walk)
 {
-#define TABLE(name) name##_LOWERINGS,
-    static const Lowering *const shared[] = {LOWERING_FAMILIES(TABLE)};
-#undef TABLE
-    for (int i = 0; i < COUNT_OF(shared); i++)
-        add_rows(walk, &walk->shared, shared[i]);
+    for (const Lowering *const *table = SHARED_TABLES; *table; table++)
+        add_rows(walk, &walk->shared, *table);
     for (const Lowering *const *table = walk->frontend.tables; table && *table; table++)
         add_rows(walk, &walk->lowerings, *table);
 }

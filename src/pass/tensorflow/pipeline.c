@@ -5,6 +5,7 @@
 #include "ir/spelling.h"
 #include "pass/general/match.h"
 #include "pass/tensorflow/frontend.h"
+#include "pass/tensorflow/lists.h"
 #include "pass/tensorflow/variables.h"
 
 static bool is_tensorflow_op(const Op *op)
@@ -56,9 +57,9 @@ static Status bind_argument_types(Context *cx, Op *function, Types types)
     return STATUS_OK;
 }
 
-Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
+Status prepare_tensorflow(Context *cx, Op *module)
 {
-    static const Stage to_one_function[] = {
+    static const Stage stages[] = {
         {fuse_composite_functions, "only-stand-ins"},
         {structure_branches},
         {prune_graphs},
@@ -84,6 +85,18 @@ Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
         {lower_global_tensors},
         {simplify_tensorflow},
     };
+    return run_all(cx, module, stages, COUNT_OF(stages));
+}
+
+static const Lowering *const TABLES[] = {TENSORFLOW_LOWERINGS, NULL};
+
+bool tensorflow_lowers(const Op *op)
+{
+    return has_lowering(TABLES, op->name) || (op->kind != OP_UNREGISTERED && touches_lists(op));
+}
+
+Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
+{
     /* A list's buffer needs its shape before the walk gets there, so this takes a walk of its own. */
     static const Stage without_lists[] = {
         {infer_tensorflow_shapes},
@@ -91,16 +104,15 @@ Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
         {lower_static_tensor_lists, "only-open-lists check-positions enable-dynamic-update-slice"},
         {decompose_tensor_lists, "check-positions"},
     };
-    static const Lowering *const tables[] = {TENSORFLOW_LOWERINGS, NULL};
 
-    TRY(run_all(cx, module, to_one_function, COUNT_OF(to_one_function)));
+    TRY(prepare_tensorflow(cx, module));
     if (!has_plain_body(function))
         return op_error(cx, function, "does not end in a return");
     TRY(bind_argument_types(cx, function, arguments));
     if (module_has_type(module, is_tensor_list))
         TRY(run_all(cx, module, without_lists, COUNT_OF(without_lists)));
     Handles handles = {0};
-    TRY(lower_arrays(cx, module, function, arguments, &(Frontend){tables, .user = &handles}));
+    TRY(lower_arrays(cx, module, function, arguments, &(Frontend){TABLES, .user = &handles}));
     FOR_EACH_OP (op, op_body(module, 0))
         if (op->kind == OP_TF_SAVED_MODEL_ASSET)
             op_erase(op);
