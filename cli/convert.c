@@ -13,7 +13,8 @@ static bool writes(const Options *options, const char *extension)
 
 static tensel_convert_format chosen_format(const Options *options)
 {
-    return writes(options, ".tflite") ? TENSEL_CONVERT_TFLITE : options->convert.format;
+    bool is_folder = options->convert.format == TENSEL_CONVERT_SAVED_MODEL;
+    return writes(options, ".tflite") && !is_folder ? TENSEL_CONVERT_TFLITE : options->convert.format;
 }
 
 static bool write_model(Job *job)
@@ -23,12 +24,15 @@ static bool write_model(Job *job)
     convert.format = chosen_format(options);
     convert.bytecode = writes(options, ".mlirbc");
     convert.all_entries = !options->entry;
+    convert.folder = options->output;
     bool has_shapes = options->archives.count + options->inputs.count + options->shapes.count > 0;
     bool needs_shapes = convert.format != TENSEL_CONVERT_MLIR;
     if ((has_shapes || needs_shapes) && !job_gather_inputs(job, MAKE_UP_ZEROS))
         return false;
     const tensel_tensor *inputs = job->inputs ? tensel_arrays_list(job->inputs).at : NULL;
 
+    if (convert.format == TENSEL_CONVERT_SAVED_MODEL)
+        return succeeded(tensel_convert(job->model, inputs, &convert, (tensel_sink){0}));
     Destination destination;
     if (!destination_open(&destination, options->output))
         return false;
@@ -43,7 +47,9 @@ int convert_command(const Options *options)
         fail("%s would hold no StableHLO; leave --to out, or write a .mlir file", options->output);
         return EXIT_USAGE;
     }
-    if (options->convert.target_version && !writes(options, ".mlirbc")) {
+    if (format == TENSEL_CONVERT_SAVED_MODEL && !names_folder(options->output))
+        return EXIT_USAGE;
+    if (options->convert.target_version && !writes(options, ".mlirbc") && format != TENSEL_CONVERT_SAVED_MODEL) {
         fail("--target-version is for bytecode; write a .mlirbc file");
         return EXIT_USAGE;
     }

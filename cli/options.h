@@ -36,7 +36,7 @@ typedef struct {
     int (*perform)(const Options *options);
 } Command;
 
-typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, NUMBER, CHOICE, DIALECT } OptionKind;
+typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, NUMBER, CHOICE, FORMAT } OptionKind;
 
 typedef struct {
     const char *name, *value; /* as the help shows them */

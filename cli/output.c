@@ -42,6 +42,11 @@ tensel_environment command_environment(void)
     return (tensel_environment){.warnings = stream_sink(stderr), .cancellation = interruption()};
 }
 
+bool names_folder(const char *path)
+{
+    return (path && strcmp(path, "-") != 0) || fail("give the folder to write, as in --to saved-model -o model");
+}
+
 bool destination_open(Destination *destination, const char *path)
 {
     *destination = (Destination){.path = path && strcmp(path, "-") != 0 ? path : NULL, .stream = stdout};

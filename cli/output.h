@@ -14,6 +14,9 @@ tensel_sink stream_sink(FILE *stream);
 /* Prints warnings to standard error. */
 tensel_environment command_environment(void);
 
+/* For --to saved-model: says so if -o is absent, or names standard output. */
+bool names_folder(const char *path);
+
 /* Text on its way to a file that is written whole or not at all. NULL and "-" are standard output. */
 typedef struct {
     const char *path;

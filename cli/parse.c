@@ -81,7 +81,10 @@ static bool store(const Option *option, const char *value, void *field)
     case THREADS: return is_number && store_integer(number, 1, TENSEL_MOST_THREADS, field);
     case COUNT: return is_number && store_integer(number, 1, INT_MAX, field);
     case INDEX: return is_number && store_integer(number, 0, INT_MAX, field);
-    case DIALECT: *(tensel_convert_format *)field = TENSEL_CONVERT_STABLEHLO; return strcmp(value, "stablehlo") == 0;
+    case FORMAT:
+        *(tensel_convert_format *)field =
+            strcmp(value, "stablehlo") == 0 ? TENSEL_CONVERT_STABLEHLO : TENSEL_CONVERT_SAVED_MODEL;
+        return store_choice(option->value, value, &(unsigned){0});
     case CHOICE: return store_choice(option->value, value, field);
     }
     return false;

@@ -59,7 +59,7 @@ static bool write_model(Job *job, tensel_quantize_options quantize)
         !job_gather_inputs(job, MAKE_UP_ZEROS))
         return false;
     Destination model, report = {0};
-    if (!destination_open(&model, options->output))
+    if (!destination_open(&model, quantize.folder ? NULL : options->output))
         return false;
     if (options->report && !destination_open(&report, options->report))
         return destination_close(&model, false);
@@ -75,13 +75,19 @@ static bool write_model(Job *job, tensel_quantize_options quantize)
 int quantize_command(const Options *options)
 {
     const char *extension = options->output ? strrchr(options->output, '.') : NULL;
-    if (!extension || (strcmp(extension, ".tflite") != 0 && strcmp(extension, ".mlir") != 0)) {
+    bool is_folder = options->convert.format == TENSEL_CONVERT_SAVED_MODEL;
+    if (is_folder && !names_folder(options->output))
+        return EXIT_USAGE;
+    if (!is_folder && (!extension || (strcmp(extension, ".tflite") != 0 && strcmp(extension, ".mlir") != 0))) {
         fail("give the file to write, as in -o model.tflite or -o model.mlir");
         return EXIT_USAGE;
     }
     SampleFiles samples = {options->calibration};
     tensel_quantize_options quantize = options->quantize;
-    quantize.format = strcmp(extension, ".mlir") == 0 ? TENSEL_QUANTIZE_TO_MLIR : TENSEL_QUANTIZE_TO_TFLITE;
+    quantize.folder = is_folder ? options->output : NULL;
+    quantize.format = is_folder                         ? TENSEL_QUANTIZE_TO_SAVED_MODEL
+                      : strcmp(extension, ".mlir") == 0 ? TENSEL_QUANTIZE_TO_MLIR
+                                                        : TENSEL_QUANTIZE_TO_TFLITE;
     quantize.samples = (tensel_samples){samples.files.count ? next_samples : NULL, &samples};
     quantize.ranges = quantize.percentile != 0 ? TENSEL_RANGES_PERCENTILE : quantize.ranges;
     quantize.keep_float = options->keep_float.at;

@@ -11,7 +11,11 @@ typedef enum {
     TENSEL_QUANTIZE_FLOAT16,
 } tensel_quantize_mode;
 
-typedef enum { TENSEL_QUANTIZE_TO_TFLITE, TENSEL_QUANTIZE_TO_MLIR } tensel_quantize_format;
+typedef enum {
+    TENSEL_QUANTIZE_TO_TFLITE,
+    TENSEL_QUANTIZE_TO_MLIR,
+    TENSEL_QUANTIZE_TO_SAVED_MODEL
+} tensel_quantize_format;
 
 /* How the range of an activation follows from the values that it takes. */
 typedef enum {
@@ -60,6 +64,7 @@ typedef struct {
     tensel_progress progress;
     /* Sizes before and after and, given samples, each layer's signal-to-noise ratio. It costs up to 64 more runs. */
     tensel_sink report;
+    const char *folder; /* for a SavedModel, as in tensel_convert_options; the output is then not used */
     TENSEL_RESERVED;
 } tensel_quantize_options;
 

@@ -68,12 +68,25 @@ static Op *without_executor(Context *cx, Arena *scratch, tensel_model *model)
     return model->module;
 }
 
+static Status choose_version(Context *cx, const ConvertRequest *request, int *minor)
+{
+    *minor = OLDEST_THAT_FITS;
+    return request->options.target_version ? parse_stablehlo_version(cx, request->options.target_version, minor)
+                                           : STATUS_OK;
+}
+
+static Status make_saved_model(Context *cx, Arena *scratch, const ConvertRequest *request)
+{
+    SavedModelOptions options = {request->options.folder, .all_entries = request->options.all_entries};
+    TRY(choose_version(cx, request, &options.minor));
+    return write_saved_model(request->model, scratch, request->inputs, &options);
+}
+
 /* A portable artifact has no CHLO. */
 static Status write_bytecode(Context *cx, Arena *scratch, const ConvertRequest *request, const Op *module, Text *bytes)
 {
-    int minor = OLDEST_THAT_FITS;
-    if (request->options.target_version)
-        TRY(parse_stablehlo_version(cx, request->options.target_version, &minor));
+    int minor;
+    TRY(choose_version(cx, request, &minor));
     Op *copy = op_clone(cx, module, scratch, &(Map){0});
     TRY(legalize_chlo(cx, copy, ""));
     return bytecode_write(cx, copy, minor, bytes);
@@ -88,6 +101,8 @@ static Status convert(Context *cx, Arena *scratch, void *argument)
         return make_tflite(scratch, request);
     if (request->options.devices && request->options.format != TENSEL_CONVERT_TFLITE)
         return error_at(cx, NULL, "only a .tflite file can be split between devices");
+    if (request->options.format == TENSEL_CONVERT_SAVED_MODEL && !request->options.explicit_state)
+        return make_saved_model(cx, scratch, request);
     if (request->options.format == TENSEL_CONVERT_STABLEHLO)
         TRY(make_stablehlo(cx, scratch, request, &module));
     else if (request->options.explicit_state)

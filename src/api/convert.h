@@ -1,7 +1,26 @@
-/* The way from a model to a .tflite file, in two halves, so that the quantizer can work between them. */
+/* The ways from a model to a .tflite file and to a SavedModel, each in two halves, so that the quantizer can work
+ * between them. */
 #pragma once
 
 #include "api/model.h"
+
+/* An entry as it was read. */
+typedef struct {
+    const char *key; /* of its signature */
+    const Op *function;
+    TensorList inputs, outputs;
+    const tensel_tensor *given; /* the inputs, with every size known */
+} ModelEntry;
+
+typedef VECTOR(ModelEntry) ModelEntries;
+
+const char *entry_key(const Op *function);
+/* Those beside the model's own, which was given `inputs`. Open sizes are taken from its input of the same name, and an
+ * open batch size from its first input. Entries whose shapes stay open, or that cannot be read, are left out. */
+Status find_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs,
+                          ModelEntries *entries);
+/* Turns the diagnostics from number `first` on into one warning, unless the call was cancelled. */
+Status leave_entry_out(Context *cx, const char *name, int first);
 
 /* One entry of a model, in a module of its own. */
 typedef struct {
@@ -28,9 +47,20 @@ typedef VECTOR(Export) Exports;
 
 /* Appends the model's other entries to its own, which was given `inputs`. Those that cannot be written are left out. */
 Status export_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Exports *exports);
-/* Turns the diagnostics from number `first` on into one warning, unless the call was cancelled. */
-Status leave_entry_out(Context *cx, const char *name, int first);
 
 /* Legalizes, fuses quantization and writes the file. The first export is the default signature. */
 Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exports, int count, TfliteOptions options,
                     tensel_sink output);
+
+typedef struct {
+    const char *folder;
+    int minor; /* as for bytecode_write */
+    bool all_entries;
+    size_t written_bytes; /* is set */
+} SavedModelOptions;
+
+/* Both halves at once; `inputs` is as for tensel_compile. */
+Status write_saved_model(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs,
+                         SavedModelOptions *options);
+/* The second half, for one entry. */
+Status write_saved_export(const tensel_model *model, Arena *scratch, const Export *export, SavedModelOptions *options);

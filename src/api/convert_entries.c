@@ -1,4 +1,4 @@
-/* The entries of a model beside the one that was loaded, which become further signatures of a .tflite file. */
+/* The entries of a model beside the one that was loaded, which become further signatures of the file. */
 #include <string.h>
 
 #include "api/convert.h"
@@ -11,7 +11,7 @@ typedef struct {
     const tensel_model *model;
     Arena *scratch;
     const tensel_tensor *inputs; /* of the model's own entry; may be NULL */
-    Exports *exports;
+    ModelEntries *entries;
 } Collector;
 
 Status leave_entry_out(Context *cx, const char *name, int first)
@@ -25,15 +25,11 @@ Status leave_entry_out(Context *cx, const char *name, int first)
     return check_cancelled(cx, NULL);
 }
 
-static bool same_tensors(TensorList a, TensorList b)
+const char *entry_key(const Op *function)
 {
-    for (int i = 0; i < a.count && a.count == b.count; i++) {
-        tensel_type first = a.at[i].type, second = b.at[i].type;
-        if (strcmp(a.at[i].name, b.at[i].name) != 0 || first.element != second.element || first.rank != second.rank ||
-            (first.rank > 0 && memcmp(first.shape, second.shape, (size_t)first.rank * sizeof *first.shape) != 0))
-            return false;
-    }
-    return a.count == b.count;
+    const Attribute *names = op_attribute(function, "tf_saved_model.exported_names");
+    bool has_one = names && names->kind == ATTRIBUTE_LIST && names->count && names->items[0]->kind == ATTRIBUTE_STRING;
+    return has_one ? names->items[0]->bytes.at : op_string(function, "sym_name");
 }
 
 static Status find_function(const Collector *collector, const char *name, const Op **function)
@@ -47,31 +43,40 @@ static Status find_function(const Collector *collector, const char *name, const 
     return *function ? STATUS_OK : error_at(model->owner.cx, NULL, "it has no function of that name");
 }
 
+static tensel_type settled_type(const Collector *collector, tensel_tensor wanted)
+{
+    TensorList own = collector->model->inputs;
+    if (!collector->inputs || !own.count)
+        return wanted.type;
+    for (int i = 0; i < own.count; i++) {
+        tensel_type given = collector->inputs[i].type;
+        if (strcmp(own.at[i].name, wanted.name) == 0 && given.element == wanted.type.element &&
+            shape_fits(given, wanted.type))
+            return given;
+    }
+    if (wanted.type.rank > 0 && wanted.type.shape[0] < 0 && own.at->type.rank > 0 && own.at->type.shape[0] < 0) {
+        int64_t *shape = arena_copy(collector->scratch, wanted.type.shape, (size_t)wanted.type.rank * sizeof *shape);
+        shape[0] = collector->inputs->type.shape[0];
+        wanted.type.shape = shape;
+    }
+    return wanted.type;
+}
+
 static Status add_entry(const Collector *collector, const char *name)
 {
-    const tensel_model *model = collector->model;
-    Context *cx = model->owner.cx;
-    const Op *function;
-    Export export = {0};
-    TRY(find_function(collector, name, &function));
-    TRY(entry_inputs(cx, collector->scratch, function, &export.inputs));
-    TRY(entry_outputs(cx, function, &export.outputs));
-    bool takes_the_same = same_tensors(export.inputs, model->inputs);
-    /* Keras exports each model under this name too, and LiteRT would prepare the weights of both. */
-    if (model->folder && strcmp(name, "serve") == 0 && takes_the_same && same_tensors(export.outputs, model->outputs))
-        return STATUS_OK;
-
-    /* An entry that only reads a variable has it as a constant, and would miss what another writes. */
-    static const char SHARING[] = "entries cannot share variables; convert it with --entry";
-    if (collector->exports->at[0].state.count)
-        return error_at(cx, NULL, SHARING);
-    const tensel_tensor *inputs = takes_the_same && collector->inputs ? collector->inputs : export.inputs.at;
-    if (inputs == export.inputs.at && first_without_size(export.inputs))
+    Context *cx = collector->model->owner.cx;
+    ModelEntry entry = {0};
+    TRY(find_function(collector, name, &entry.function));
+    TRY(entry_inputs(cx, collector->scratch, entry.function, &entry.inputs));
+    TRY(entry_outputs(cx, entry.function, &entry.outputs));
+    TensorList given = {0};
+    for (int i = 0; i < entry.inputs.count; i++)
+        PUSH(collector->scratch, given, {entry.inputs.at[i].name, settled_type(collector, entry.inputs.at[i])});
+    if (first_without_size(given))
         return error_at(cx, NULL, "its shapes are open; convert it with --entry and --shape");
-    TRY(export_function(model, collector->scratch, function, inputs, &export));
-    if (export.state.count)
-        return error_at(cx, NULL, SHARING);
-    PUSH(collector->scratch, *collector->exports, export);
+    entry.key = entry_key(entry.function);
+    entry.given = given.at;
+    PUSH(collector->scratch, *collector->entries, entry);
     return STATUS_OK;
 }
 
@@ -84,9 +89,9 @@ static Status try_entry(const Collector *collector, const char *name)
     return leave_entry_out(cx, name, reported);
 }
 
-Status export_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Exports *exports)
+Status find_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs, ModelEntries *entries)
 {
-    Collector collector = {model, scratch, inputs, exports};
+    Collector collector = {model, scratch, inputs, entries};
     if (!model->folder) {
         FOR_EACH_OP (op, op_body(model->module, 0))
             if (is_entry_candidate(op))

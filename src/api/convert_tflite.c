@@ -44,6 +44,45 @@ Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *in
     return export_function(model, scratch, symbol_find(model->module, model->entry), inputs, export);
 }
 
+static bool same_tensors(TensorList a, TensorList b)
+{
+    for (int i = 0; i < a.count && a.count == b.count; i++) {
+        tensel_type first = a.at[i].type, second = b.at[i].type;
+        if (strcmp(a.at[i].name, b.at[i].name) != 0 || first.element != second.element || first.rank != second.rank ||
+            (first.rank > 0 && memcmp(first.shape, second.shape, (size_t)first.rank * sizeof *first.shape) != 0))
+            return false;
+    }
+    return a.count == b.count;
+}
+
+static Status add_export(const tensel_model *model, Arena *scratch, const ModelEntry *entry, Exports *exports)
+{
+    /* Keras exports each model under this name too, and LiteRT would prepare the weights of both. */
+    if (model->folder && strcmp(entry->key, "serve") == 0 && same_tensors(entry->inputs, model->inputs) &&
+        same_tensors(entry->outputs, model->outputs))
+        return STATUS_OK;
+    Export export = {.inputs = entry->inputs, .outputs = entry->outputs};
+    TRY(export_function(model, scratch, entry->function, entry->given, &export));
+    /* An entry that only reads a variable has it as a constant, and would miss what another writes. */
+    if (export.state.count || exports->at[0].state.count)
+        return error_at(model->owner.cx, NULL, "entries cannot share variables; convert it with --entry");
+    PUSH(scratch, *exports, export);
+    return STATUS_OK;
+}
+
+Status export_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Exports *exports)
+{
+    Context *cx = model->owner.cx;
+    ModelEntries others = {0};
+    TRY(find_other_entries(model, scratch, inputs, &others));
+    for (int i = 0; i < others.count; i++) {
+        int reported = cx->diagnostics.count;
+        if (add_export(model, scratch, &others.at[i], exports) != STATUS_OK)
+            TRY(leave_entry_out(cx, others.at[i].key, reported));
+    }
+    return STATUS_OK;
+}
+
 /* A .tflite file names the tensors of its inputs and outputs apart from its signature. */
 static const char *source_tensor_name(const Op *source, bool is_input, int index)
 {

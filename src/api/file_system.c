@@ -139,6 +139,14 @@ static Status remove_path(const FileSystems *internal, const char *path)
     return from_errno(route.system.remove ? route.system.remove(route.system.user, route.path) : EROFS);
 }
 
+Status find_local_path(const Context *cx, const char *uri, const char **path)
+{
+    Route route;
+    TRY(find_route(cx->file_systems, uri, &route));
+    *path = route.path;
+    return from_errno(route.system.open ? ENOTSUP : 0);
+}
+
 Status report_file_error(Context *cx, const char *verb, const char *path)
 {
     return error_at(cx, NULL, "cannot %s %s: %s", verb, path,

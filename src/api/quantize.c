@@ -2,6 +2,7 @@
 #include "api/quantize.h"
 
 #include "api/entry.h"
+#include "format/bytecode/bytecode.h"
 #include "format/mlir/text.h"
 #include "ir/verify.h"
 #include "pass/pass.h"
@@ -12,7 +13,8 @@
 static const char *fault_of(const tensel_quantize_options *options, int bits)
 {
     bool has_borders = options->input_type != TENSEL_BORDER_FLOAT || options->output_type != TENSEL_BORDER_FLOAT;
-    if ((unsigned)options->mode > TENSEL_QUANTIZE_FLOAT16 || (unsigned)options->format > TENSEL_QUANTIZE_TO_MLIR ||
+    if ((unsigned)options->mode > TENSEL_QUANTIZE_FLOAT16 ||
+        (unsigned)options->format > TENSEL_QUANTIZE_TO_SAVED_MODEL ||
         (unsigned)options->ranges > TENSEL_RANGES_PERCENTILE || (unsigned)options->input_type > TENSEL_BORDER_INT16 ||
         (unsigned)options->output_type > TENSEL_BORDER_INT16)
         return "an option for quantizing has a value that is not in its enumeration";
@@ -116,6 +118,25 @@ static void count_and_write(void *user, const char *bytes, size_t size)
         counter->sink.write(counter->sink.user, bytes, size);
 }
 
+static Status write_in_format(const QuantizeRequest *request, Arena *scratch, size_t *size)
+{
+    if (request->options.format == TENSEL_QUANTIZE_TO_SAVED_MODEL) {
+        SavedModelOptions options = {request->options.folder, OLDEST_THAT_FITS};
+        TRY(fuse_quantization(request->model->owner.cx, request->export.function));
+        TRY(write_saved_export(request->model, scratch, &request->export, &options));
+        *size = options.written_bytes;
+        return STATUS_OK;
+    }
+    CountingSink counter = {request->output};
+    tensel_sink output = {count_and_write, &counter};
+    TfliteOptions options = {.hybrid = request->options.mode == TENSEL_QUANTIZE_DYNAMIC};
+    TRY(request->options.format == TENSEL_QUANTIZE_TO_MLIR
+            ? write_mlir(request, scratch, output)
+            : write_tflite(request->model, scratch, &request->export, 1, options, output));
+    *size = counter.size;
+    return STATUS_OK;
+}
+
 static Status write_and_report(const QuantizeRequest *request, Arena *scratch, const Comparison *comparison)
 {
     Context *cx = request->model->owner.cx;
@@ -124,15 +145,10 @@ static Status write_and_report(const QuantizeRequest *request, Arena *scratch, c
     int64_t bytes = constant_bytes(request->export.function);
     Text layers = {.arena = scratch}, report = {.arena = scratch};
     comparison_write(comparison, &layers);
-
-    CountingSink counter = {request->output};
-    tensel_sink output = {count_and_write, &counter};
-    TfliteOptions options = {.hybrid = request->options.mode == TENSEL_QUANTIZE_DYNAMIC};
-    TRY(request->options.format == TENSEL_QUANTIZE_TO_MLIR
-            ? write_mlir(request, scratch, output)
-            : write_tflite(request->model, scratch, &request->export, 1, options, output));
+    size_t size;
+    TRY(write_in_format(request, scratch, &size));
     text_format(&report, "Constants: %" PRId64 " bytes before, %" PRId64 " after. The file has %zu bytes.\n",
-                comparison->float_bytes, bytes, counter.size);
+                comparison->float_bytes, bytes, size);
     text_format(&report, "Signal to noise by layer, worst first:\n%s", text_string(&layers));
     sink_write(request->options.report, &report);
     return STATUS_OK;

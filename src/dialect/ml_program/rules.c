@@ -27,3 +27,9 @@ Status check_global_access(Inference *in, const SymbolTable *symbols)
             name, type_text(in->cx, expected));
     return STATUS_OK;
 }
+
+bool variable_is_shared(const Op *module, const char *name)
+{
+    const Attribute *shared = op_attribute(module, SHARED_VARIABLES);
+    return shared && shared->kind == ATTRIBUTE_DICTIONARY && attribute_field(shared, name);
+}

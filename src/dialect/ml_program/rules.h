@@ -10,3 +10,7 @@ static inline bool accesses_global(const Op *op)
 
 /* Holds a load or a store to the global that it names. */
 Status check_global_access(Inference *in, const SymbolTable *symbols);
+
+/* An attribute of a module: a dictionary with the names of the globals that other entries than its own write. */
+#define SHARED_VARIABLES "tensel.shared_variables"
+bool variable_is_shared(const Op *module, const char *name);

@@ -87,6 +87,15 @@ const Type *tf_data_type(Context *cx, int64_t number)
     return row->kind == TYPE_COMPLEX ? type_complex(cx, real) : real;
 }
 
+int tf_data_type_number(Context *cx, const Type *type)
+{
+    const Type *element = tf_type_is(type, TF_TYPE_RESOURCE) ? tf_type(cx, TF_TYPE_RESOURCE, NULL) : type_element(type);
+    for (int number = 1; number < COUNT_OF(DATA_TYPES); number++)
+        if (DATA_TYPES[number].kind == element->kind && tf_data_type(cx, number) == element)
+            return number;
+    return 0;
+}
+
 int tf_data_type_named(Bytes name)
 {
     for (int number = 1; number < COUNT_OF(DATA_TYPES); number++)

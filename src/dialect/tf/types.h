@@ -26,6 +26,8 @@ bool tf_types_compatible(Context *cx, const Type *a, const Type *b);
 enum { TF_FIRST_REFERENCE = 100 };
 /* NULL for a number that is no element type. */
 const Type *tf_data_type(Context *cx, int64_t number);
+/* Of a tensor or its element; 0 where TensorFlow has no such type. */
+int tf_data_type_number(Context *cx, const Type *type);
 /* The number of "float", "int32" and so on, in either case; 0 where there is none. */
 int tf_data_type_named(Bytes name);
 

@@ -4,13 +4,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "format/protobuf/wire.h"
+#include "format/protobuf/write_wire.h"
 #include "support/float_format.h"
 #include "support/limits.h"
 #include "support/lines.h"
 
-/* A length is known only afterwards, so it is written as a varint of fixed size. */
-enum { LENGTH_BYTES = 5, LONGEST_NUMBER = 400, NO_MESSAGE = -1 };
+enum { LONGEST_NUMBER = 400, NO_MESSAGE = -1 };
 
 typedef struct {
     Context *cx;
@@ -222,13 +221,9 @@ static Status read_value(Reader *reader, const ProtoField *field)
         return read_number(reader, field);
     if (!(is_message ? sees_message(reader) : sees_string(reader)))
         return expected(reader, is_message ? "'{'" : "a string");
-    append_varint(&reader->wire, (uint64_t)field->tag << 3 | WIRE_BYTES);
-    text_extend(&reader->wire, LENGTH_BYTES);
-    size_t start = reader->wire.size;
+    size_t start = wire_begin(&reader->wire, field->tag);
     TRY(is_message ? read_message(reader, field->inner) : read_string(reader));
-    size_t length = reader->wire.size - start;
-    for (int i = 0; i < LENGTH_BYTES; i++, length >>= 7)
-        reader->wire.at[start - LENGTH_BYTES + (size_t)i] = (char)((length & 0x7F) | (i + 1 < LENGTH_BYTES ? 0x80 : 0));
+    wire_end(&reader->wire, start);
     return STATUS_OK;
 }
 

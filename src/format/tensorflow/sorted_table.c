@@ -124,3 +124,46 @@ const Bytes *sorted_table_find(SortedTable table, Bytes key)
         table.count ? bsearch(&key, table.at, (size_t)table.count, sizeof *entry, compare_keys) : NULL;
     return entry ? &entry->value : NULL;
 }
+
+static void append_word(Text *file, size_t number)
+{
+    text_append_bytes(file, &(uint32_t){(uint32_t)number}, WORD_BYTES);
+}
+
+/* No key shares a prefix, so a search may start at each. The block's offset and size go to `handle`. */
+static void write_block(Text *file, const TableEntry *entries, int count, Text *handle)
+{
+    size_t start = file->size;
+    Text restarts = {.arena = file->arena};
+    append_word(&restarts, 0);
+    for (int i = 0; i < count; i++) {
+        if (i)
+            append_word(&restarts, file->size - start);
+        append_varint(file, 0);
+        append_varint(file, entries[i].key.size);
+        append_varint(file, entries[i].value.size);
+        text_append_bytes(file, entries[i].key.at, entries[i].key.size);
+        text_append_bytes(file, entries[i].value.at, entries[i].value.size);
+    }
+    text_append_bytes(file, restarts.at, restarts.size);
+    append_word(file, restarts.size / WORD_BYTES);
+    append_varint(handle, start);
+    append_varint(handle, file->size - start);
+    *text_extend(file, 1) = UNCOMPRESSED;
+    append_word(file, masked_checksum((Bytes){file->at + start, file->size - start}));
+}
+
+/* One block of entries, an empty one of metadata, and the index. */
+Bytes sorted_table_write(Arena *arena, SortedTable table)
+{
+    qsort(table.at, (size_t)table.count, sizeof *table.at, compare_keys);
+    Text file = {.arena = arena}, handle = {.arena = arena}, footer = {.arena = arena};
+    write_block(&file, table.at, table.count, &handle);
+    write_block(&file, NULL, 0, &footer);
+    write_block(&file, &(TableEntry){table.at[table.count - 1].key, {handle.at, handle.size}}, 1, &footer);
+    while (footer.size < FOOTER_BYTES - MAGIC_BYTES)
+        *text_extend(&footer, 1) = 0;
+    text_append_bytes(&file, footer.at, footer.size);
+    text_append_bytes(&file, &(uint64_t){TABLE_MAGIC}, MAGIC_BYTES);
+    return (Bytes){file.at, file.size};
+}

@@ -12,6 +12,8 @@ typedef VECTOR(TableEntry) SortedTable;
 
 /* Returns what is wrong with the file, or NULL. The entries point into it and into `arena`. */
 const char *sorted_table_read(Arena *arena, Bytes file, SortedTable *table);
+/* Sorts the entries, of which there is one at least, and returns the file. */
+Bytes sorted_table_write(Arena *arena, SortedTable table);
 /* NULL where there is none. */
 const Bytes *sorted_table_find(SortedTable table, Bytes key);
 

@@ -22,6 +22,11 @@ bool op_is_plain(const Op *op)
     return values_are_plain(op->results) && values_are_plain(op->operands);
 }
 
+bool op_is_stablehlo(const Op *op)
+{
+    return strncmp(op->name, "stablehlo.", strlen("stablehlo.")) == 0;
+}
+
 bool op_holds(const Op *root, bool (*matches)(const Op *op))
 {
     for (int i = 0; i < root->region_count; i++)

@@ -8,6 +8,7 @@ bool type_is_plain(const Type *type);
 /* Whether all its operands and results are. */
 bool op_is_plain(const Op *op);
 
+bool op_is_stablehlo(const Op *op);
 /* Whether an op inside `root`, at any depth, matches. */
 bool op_holds(const Op *root, bool (*matches)(const Op *op));
 

@@ -62,7 +62,7 @@ static Status find_globals(Threader *threader, Op *module)
         if (op->kind != OP_GLOBAL)
             continue;
         Global *global = NEW(threader->builder.scratch, Global);
-        global->position = -1;
+        global->position = variable_is_shared(module, op_string(op, "sym_name")) ? 0 : -1;
         TRY(describe_variable(cx, op, &global->variable));
         map_put(threader->builder.scratch, &threader->globals, intern(cx, global->variable.name), global);
         PUSH(threader->builder.scratch, globals, global);

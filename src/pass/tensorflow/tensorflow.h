@@ -3,6 +3,9 @@
 
 #include "ir/op.h"
 
+/* Before the name of a variable that has become an ml_program global. */
+#define LOWERED_GLOBAL_PREFIX "global_ml_"
+
 bool is_tensorflow_module(const Op *module);
 /* How many trailing arguments the caller does not supply, because they are bound to a SavedModel's tensors or files. */
 int bound_argument_count(const Op *function);

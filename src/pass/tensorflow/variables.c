@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "dialect/ml_program/rules.h"
 #include "ir/spelling.h"
+#include "pass/tensorflow/tensorflow.h"
 
 /* What TensorFlow calls every variable that it does not share. */
 static const char ANONYMOUS[] = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
@@ -215,6 +217,11 @@ static void erase_loose_arguments(const Editor *editor, Op *function)
     function_update_type(editor, function);
 }
 
+static const char *lowered_name(const Editor *editor, const Op *global)
+{
+    return arena_format(editor->scratch, LOWERED_GLOBAL_PREFIX "%s", op_string(global, "sym_name"));
+}
+
 static Status freeze(Editor *editor)
 {
     Context *cx = editor->cx;
@@ -222,7 +229,8 @@ static Status freeze(Editor *editor)
     FOR_EACH_OP (global, op_body(editor->module, 0)) {
         const Variable *variable = map_get(&variables, global);
         const Attribute *value = variable ? op_attribute(global, "value") : NULL;
-        if (!value || !value->type || variable->accesses.writes.count || variable->accesses.others.count)
+        if (!value || !value->type || variable->accesses.writes.count || variable->accesses.others.count ||
+            variable_is_shared(editor->module, lowered_name(editor, global)))
             continue;
         replace_reads(editor, variable,
                       op_create(cx, &(OpState){OP_TF_CONST, .results = TYPES(value->type),
@@ -258,7 +266,7 @@ static Status lower_global(Editor *editor, Op *tensor, const Variable *variable)
                                                                   {"is_mutable", op_attribute(tensor, "is_mutable")},
                                                                   {"sym_visibility", attribute_string(cx, "private")}));
     Op *global = op_create(cx, &(OpState){OP_GLOBAL, .loc = tensor->loc, .attributes = attributes});
-    add_symbol(editor, global, arena_format(editor->scratch, "global_ml_%s", name));
+    add_symbol(editor, global, lowered_name(editor, tensor));
     op_insert(global, tensor->block, tensor);
     op_erase(tensor);
     const Attribute *naming =

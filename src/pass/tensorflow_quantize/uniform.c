@@ -24,8 +24,19 @@ typedef struct {
     Port operands[3], result;
 } UniformOp;
 
-#define ALL_QUANTIZED 2, {{"lhs_", 2}, {"rhs_", 4}}, {"output_", 6}
-#define HYBRID 2, {{NULL}, {"rhs_", 2}}
+#define ALL_QUANTIZED                                                                                                  \
+    2, {{"lhs_", 2}, {"rhs_", 4}},                                                                                     \
+    {                                                                                                                  \
+        "output_", 6                                                                                                   \
+    }
+#define HYBRID                                                                                                         \
+    2,                                                                                                                 \
+    {                                                                                                                  \
+        {NULL},                                                                                                        \
+        {                                                                                                              \
+            "rhs_", 2                                                                                                  \
+        }                                                                                                              \
+    }
 static const UniformOp UNIFORM_OPS[] = {
     {OP_TF_UNIFORM_DEQUANTIZE, OP_UNIFORM_DEQUANTIZE, 1, {{"", 1}}},
     {OP_TF_UNIFORM_QUANTIZE, OP_UNIFORM_QUANTIZE, 1, {{NULL}}, {"", 1}},
@@ -110,7 +121,8 @@ static Status quantize_operand(const Conversion *conversion, Port port, Value **
         TRY(refine_results(builder->cx, builder->scratch, (*x)->op));
     }
     const Type *element;
-    TRY(port_element(conversion, port, (*x)->type, spreads && kind == OP_TF_UNIFORM_QUANTIZED_ADD ? shift : 0, &element));
+    TRY(port_element(conversion, port, (*x)->type, spreads && kind == OP_TF_UNIFORM_QUANTIZED_ADD ? shift : 0,
+                     &element));
     const Attribute *stored = known_elements(*x);
     *x = stored ? build_quantized_constant(builder, stored, element) : build_bitcast(builder, *x, element);
     return STATUS_OK;
@@ -153,7 +165,16 @@ static Status window_attributes(const Conversion *conversion, const Attribute **
     Arena *arena = conversion->builder->scratch;
     int count = (int)max64(value_rank(conversion->operands.at[0]) - 2, 0);
     Dims spatial = dims_range(arena, 2, count); /* without numbers, features come first */
-    ConvolutionDimensions conv = {0, 1, 1, 0, 0, 1, spatial, spatial, spatial, op_integer(op, "feature_group_count", 1),
+    ConvolutionDimensions conv = {0,
+                                  1,
+                                  1,
+                                  0,
+                                  0,
+                                  1,
+                                  spatial,
+                                  spatial,
+                                  spatial,
+                                  op_integer(op, "feature_group_count", 1),
                                   op_integer(op, "batch_group_count", 1)};
     const Attribute *numbers = op_attribute(op, "dimension_numbers");
     if (numbers && numbers->bytes.size && !read_convolution_numbers(arena, NUMBERS_OF_UNIFORM, numbers->bytes, &conv))
@@ -187,8 +208,8 @@ static Status build_checked(const Conversion *conversion, OpKind kind, Values op
         TRY(window_attributes(conversion, &attributes));
     } else if (kind != OP_DOT && fewest && ranks[0] != ranks[1]) {
         Dims trailing = dims_range(builder->scratch, max64(ranks[0], ranks[1]) - fewest, fewest);
-        attributes = attribute_dictionary(builder->cx,
-                                          FIELDS({"broadcast_dimensions", attribute_dims(builder->cx, trailing)}));
+        attributes =
+            attribute_dictionary(builder->cx, FIELDS({"broadcast_dimensions", attribute_dims(builder->cx, trailing)}));
     }
     *result = build_value(builder, kind, operands, type, attributes);
     return refine_results(builder->cx, builder->scratch, (*result)->op);
@@ -233,14 +254,9 @@ static Status convert_in_place(void *editor, Op *op)
     return STATUS_OK;
 }
 
-static bool is_stablehlo(const Op *op)
-{
-    return strncmp(op->name, "stablehlo.", strlen("stablehlo.")) == 0;
-}
-
 Status convert_uniform_ops(Context *cx, Op *module, const char *options)
 {
-    module->is_mhlo |= !op_holds(module, is_stablehlo);
+    module->is_mhlo |= !op_holds(module, op_is_stablehlo);
     TRY(store_quantized_integers(cx, module, options));
     return edit_each_op(cx, module, options, convert_in_place);
 }

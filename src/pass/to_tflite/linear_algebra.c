@@ -5,6 +5,7 @@
 
 #include "dialect/stablehlo/routine.h"
 #include "pass/to_tflite/legalize.h"
+#include "pass/to_tflite/to_tflite.h"
 #include "runtime/linalg.h"
 
 static Value *as_batch(Builder *builder, Value *x, bool is_turned)
@@ -134,7 +135,7 @@ static void factor_lu(Builder *builder, const Op *op, int64_t options, Value **r
     results[2] = first_failure(builder, done.at[0], false);
 }
 
-static bool expand_routine(Rewriter *rewriter, Op *op)
+bool expand_routine(Rewriter *rewriter, Op *op)
 {
     static const struct {
         const char *task; /* without its type */

@@ -42,8 +42,7 @@ static Status erase_unused_composite(void *user, Op *op)
     return STATUS_OK;
 }
 
-/* A file has no calls. */
-static Status allow_inlining(void *cx, Op *op)
+Status allow_inlining(void *cx, Op *op)
 {
     if (op->kind == OP_FUNC || op->kind == OP_CALL)
         op_set_attribute(cx, op, "no_inline", NULL);

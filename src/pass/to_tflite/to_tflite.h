@@ -12,6 +12,7 @@
  * What cannot be expressed is all listed in one error. */
 #pragma once
 
+#include "ir/rewriter.h"
 #include "pass/pass.h"
 
 /*                                                          attributes; operands after the first */
@@ -28,3 +29,8 @@
 
 /* The constant of a weight that is stored small: a dequantized one, or an f16 one converted to f32. Else NULL. */
 Op *stored_constant(const Value *value);
+
+/* These two serve any format without calls or LAPACK. The first is for op_walk, and takes the context. The second is a
+ * pattern that makes loops of triangular solves and of the Cholesky and LU factorizations of real matrices. */
+Status allow_inlining(void *cx, Op *op);
+bool expand_routine(Rewriter *rewriter, Op *op);
