@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "api/report/kernel.h"
-#include "dialect/ops.h"
+#include "dialect/stablehlo/custom_call.h"
 #include "target/c/interface.h"
 #include "target/c/quote.h"
 
@@ -15,14 +15,9 @@ typedef struct {
     tensel_export_sinks sinks;
 } ExportRequest;
 
-static bool calls_target(const Op *op, const char *target)
-{
-    return op->kind == OP_CUSTOM_CALL && strcmp(op_string(op, "call_target_name"), target) == 0;
-}
-
 static Status drop_print(void *cx, Op *op)
 {
-    if (calls_target(op, "tensel.print") && !op->results.count) {
+    if (is_custom_call_to(op, "tensel.print") && !op->results.count) {
         diagnose(cx, SEVERITY_WARNING, op_source(cx, op), "exported C does not print");
         op_erase(op);
     }
@@ -33,11 +28,11 @@ static Status drop_print(void *cx, Op *op)
 static const char *failure_message(Arena *arena, const Op *op)
 {
     const Attribute *texts = op_attribute(op, "texts");
-    if (calls_target(op, "shape_assertion") && !op->results.count) {
+    if (is_custom_call_to(op, "shape_assertion") && !op->results.count) {
         const char *message = op_string(op, "error_message");
         return arena_format(arena, "shape assertion failed: %s", message ? message : "");
     }
-    if (!calls_target(op, "tensel.fail") || !eval_supports(op))
+    if (!is_custom_call_to(op, "tensel.fail") || !eval_supports(op))
         return NULL;
     Text message = {.arena = arena};
     for (int i = 0; i < texts->count; i++)

@@ -1,7 +1,6 @@
 /* From an op to the function that evaluates it, with what many ops share: result types and quantization. */
-#include <string.h>
-
 #include "dialect/infer.h"
+#include "dialect/stablehlo/custom_call.h"
 #include "dialect/stablehlo/routine.h"
 #include "eval/array.h"
 #include "eval/registered.h"
@@ -26,9 +25,9 @@ static Evaluate *custom_call_rule(const Op *op)
         return eval_check;
     if (eval_is_message(op))
         return eval_message;
-    if (strcmp(op_string(op, "call_target_name"), "shape_assertion") == 0)
+    if (is_custom_call_to(op, "shape_assertion"))
         return eval_shape_assertion;
-    if (strcmp(op_string(op, "call_target_name"), PROBE_TARGET) == 0 && !op->results.count)
+    if (is_custom_call_to(op, PROBE_TARGET) && !op->results.count)
         return eval_identity;
     return op_has_routine(op) ? eval_routine : NULL;
 }

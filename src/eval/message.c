@@ -1,6 +1,7 @@
 /* The custom calls that print a message or fail with it. Their "texts" stand before, between and after the operands. */
 #include <string.h>
 
+#include "dialect/stablehlo/custom_call.h"
 #include "eval/rules.h"
 #include "ir/element.h"
 
@@ -63,7 +64,7 @@ Status eval_message(Step *step)
         if (i < op->operands.count)
             write_entries(&message, &step->operands[i], 0, 0, op_integer(op, "summarize", -1));
     }
-    if (strcmp(op_string(op, "call_target_name"), "tensel.fail") == 0)
+    if (is_custom_call_to(op, "tensel.fail"))
         return error_at(step->cx, op_source(step->cx, op), "assertion failed: %s", text_string(&message));
     diagnose(step->cx, SEVERITY_OUTPUT, NULL, "%s", text_string(&message));
     return STATUS_OK;

@@ -70,8 +70,6 @@ typedef struct {
 int loop_add_data(LoopModule *module, Bytes data);
 int loop_add_external(LoopModule *module, const char *name, void (*function)(void));
 
-void loop_print(const LoopModule *module, Text *text);
-
 static inline LoopType loop_type(LaneKind kind, int lanes)
 {
     return (LoopType){(uint8_t)kind, (uint8_t)lanes};

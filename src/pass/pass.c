@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <time.h>
 
 #include "ir/verify.h"
+#include "support/clock.h"
 
 static const Pass PASSES[] = {
 #define PASS(...) {__VA_ARGS__},
@@ -159,23 +159,16 @@ static Status check_options(Context *cx, const PassStep *step)
     return STATUS_OK;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 Status run_passes(Context *cx, Op *module, PassList list, const PassHooks *hooks)
 {
     for (int i = 0; i < list.count; i++)
         TRY(check_options(cx, &list.at[i]));
     for (int i = 0; i < list.count; i++) {
         PassStep *step = &list.at[i];
-        double start = seconds_now();
+        int64_t start = clock_nanoseconds();
         TRY(step->pass->run(cx, module, step->options));
         TRY(check_cancelled(cx, NULL));
-        step->seconds += seconds_now() - start;
+        step->seconds += 1e-9 * (double)(clock_nanoseconds() - start);
         if (hooks && hooks->after_each)
             hooks->after_each(hooks->user, step, module);
         if (hooks && hooks->verify_each && verify(cx, module) != STATUS_OK) {

@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <time.h>
+
+#include "support/clock.h"
 
 enum {
     CACHE_LINE = 64,
@@ -115,13 +116,6 @@ static bool spin(unsigned *spins)
     return true;
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 static void sleep_until_woken(Worker *self)
 {
     Pool *pool = self->pool;
@@ -152,8 +146,8 @@ static bool wait_for_pieces(Worker *self)
         if (!spin(&spins))
             continue;
         if (!deadline) {
-            deadline = nanoseconds() + NANOSECONDS_BEFORE_SLEEP;
-        } else if (nanoseconds() > deadline) {
+            deadline = clock_nanoseconds() + NANOSECONDS_BEFORE_SLEEP;
+        } else if (clock_nanoseconds() > deadline) {
             sleep_until_woken(self);
             deadline = 0;
         }

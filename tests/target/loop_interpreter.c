@@ -41,7 +41,7 @@ static double as_number(LaneKind kind, int64_t bits)
     return kind == LANE_F32 ? narrow : wide;
 }
 
-static int64_t as_bits(LaneKind kind, double number)
+int64_t loop_float_bits(LaneKind kind, double number)
 {
     float narrow = (float)number;
     int64_t bits = 0;
@@ -72,18 +72,18 @@ static int64_t on_floats(const Instruction *instruction, LaneKind kind, int64_t 
     static double (*const roundings[])(double) = {nearbyint, floor, ceil, trunc};
     double x = as_number(kind, a), y = as_number(kind, b), z = as_number(kind, c);
     switch (instruction->opcode) {
-    case LOOP_ADD: return as_bits(kind, x + y);
-    case LOOP_SUBTRACT: return as_bits(kind, x - y);
-    case LOOP_MULTIPLY: return as_bits(kind, x * y);
-    case LOOP_DIVIDE: return as_bits(kind, x / y);
+    case LOOP_ADD: return loop_float_bits(kind, x + y);
+    case LOOP_SUBTRACT: return loop_float_bits(kind, x - y);
+    case LOOP_MULTIPLY: return loop_float_bits(kind, x * y);
+    case LOOP_DIVIDE: return loop_float_bits(kind, x / y);
     case LOOP_MINIMUM: return x < y ? a : b;
     case LOOP_MAXIMUM: return x > y ? a : b;
-    case LOOP_MULTIPLY_ADD: return as_bits(kind, fused(kind, x, y, z));
-    case LOOP_MULTIPLY_SUBTRACT: return as_bits(kind, fused(kind, x, y, -z));
-    case LOOP_NEGATED_MULTIPLY_ADD: return as_bits(kind, fused(kind, -x, y, z));
-    case LOOP_SQUARE_ROOT: return as_bits(kind, sqrt(x));
-    case LOOP_ROUND: return as_bits(kind, roundings[instruction->immediate](x));
-    case LOOP_LIBM: return as_bits(kind, call_libm((LoopLibm)instruction->immediate, kind, x, y));
+    case LOOP_MULTIPLY_ADD: return loop_float_bits(kind, fused(kind, x, y, z));
+    case LOOP_MULTIPLY_SUBTRACT: return loop_float_bits(kind, fused(kind, x, y, -z));
+    case LOOP_NEGATED_MULTIPLY_ADD: return loop_float_bits(kind, fused(kind, -x, y, z));
+    case LOOP_SQUARE_ROOT: return loop_float_bits(kind, sqrt(x));
+    case LOOP_ROUND: return loop_float_bits(kind, roundings[instruction->immediate](x));
+    case LOOP_LIBM: return loop_float_bits(kind, call_libm((LoopLibm)instruction->immediate, kind, x, y));
     case LOOP_EQUAL: return x == y;
     case LOOP_NOT_EQUAL: return x != y;
     case LOOP_LESS: return x < y;
@@ -122,8 +122,8 @@ static uint64_t on_integers(LoopOpcode opcode, LaneKind kind, int64_t a, int64_t
 static int64_t converted(LaneKind to, LaneKind from, int64_t a)
 {
     if (lane_is_float(from))
-        return lane_is_float(to) ? as_bits(to, as_number(from, a)) : (int64_t)as_number(from, a);
-    return to == LANE_F32 ? as_bits(to, (float)a) : to == LANE_F64 ? as_bits(to, (double)a) : a;
+        return lane_is_float(to) ? loop_float_bits(to, as_number(from, a)) : (int64_t)as_number(from, a);
+    return to == LANE_F32 ? loop_float_bits(to, (float)a) : to == LANE_F64 ? loop_float_bits(to, (double)a) : a;
 }
 
 static void *address_of_lane(const Frame *f, const Instruction *instruction, int lane)
@@ -172,7 +172,7 @@ static int64_t compute_lane(const Frame *f, const Instruction *instruction, int 
     case LOOP_CONVERT: return converted(instruction->type.kind, from.kind, a[i]);
     case LOOP_EXTEND_UNSIGNED: return (uint32_t)a[i];
     case LOOP_TO_HALF: return (int64_t)float_encode(FLOAT_F16, as_number(LANE_F32, a[i]));
-    case LOOP_FROM_HALF: return as_bits(LANE_F32, float_decode(FLOAT_F16, (uint16_t)a[i]));
+    case LOOP_FROM_HALF: return loop_float_bits(LANE_F32, float_decode(FLOAT_F16, (uint16_t)a[i]));
     case LOOP_SPLAT: return a[0];
     case LOOP_EXTRACT: return a[immediate];
     case LOOP_SWAP_LANES: return a[i ^ immediate];

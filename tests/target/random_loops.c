@@ -1,9 +1,9 @@
 #include "target/random_loops.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "loop/builder.h"
+#include "target/loop_interpreter.h"
 
 enum { DEEPEST_SCOPE = 4, MOST_PHIS = 48, ENTRY_BYTES = 32 };
 
@@ -60,14 +60,6 @@ static Ref constant(Generator *g, LoopType type, int64_t bits)
     return add(g, (Instruction){LOOP_CONSTANT, type, .immediate = bits});
 }
 
-static int64_t float_bits(LaneKind kind, double number)
-{
-    float narrow = (float)number;
-    int64_t bits = 0;
-    memcpy(&bits, kind == LANE_F32 ? (const void *)&narrow : &number, (size_t)lane_bytes(kind));
-    return bits;
-}
-
 int64_t random_lane_bits(Random *random, LaneKind kind)
 {
     static const double numbers[] = {0, -0.0, 1, -1, 2, 0.5, 2.5, INFINITY, -INFINITY, NAN};
@@ -77,7 +69,7 @@ int64_t random_lane_bits(Random *random, LaneKind kind)
     if (lane_is_mask(kind))
         return choice & 1;
     if (lane_is_float(kind))
-        return float_bits(kind, choice < COUNT_OF(numbers) ? numbers[choice] : 20 * random_fraction(random) - 10);
+        return loop_float_bits(kind, choice < COUNT_OF(numbers) ? numbers[choice] : 20 * random_fraction(random) - 10);
     int64_t bits = choice < COUNT_OF(integers) ? integers[choice]
                    : choice < 20               ? random_between(random, -3, 10)
                                                : (int64_t)random_bits(random) >> random_between(random, 0, 56);
@@ -113,7 +105,7 @@ static Ref definite(Generator *g, Ref x)
     if (!lane_is_float(type.kind))
         return x;
     Ref is_number = binary(g, LOOP_EQUAL, x, x);
-    return choice(g, is_number, x, constant(g, type, float_bits(type.kind, 77)));
+    return choice(g, is_number, x, constant(g, type, loop_float_bits(type.kind, 77)));
 }
 
 static Ref make_value(Generator *g, LoopType type);
@@ -228,8 +220,8 @@ static Ref make_conversion(Generator *g, LoopType type)
         return x;
     if (is_integer && lane_is_float(from.kind)) {
         double limit = type.kind == LANE_I32 ? 2e9 : 9e18;
-        x = binary_bits(g, LOOP_MAXIMUM, x, float_bits(from.kind, -limit));
-        x = binary_bits(g, LOOP_MINIMUM, x, float_bits(from.kind, limit));
+        x = binary_bits(g, LOOP_MAXIMUM, x, loop_float_bits(from.kind, -limit));
+        x = binary_bits(g, LOOP_MINIMUM, x, loop_float_bits(from.kind, limit));
     }
     bool extends = from.kind == LANE_I32 && type.kind == LANE_I64 && one_in(g, 2);
     return unary(g, extends ? LOOP_EXTEND_UNSIGNED : LOOP_CONVERT, type, x, 0);

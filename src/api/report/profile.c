@@ -1,9 +1,9 @@
 #include "api/report/profile.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "api/report/kernel.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "tensel/report.h"
 
@@ -24,13 +24,6 @@ struct Profile {
     int event_count;
 };
 
-static int64_t now_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 Profile *profile_new(Arena *arena, int kernel_count)
 {
     Profile *profile = NEW(arena, Profile);
@@ -43,12 +36,12 @@ void profile_start_run(Profile *profile)
 {
     profile->current = -1;
     profile->event_count = 0;
-    profile->run_start = profile->since = now_nanoseconds();
+    profile->run_start = profile->since = clock_nanoseconds();
 }
 
 void profile_enter(Profile *profile, int64_t kernel)
 {
-    int64_t now = now_nanoseconds();
+    int64_t now = clock_nanoseconds();
     profile->tallies[profile->current].nanoseconds += now - profile->since;
     if (profile->current >= 0 && profile->event_count < MOST_EVENTS)
         profile->events[profile->event_count++] = (Event){profile->current, profile->since, now};

@@ -21,8 +21,6 @@ Role op_role(const Op *op);
 const Op *compiled_callee(const Op *op);
 /* Whether it is a bitcast between widths, which reads its operand as bytes. */
 bool reinterprets_memory(const Op *op);
-/* Whether generated code can compute with the element type. It can move any. */
-bool type_is_native(const Type *type);
 
 typedef struct {
     Role role;

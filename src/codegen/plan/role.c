@@ -3,7 +3,8 @@
 #include "dialect/stablehlo/routine.h"
 #include "ir/symbol.h"
 
-bool type_is_native(const Type *type)
+/* Whether generated code can compute with the element type. It can move any. */
+static bool type_is_native(const Type *type)
 {
     const Type *element = type_element(type);
     return element->kind == TYPE_FLOAT ? element->bits % 16 == 0 : type_is_bool(element) || type_is_integer(element);

@@ -1,9 +1,8 @@
 /* Goes through a function and plans each op that is not fused. Control flow passes tensors on by copying them; the
  * buffer plan takes most of those copies out again. */
-#include <string.h>
-
 #include "codegen/plan/fusion.h"
 #include "codegen/plan/plan.h"
+#include "dialect/stablehlo/custom_call.h"
 #include "dialect/stablehlo/routine.h"
 #include "ir/size_limit.h"
 #include "support/limits.h"
@@ -132,9 +131,8 @@ static Step *plan_on_buffers(Planner *planner, StepKind kind, const Op *op)
 /* The evaluator is needed only for its message. */
 static bool is_assertion(const Op *op)
 {
-    return op->kind == OP_CUSTOM_CALL && strcmp(op_string(op, "call_target_name"), "shape_assertion") == 0 &&
-           !op->results.count && op->operands.count > 0 && type_is_bool(op_operand(op, 0)->type) &&
-           type_element_count(op_operand(op, 0)->type) == 1;
+    return is_custom_call_to(op, "shape_assertion") && !op->results.count && op->operands.count > 0 &&
+           type_is_bool(op_operand(op, 0)->type) && type_element_count(op_operand(op, 0)->type) == 1;
 }
 
 static Status plan_op(Planner *planner, const Op *op, Role role)

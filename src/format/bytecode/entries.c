@@ -96,7 +96,7 @@ static const Entry *entry_at(Reader *reader, const Cursor *cursor, uint64_t inde
     return reader->source.failed ? NULL : entry;
 }
 
-const Attribute *attribute_at(Reader *reader, const Cursor *cursor, uint64_t index)
+static const Attribute *attribute_at(Reader *reader, const Cursor *cursor, uint64_t index)
 {
     const Entry *entry = entry_at(reader, cursor, index, false);
     return !entry             ? attribute_unit(reader->cx)

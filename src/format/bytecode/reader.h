@@ -50,7 +50,6 @@ typedef VECTOR(Field) DecodedFields;
 
 /* entries.c: these take a reference to something in a table. */
 Bytes take_string(Reader *reader, Cursor *cursor);
-const Attribute *attribute_at(Reader *reader, const Cursor *cursor, uint64_t index);
 const Attribute *take_attribute(Reader *reader, Cursor *cursor);
 /* May be NULL. */
 const Attribute *take_optional_attribute(Reader *reader, Cursor *cursor);

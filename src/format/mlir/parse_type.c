@@ -27,7 +27,7 @@ static Types parse_enclosed_types(Parser *parser, const char *open, const char *
     return as_types(types);
 }
 
-const Type *parse_function_type(Parser *parser)
+static const Type *parse_function_type(Parser *parser)
 {
     Types inputs = parse_enclosed_types(parser, "(", ")");
     scan_expect(parser->in, "->");

@@ -84,7 +84,6 @@ struct Draft {
 const Type *parse_type(Parser *parser);
 /* One or more, separated by commas. */
 void parse_types(Parser *parser, TypeList *types);
-const Type *parse_function_type(Parser *parser);
 /* What follows #tf_type.shape. */
 const Attribute *parse_tf_shape(Parser *parser);
 

@@ -1,7 +1,6 @@
 /* The versions of LiteRT's kernels. A runtime refuses a version that it lacks, so an op asks for no more than it needs.
  */
-#include <string.h>
-
+#include "dialect/tfl/activation.h"
 #include "format/tflite/writer.h"
 
 /* What an op may have. The first bits say which type its data has. */
@@ -52,12 +51,6 @@ static bool has_bias(const Op *op)
 static bool has_short_bias(const Op *op)
 {
     return type_element(op_operand(op, op->operands.count - 1)->type)->bits == 32;
-}
-
-static bool is_activated(const Op *op)
-{
-    const char *activation = op_string(op, "fused_activation_function");
-    return *activation && strcmp(activation, "NONE") != 0;
 }
 
 static bool scales_up(const Op *op)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "dialect/extent.h"
+#include "dialect/stablehlo/custom_call.h"
 #include "ir/spelling.h"
 #include "ir/symbol.h"
 #include "pass/general/dead.h"
@@ -43,11 +44,6 @@ static const Type *first_open_type(Values values)
 bool values_are_closed(Values values)
 {
     return !first_open_type(values);
-}
-
-static bool is_custom_call_to(const Op *op, const char *target)
-{
-    return op->kind == OP_CUSTOM_CALL && strcmp(op_string(op, "call_target_name"), target) == 0;
 }
 
 static bool is_dynamic(const Op *op)

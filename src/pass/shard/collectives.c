@@ -1,7 +1,6 @@
 /* Every collective is an exchange of bytes with ordinary ops around it, so that its arithmetic is generated like any
  * other, and is done in the order of the group on whatever carries the bytes. */
-#include <string.h>
-
+#include "dialect/stablehlo/custom_call.h"
 #include "pass/lower/lowering.h"
 #include "pass/shard/shard.h"
 
@@ -19,7 +18,7 @@ typedef struct {
 
 bool op_is_exchange(const Op *op)
 {
-    return op->kind == OP_CUSTOM_CALL && strcmp(op_string(op, "call_target_name"), EXCHANGE_TARGET) == 0;
+    return is_custom_call_to(op, EXCHANGE_TARGET);
 }
 
 static Dims for_each_device(const Collective *c, int64_t value)

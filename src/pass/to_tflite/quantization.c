@@ -3,8 +3,8 @@
 #include "pass/to_tflite/quantization.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "dialect/tfl/activation.h"
 #include "ir/element.h"
 #include "ir/type_limits.h"
 #include "pass/lower/lowering.h"
@@ -66,12 +66,6 @@ static bool holds_exactly(const Type *element, const Attribute *dense)
             return false;
     }
     return true;
-}
-
-static bool is_activated(const Op *op)
-{
-    const char *activation = op_string(op, "fused_activation_function");
-    return *activation && strcmp(activation, "NONE") != 0;
 }
 
 /* The elements of the first operand that is dequantized, or NULL. */

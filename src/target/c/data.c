@@ -3,7 +3,7 @@
 
 #include "target/c/writer.h"
 
-enum { ALIGNMENT = 64, WORDS_A_LINE = 6, LEAST_SIDE_BYTES = 1024 };
+enum { WORDS_A_LINE = 6, LEAST_SIDE_BYTES = 1024 };
 
 /* Kernels may load a whole vector that only starts in the data. */
 static size_t padding_of(const CWriter *w)
@@ -14,7 +14,7 @@ static size_t padding_of(const CWriter *w)
 static const char *add_to_side_file(CWriter *w, Bytes data)
 {
     Text *file = w->request->side_file;
-    size_t offset = (file->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t offset = (size_t)round_up((int64_t)file->size, C_ALIGNMENT);
     size_t added = offset + data.size + padding_of(w) - file->size;
     memset(text_extend(file, added), 0, added);
     memcpy(file->at + offset, data.at, data.size);
@@ -33,7 +33,7 @@ static void write_word(Text *text, uint64_t word)
 /* Wide words, because a compiler's time and memory go by their number. */
 void c_write_array(Text *text, const char *name, Bytes data, size_t padding)
 {
-    text_format(text, "\nstatic _Alignas(%d) const u64 %s[%zu] = {", ALIGNMENT, name, (data.size + padding) / 8 + 1);
+    text_format(text, "\nstatic _Alignas(%d) const u64 %s[%zu] = {", C_ALIGNMENT, name, (data.size + padding) / 8 + 1);
     for (size_t i = 0; i == 0 || 8 * i < data.size; i++) {
         uint64_t word = 0;
         if (data.size)

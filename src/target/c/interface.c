@@ -5,8 +5,6 @@
 #include "target/c/quote.h"
 #include "target/c/writer.h"
 
-enum { ALIGNMENT = 64 };
-
 /* The workspace holds the arena, the scratch, two copies of the state that runs take turns to write, and the ledger. */
 typedef struct {
     Arena *arena;
@@ -19,7 +17,7 @@ typedef struct {
 
 static int64_t aligned(int64_t bytes)
 {
-    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return round_up(bytes, C_ALIGNMENT);
 }
 
 static int64_t bytes_of(const CTensor *tensor)

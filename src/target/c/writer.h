@@ -3,6 +3,9 @@
 
 #include "target/c/c.h"
 
+/* Of constants, and of the parts of a workspace. */
+enum { C_ALIGNMENT = 64 };
+
 typedef struct {
     int parameter_count;
     bool is_reached;
