@@ -1,4 +1,4 @@
-/* tensel_quantize's callbacks. tests/quantize checks the numbers. */
+/* tensel_quantize's callbacks. tests/pass/quantize checks the numbers. */
 #include <string.h>
 
 #include "fixture/fixture.h"

@@ -264,7 +264,7 @@ def test_a_signature_with_open_shapes_is_left_out(graph, convert):
 
 
 def test_signatures_of_a_saved_model_that_cannot_join_are_named(tensel):
-    folder = Path(__file__).parents[1] / "format/tensorflow/Inputs/signatures"
+    folder = Path(__file__).parents[1] / "tensorflow/Inputs/signatures"
     warnings = tensel("convert", folder, "--shape", "arg1=2x2", "-o", "written.tflite").stderr
     assert "'look_up' is left out: entries cannot share variables" in warnings
 
