@@ -59,7 +59,7 @@ static bool write_perf_map(const Job *job)
     snprintf(path, sizeof path, "/tmp/perf-%ld.map", (long)getpid());
     Destination map;
     return destination_open(&map, path) &&
-           destination_close(&map, succeeded(tensel_write_perf_map(job->program, stream_sink(map.stream))));
+           destination_close(&map, succeeded(tensel_program_write_perf_map(job->program, stream_sink(map.stream))));
 }
 
 static bool measure(Job *job, Times *times)
@@ -72,7 +72,7 @@ static bool measure(Job *job, Times *times)
         return false;
 
     tensel_compile_options compile = job->options->compile;
-    compile.last = !wants_profile(job->options);
+    compile.consume_model = !wants_profile(job->options);
     start = now_ms();
     if (!job_compile(job, compile))
         return false;
@@ -97,8 +97,8 @@ static bool gather_profile(Job *job)
     Destination trace;
     return !job->options->trace ||
            (destination_open(&trace, job->options->trace) &&
-            destination_close(&trace, succeeded(tensel_write_profile(job->instance, TENSEL_PROFILE_TRACE,
-                                                                     stream_sink(trace.stream)))));
+            destination_close(&trace, succeeded(tensel_instance_write_profile(job->instance, TENSEL_PROFILE_TRACE,
+                                                                              stream_sink(trace.stream)))));
 }
 
 static bool print_json(const Job *job, const tensel_program *timed, const Times *times)
@@ -109,7 +109,7 @@ static bool print_json(const Job *job, const tensel_program *timed, const Times 
            tensel_program_arena_bytes(timed), tensel_program_evaluator_ops(timed),
            job->options->profile ? ", \"profile\": " : "");
     if (job->options->profile &&
-        !succeeded(tensel_write_profile(job->instance, TENSEL_PROFILE_JSON, stream_sink(stdout))))
+        !succeeded(tensel_instance_write_profile(job->instance, TENSEL_PROFILE_JSON, stream_sink(stdout))))
         return false;
     puts("}");
     return true;
@@ -125,7 +125,7 @@ static bool print_text(const Job *job, const tensel_program *timed, const Times 
     if (tensel_program_evaluator_ops(timed))
         printf("evaluator %10d ops\n", tensel_program_evaluator_ops(timed));
     return !job->options->profile ||
-           succeeded(tensel_write_profile(job->instance, TENSEL_PROFILE_TEXT, stream_sink(stdout)));
+           succeeded(tensel_instance_write_profile(job->instance, TENSEL_PROFILE_TEXT, stream_sink(stdout)));
 }
 
 int bench_command(const Options *options)

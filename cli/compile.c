@@ -18,7 +18,7 @@ static bool write_files(Job *job, const char *header_path)
     for (; opened < FILE_COUNT && destination_open(&files[opened], paths[opened]); opened++)
         sinks[opened] = stream_sink(files[opened].stream);
     bool success = opened == FILE_COUNT &&
-                   succeeded(tensel_export_c(job->model, tensel_arrays_list(job->inputs).at, &options->export_c,
+                   succeeded(tensel_export_c(job->model, job_inputs(job), &options->export_c,
                                              &(tensel_export_sinks){sinks[SOURCE], sinks[HEADER], sinks[WEIGHTS]}));
     for (int i = first; i < opened; i++)
         success = destination_close(&files[i], success);
@@ -36,7 +36,7 @@ int compile_command(const Options *options)
     if (header_path)
         header_path[strlen(header_path) - 1] = 'h';
     Job job = {options};
-    bool success = (header_path || fail("out of memory")) && job_load(&job) && job_gather_inputs(&job, MAKE_UP_ZEROS) &&
+    bool success = (header_path || fail("out of memory")) && job_load(&job) && job_gather_shapes(&job, true) &&
                    write_files(&job, header_path);
     free(header_path);
     return job_finish(&job, success);

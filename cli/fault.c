@@ -39,8 +39,8 @@ static void report(const siginfo_t *signal, const ucontext_t *context)
     static const char ELSEWHERE[] = "error: fault while the model ran, outside its generated code\n";
     const greg_t *values = context->uc_mcontext.gregs;
     bool has_address = signal->si_code > 0 && (signal->si_signo == SIGSEGV || signal->si_signo == SIGBUS);
-    if (!tensel_describe_fault(watch.instance, (const void *)values[REG_RIP], has_address ? signal->si_addr : NULL,
-                               (tensel_sink){write_directly}))
+    if (!tensel_instance_describe_fault(watch.instance, (const void *)values[REG_RIP],
+                                        has_address ? signal->si_addr : NULL, (tensel_sink){write_directly}))
         write_directly(NULL, ELSEWHERE, sizeof ELSEWHERE - 1);
     for (size_t i = 0; i < sizeof REGISTERS / sizeof *REGISTERS; i++) {
         char text[32];

@@ -1,39 +1,9 @@
 #include "job.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "fault.h"
 #include "output.h"
-
-enum { MOST_DIMENSIONS = 32 };
-
-/* "NAME=FILE" or "FILE". A file that exists may have "=" in its path. */
-static bool read_input(tensel_arrays *inputs, const char *word)
-{
-    const char *equals = strchr(word, '=');
-    if (!equals || access(word, F_OK) == 0)
-        return succeeded(tensel_arrays_read(inputs, word, NULL));
-    char *name = strndup(word, (size_t)(equals - word));
-    bool read = name ? succeeded(tensel_arrays_read(inputs, equals + 1, name)) : fail("out of memory");
-    free(name);
-    return read;
-}
-
-static bool set_constants(Job *job)
-{
-    tensel_environment environment = command_environment();
-    tensel_arrays *constants = NULL;
-    bool good = succeeded(tensel_arrays_new(&environment, &constants));
-    for (int i = 0; good && i < job->options->constants.count; i++)
-        good = read_input(constants, job->options->constants.at[i]);
-    for (int i = 0; good && i < tensel_arrays_list(constants).count; i++)
-        good = succeeded(tensel_model_set_constant(job->model, tensel_arrays_list(constants).at[i]));
-    tensel_arrays_free(constants);
-    return good;
-}
 
 bool job_load(Job *job)
 {
@@ -41,66 +11,14 @@ bool job_load(Job *job)
                                 .fetch_count = job->options->fetches.count, .per_replica = job->options->per_replica};
     if (job->options->platform_index >= 0)
         load.platform_index = &job->options->platform_index;
-    return succeeded(tensel_model_load(job->options->file, &load, &job->model)) && set_constants(job);
-}
-
-/* "2x3"; nothing at all for a scalar. */
-static bool parse_shape(const char *text, int64_t *sizes, int *rank)
-{
-    for (*rank = 0; *text; ++*rank) {
-        if (*rank == MOST_DIMENSIONS || (*rank > 0 && *text++ != 'x') || !isdigit((unsigned char)*text))
-            return false;
-        char *end;
-        sizes[*rank] = strtoll(text, &end, 10);
-        text = end;
-    }
-    return true;
-}
-
-/* The position of the input that "NAME=..." names; -1 if there is none. */
-static int input_named(tensel_tensors inputs, const char *word)
-{
-    const char *equals = strrchr(word, '=');
-    for (int i = 0; equals && i < inputs.count; i++) {
-        char position[32];
-        snprintf(position, sizeof position, "arg%d=", i);
-        size_t size = strlen(inputs.at[i].name);
-        if ((word + size == equals && strncmp(word, inputs.at[i].name, size) == 0) || strstr(word, position) == word)
-            return i;
-    }
-    return -1;
-}
-
-static bool make_up_inputs(Job *job, MakeUp make_up)
-{
-    tensel_tensors wanted = tensel_model_inputs(job->model);
-    Words shapes = job->options->shapes;
-    for (int k = 0; k < shapes.count; k++)
-        if (input_named(wanted, shapes.at[k]) < 0)
-            return fail("--shape %s names no input of the model", shapes.at[k]);
-    for (int i = 0; i < wanted.count; i++) {
-        tensel_tensor input = wanted.at[i];
-        int64_t sizes[MOST_DIMENSIONS];
-        for (int k = 0; k < shapes.count; k++) {
-            if (input_named(wanted, shapes.at[k]) != i)
-                continue;
-            input.type.shape = sizes;
-            if (!parse_shape(strrchr(shapes.at[k], '=') + 1, sizes, &input.type.rank))
-                return fail("--shape %s should look like %s=1x224x224x3", shapes.at[k], input.name);
-        }
-        if (tensel_type_bytes(input.type) == SIZE_MAX)
-            return fail("the shape of '%s' is open or too large; give --shape '%s=...' or --inputs", input.name,
-                        input.name);
-        if (!succeeded(make_up == MAKE_UP_RANDOM ? tensel_arrays_add_random(job->inputs, input, (uint64_t)i)
-                                                 : tensel_arrays_add(job->inputs, input)))
-            return false;
-    }
-    return true;
+    return succeeded(tensel_model_load(job->options->file, &load, &job->model)) &&
+           set_constants(job->options, job->model);
 }
 
 static bool list_buffers(const tensel_arrays *arrays, void ***buffers)
 {
     tensel_tensors tensors = tensel_arrays_list(arrays);
+    free(*buffers);
     *buffers = calloc((size_t)tensors.count + 1, sizeof **buffers);
     for (int i = 0; *buffers && i < tensors.count; i++)
         (*buffers)[i] = tensors.at[i].data;
@@ -109,19 +27,19 @@ static bool list_buffers(const tensel_arrays *arrays, void ***buffers)
 
 bool job_gather_inputs(Job *job, MakeUp make_up)
 {
-    const Options *options = job->options;
-    tensel_environment environment = command_environment();
-    bool good = succeeded(tensel_arrays_new(&environment, &job->inputs));
-    for (int i = 0; good && i < options->archives.count; i++)
-        good = succeeded(tensel_arrays_read(job->inputs, options->archives.at[i], NULL));
-    for (int i = 0; good && i < options->inputs.count; i++)
-        good = read_input(job->inputs, options->inputs.at[i]);
-    if (good && make_up != MAKE_UP_NONE && options->archives.count + options->inputs.count == 0)
-        good = make_up_inputs(job, make_up);
-    else if (good && options->shapes.count)
-        good = fail("--shape is for inputs that are made up, but these come from files");
-    return good && succeeded(tensel_arrays_match(job->inputs, job->model)) &&
+    return gather_inputs(job->options, job->model, make_up, &job->inputs) &&
            list_buffers(job->inputs, &job->input_buffers);
+}
+
+bool job_gather_shapes(Job *job, bool are_needed)
+{
+    return !(are_needed || has_inputs(job->options)) ||
+           gather_inputs(job->options, job->model, MAKE_UP_ZEROS, &job->inputs);
+}
+
+const tensel_tensor *job_inputs(const Job *job)
+{
+    return job->inputs ? tensel_arrays_list(job->inputs).at : NULL;
 }
 
 static void drop_instance(Job *job)
@@ -134,7 +52,7 @@ static void drop_instance(Job *job)
 static tensel_error *compile(Job *job, const tensel_compile_options *options)
 {
     drop_instance(job);
-    return tensel_compile(job->model, tensel_arrays_list(job->inputs).at, options, &job->program);
+    return tensel_compile(job->model, job_inputs(job), options, &job->program);
 }
 
 /* A program for one device runs whole on each rank. */
@@ -161,39 +79,45 @@ bool job_compile(Job *job, tensel_compile_options options)
 static bool may_be_shape(tensel_type type)
 {
     return (type.element == TENSEL_I32 || type.element == TENSEL_I64) && type.rank <= 2 &&
-           tensel_type_bytes(type) <= MOST_DIMENSIONS * sizeof(int32_t);
+           tensel_type_bytes(type) <= TENSEL_MAX_RANK * sizeof(int32_t);
 }
 
-/* Starts again with a fresh model, in which such inputs are constants. */
-static bool fold_shapes(Job *job)
+/* Makes such inputs constants of the model, and keeps the others. */
+static tensel_error *fold_shapes(Job *job)
 {
     tensel_arrays *given = job->inputs;
     tensel_tensors list = tensel_arrays_list(given);
-    tensel_model_free(job->model);
-    free(job->input_buffers);
-    *job = (Job){job->options, job->ranks};
-    bool good = job_load(job) && succeeded(tensel_arrays_new(NULL, &job->inputs));
-    for (int i = 0; good && i < list.count; i++)
-        good = succeeded(may_be_shape(list.at[i].type) ? tensel_model_set_constant(job->model, list.at[i])
-                                                       : tensel_arrays_add(job->inputs, list.at[i]));
+    tensel_error *error = tensel_arrays_new(NULL, &job->inputs);
+    for (int i = 0; !error && i < list.count; i++)
+        error = may_be_shape(list.at[i].type) ? tensel_model_set_constant(job->model, list.at[i])
+                                              : tensel_arrays_add(job->inputs, list.at[i]);
     tensel_arrays_free(given);
-    return good && list_buffers(job->inputs, &job->input_buffers);
+    return error;
 }
 
 bool job_compile_for_values(Job *job, tensel_compile_options options)
 {
-    tensel_error *error = compile(job, &options);
     tensel_tensors inputs = tensel_arrays_list(job->inputs);
     bool has_shapes = false;
     for (int i = 0; i < inputs.count; i++)
         has_shapes |= may_be_shape(inputs.at[i].type);
-    if (!error || !has_shapes)
-        return succeeded(error) && make_instance(job);
-    /* If the values do not help, the first error is the one about the model as it was given. */
-    bool folded = fold_shapes(job);
-    tensel_error *again = folded ? compile(job, &options) : NULL;
-    tensel_error_free(again ? again : error);
-    return again ? succeeded(error) : folded && make_instance(job);
+    if (!has_shapes)
+        return job_compile(job, options);
+
+    options.consume_model = false;
+    tensel_error *first = compile(job, &options);
+    if (!first)
+        return make_instance(job);
+    tensel_error *second = fold_shapes(job);
+    if (!second)
+        second = compile(job, &options);
+    if (second) {
+        /* The values did not help, and the first error is the one about the model as it was given. */
+        tensel_error_free(second);
+        return succeeded(first);
+    }
+    tensel_error_free(first);
+    return list_buffers(job->inputs, &job->input_buffers) && make_instance(job);
 }
 
 bool job_allocate_outputs(Job *job)

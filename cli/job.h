@@ -1,7 +1,7 @@
 /* The steps from a model's file to its outputs, which the commands share. Each reports its own failure. */
 #pragma once
 
-#include "options.h"
+#include "inputs.h"
 #include "ranks.h"
 
 /* Start with the options alone. */
@@ -15,11 +15,12 @@ typedef struct {
     void **input_buffers, **output_buffers;
 } Job;
 
-typedef enum { MAKE_UP_NONE, MAKE_UP_ZEROS, MAKE_UP_RANDOM } MakeUp;
-
 bool job_load(Job *job);
-/* From the files that the options name, or made up if there are none. Zeros serve where only the shapes count. */
 bool job_gather_inputs(Job *job, MakeUp make_up);
+/* For commands that run nothing. Unless shapes are needed, the job has inputs only if the options give some. */
+bool job_gather_shapes(Job *job, bool are_needed);
+/* NULL where it has none. */
+const tensel_tensor *job_inputs(const Job *job);
 /* Makes the program and its instance, in place of any earlier ones. */
 bool job_compile(Job *job, tensel_compile_options options);
 /* The same, but if that fails, it tries again with the inputs that could be shapes as constants. */

@@ -78,7 +78,7 @@ static bool store(const Option *option, const char *value, void *field)
     case TEXT: *(const char **)field = value; return *value != '\0';
     case LIST: return append(field, value);
     case NUMBER: *(double *)field = number; return is_number && number >= 0;
-    case THREADS: return is_number && store_integer(number, 1, TENSEL_MOST_THREADS, field);
+    case THREADS: return is_number && store_integer(number, 1, TENSEL_MAX_THREADS, field);
     case COUNT: return is_number && store_integer(number, 1, INT_MAX, field);
     case INDEX: return is_number && store_integer(number, 0, INT_MAX, field);
     case FORMAT:

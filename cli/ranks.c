@@ -26,8 +26,8 @@ struct Ranks {
     int (*wait_all)(int count, void **requests, MpiStatus *statuses);
     int (*abort)(void *communicator, int status), (*finalize)(void);
     tensel_network network;
-    void *requests[2 * TENSEL_MOST_THREADS];
-    MpiStatus statuses[2 * TENSEL_MOST_THREADS];
+    void *requests[2 * TENSEL_MAX_THREADS];
+    MpiStatus statuses[2 * TENSEL_MAX_THREADS];
 };
 
 static const struct {

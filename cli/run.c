@@ -5,7 +5,7 @@
 static bool run_checks(const Job *job)
 {
     const Options *options = job->options;
-    const tensel_tensor *inputs = tensel_arrays_list(job->inputs).at;
+    const tensel_tensor *inputs = job_inputs(job);
     return (!options->check_nan || succeeded(tensel_check_nan(job->model, inputs))) &&
            (!options->verify || succeeded(tensel_verify(job->model, inputs, &options->compile, options->threads)));
 }
@@ -45,9 +45,9 @@ int run_command(const Options *options)
 {
     Job job = {options};
     tensel_compile_options compile = options->compile;
-    compile.last = true;
+    compile.consume_model = !options->check_nan && !options->verify;
     return job_finish(&job, ranks_join(&job.ranks) && job_load(&job) && job_gather_inputs(&job, MAKE_UP_NONE) &&
-                                run_checks(&job) && job_compile_for_values(&job, compile) &&
+                                job_compile_for_values(&job, compile) && run_checks(&job) &&
                                 job_allocate_outputs(&job) && make_calls(&job) && cut_outputs_to_size(&job) &&
                                 deliver_outputs(&job));
 }

@@ -33,8 +33,8 @@ Error *type_from_pjrt(int element, Integers shape, tensel_type *type)
         *type = (tensel_type){TENSEL_BOOL, 1, EMPTY};
         return NULL;
     }
-    if (shape.count > MOST_AXES)
-        return error_new(CODE_UNIMPLEMENTED, "an array has %zu axes; the most is %d", shape.count, MOST_AXES);
+    if (shape.count > TENSEL_MAX_RANK)
+        return error_new(CODE_UNIMPLEMENTED, "an array has %zu axes; the most is %d", shape.count, TENSEL_MAX_RANK);
     for (size_t i = 0; element && i < sizeof ELEMENT_NUMBERS / sizeof *ELEMENT_NUMBERS; i++)
         if (ELEMENT_NUMBERS[i] == element) {
             *type = (tensel_type){(tensel_element)i, (int)shape.count, shape.at};

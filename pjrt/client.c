@@ -30,7 +30,7 @@ static Error *read_options(const CreateClient *request, Client *client)
 {
     for (size_t i = 0; i < request->option_count; i++) {
         const NamedValue *option = &request->options[i];
-        if (is_option(option, "threads") && option->integer >= 0 && option->integer <= TENSEL_MOST_THREADS)
+        if (is_option(option, "threads") && option->integer >= 0 && option->integer <= TENSEL_MAX_THREADS)
             client->threads = (int)option->integer;
         else if (is_option(option, "host_call"))
             client->host_call = (tensel_call_function *)option->integer;
@@ -38,7 +38,7 @@ static Error *read_options(const CreateClient *request, Client *client)
             client->host_call_user = (void *)option->integer;
         else
             return error_new(CODE_INVALID_ARGUMENT, "cannot take the option '%.*s'; expected threads, from 0 to %d",
-                             (int)option->name.count, (const char *)option->name.at, TENSEL_MOST_THREADS);
+                             (int)option->name.count, (const char *)option->name.at, TENSEL_MAX_THREADS);
     }
     return NULL;
 }

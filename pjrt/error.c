@@ -39,7 +39,7 @@ Error *error_from_tensel(tensel_error *error)
     if (!error)
         return NULL;
     const char *lines = tensel_error_text(error);
-    Error *converted = tensel_error_get_cause(error) == TENSEL_ERROR_OUT_OF_MEMORY
+    Error *converted = tensel_error_cause(error) == TENSEL_ERROR_OUT_OF_MEMORY
                            ? error_no_memory()
                            : error_new(CODE_INVALID_ARGUMENT, "%.*s", (int)strlen(lines) - 1, lines);
     tensel_error_free(error);

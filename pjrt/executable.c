@@ -35,7 +35,7 @@ static Error *describe(tensel_tensors tensors, Signature *signature)
     for (size_t i = 0; i < count; i++) {
         const tensel_type *type = &tensors.at[i].type;
         signature->elements[i] = element_number(type->element);
-        if (!signature->elements[i] || type->rank > MOST_AXES)
+        if (!signature->elements[i])
             return error_new(CODE_UNIMPLEMENTED, "'%s' has a type that the plugin cannot pass", tensors.at[i].name);
         signature->ranks[i] = (size_t)type->rank;
         for (int axis = 0; axis < type->rank; axis++)
@@ -65,8 +65,8 @@ static Error *compile(Executable *executable)
     if (client->host_call)
         TRY(error_from_tensel(tensel_model_register_call(executable->model, "tensel.host_call", client->host_call,
                                                          client->host_call_user)));
-    TRY(error_from_tensel(
-        tensel_compile(executable->model, NULL, &(tensel_compile_options){.last = true}, &executable->program)));
+    TRY(error_from_tensel(tensel_compile(executable->model, NULL, &(tensel_compile_options){.consume_model = true},
+                                         &executable->program)));
     TRY(describe(tensel_program_inputs(executable->program), &executable->inputs));
     return describe(tensel_program_outputs(executable->program), &executable->outputs);
 }

@@ -59,8 +59,6 @@ struct Client {
     Spares workspaces;
 };
 
-enum { MOST_AXES = 64 };
-
 struct Buffer {
     Client *client;
     void *data;

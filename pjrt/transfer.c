@@ -5,7 +5,7 @@
 
 /* In bytes. */
 typedef struct {
-    int64_t at[MOST_AXES];
+    int64_t at[TENSEL_MAX_RANK];
 } Strides;
 
 static size_t element_bytes(tensel_type type)

@@ -30,4 +30,4 @@ TENSEL_API tensel_error *tensel_arrays_write(tensel_arrays *arrays, const char *
 TENSEL_API tensel_error *tensel_arrays_match(tensel_arrays *arrays, const tensel_model *model);
 
 /* A line for each tensor: its name, its type, and its values or a summary of them. */
-TENSEL_API tensel_error *tensel_arrays_describe(tensel_arrays *arrays, tensel_sink sink);
+TENSEL_API tensel_error *tensel_arrays_describe(tensel_arrays *arrays, tensel_sink output);

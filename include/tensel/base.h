@@ -24,9 +24,9 @@ typedef struct tensel_error tensel_error;
 /* Whole lines, as "file:line:column: error: message" where there is a position. Lives as long as the error. */
 TENSEL_API const char *tensel_error_text(const tensel_error *error);
 
-typedef enum { TENSEL_ERROR_OTHER, TENSEL_ERROR_OUT_OF_MEMORY, TENSEL_ERROR_CANCELLED } tensel_error_cause;
+typedef enum { TENSEL_ERROR_OTHER, TENSEL_ERROR_OUT_OF_MEMORY, TENSEL_ERROR_CANCELLED } tensel_cause;
 
-TENSEL_API tensel_error_cause tensel_error_get_cause(const tensel_error *error);
+TENSEL_API tensel_cause tensel_error_cause(const tensel_error *error);
 /* Like every function that frees, it takes NULL too. */
 TENSEL_API void tensel_error_free(tensel_error *error);
 

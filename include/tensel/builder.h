@@ -79,7 +79,7 @@ TENSEL_API tensel_region *tensel_builder_finish_region(tensel_builder *builder, 
                                                        int count);
 /* Makes a function of a region that uses no value from outside, for func.call and stablehlo.composite. No loop or
  * region may be open. */
-TENSEL_API void tensel_builder_function(tensel_builder *builder, const char *name, tensel_region *region);
+TENSEL_API void tensel_builder_define_function(tensel_builder *builder, const char *name, tensel_region *region);
 
 /* An argument of the innermost open region; in a loop's condition or body, a part of its state. */
 TENSEL_API tensel_value *tensel_builder_argument(tensel_builder *builder, int index);

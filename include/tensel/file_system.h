@@ -51,7 +51,7 @@ TENSEL_API tensel_error *tensel_file_systems_set_option(tensel_file_systems *sys
                                                         const char *name, const char *value);
 
 /* The sink gets the contents in one piece, which is not terminated. */
-TENSEL_API tensel_error *tensel_read_file(const tensel_environment *environment, const char *path, tensel_sink sink);
+TENSEL_API tensel_error *tensel_read_file(const tensel_environment *environment, const char *path, tensel_sink output);
 /* Replaces the file in one step, or leaves it as it was. */
 TENSEL_API tensel_error *tensel_write_file(const tensel_environment *environment, const char *path, const void *bytes,
                                            size_t size);

@@ -40,6 +40,10 @@ TENSEL_API tensel_tensors tensel_model_outputs(const tensel_model *model);
  * itself never writes to an input. */
 TENSEL_API bool tensel_model_input_is_donated(const tensel_model *model, int input);
 
+/* Folds a copy of `value` into the model, in place of the input that it names; the inputs after that one move up. It is
+ * then packed as weights are, and may decide shapes. Programs that were compiled before keep their inputs. */
+TENSEL_API tensel_error *tensel_model_set_constant(tensel_model *model, tensel_tensor value);
+
 /* A model compiled for one set of input shapes. It never changes, and belongs to its model. */
 typedef struct tensel_program tensel_program;
 
@@ -51,8 +55,9 @@ typedef enum {
 typedef struct {
     tensel_engine engine;
     bool no_fold; /* leave computations on constants to run time */
-    bool profile; /* time each kernel, for tensel_write_profile */
-    bool last;    /* the model will not be compiled again or inspected, which saves copying it */
+    bool profile; /* time each kernel, for tensel_instance_write_profile */
+    /* Saves a copy of the model, which afterwards has only its signature and its programs, even if compiling fails. */
+    bool consume_model;
     TENSEL_RESERVED;
 } tensel_compile_options;
 
@@ -73,7 +78,7 @@ TENSEL_API int tensel_program_evaluator_ops(const tensel_program *program);
  * several, give each an instance. */
 typedef struct tensel_instance tensel_instance;
 
-#define TENSEL_MOST_THREADS 1024
+#define TENSEL_MAX_THREADS 1024
 
 /* `threads` counts the caller; 0 means the cores that the process may use. */
 TENSEL_API tensel_error *tensel_instance_new(const tensel_program *program, int threads, tensel_instance **instance);

@@ -19,7 +19,7 @@ typedef enum { TENSEL_INSPECT_TEXT, TENSEL_INSPECT_JSON, TENSEL_INSPECT_GRAPHVIZ
  * another reason than an unsupported op, the report is written without those figures and the error is returned. */
 TENSEL_API tensel_error *tensel_inspect(tensel_model *model, const tensel_tensor *inputs,
                                         const tensel_compile_options *options, tensel_inspect_format format,
-                                        tensel_sink sink);
+                                        tensel_sink output);
 
 typedef enum {
     TENSEL_PROFILE_TEXT,  /* tables by kernel and by source line, averaged over the instance's runs */
@@ -28,13 +28,14 @@ typedef enum {
 } tensel_profile_format;
 
 /* The instance's program was compiled with `profile`. */
-TENSEL_API tensel_error *tensel_write_profile(tensel_instance *instance, tensel_profile_format format,
-                                              tensel_sink sink);
+TENSEL_API tensel_error *tensel_instance_write_profile(tensel_instance *instance, tensel_profile_format format,
+                                                       tensel_sink output);
 
 /* A line for each piece of machine code, as `perf` expects them in /tmp/perf-PID.map. */
-TENSEL_API tensel_error *tensel_write_perf_map(const tensel_program *program, tensel_sink sink);
+TENSEL_API tensel_error *tensel_program_write_perf_map(const tensel_program *program, tensel_sink output);
 
 /* For a signal handler, while `instance` runs. If `code` lies in its machine code, describes the kernel, the op, the
  * user's stack and the buffer nearest to `data`, which may be NULL. Otherwise returns false at once, which is always
  * safe. It allocates only in the first case, where the interrupted thread is not in the allocator. */
-TENSEL_API bool tensel_describe_fault(tensel_instance *instance, const void *code, const void *data, tensel_sink sink);
+TENSEL_API bool tensel_instance_describe_fault(tensel_instance *instance, const void *code, const void *data,
+                                               tensel_sink output);

@@ -15,7 +15,6 @@
 #include "tensel/attribute.h"
 #include "tensel/base.h"
 #include "tensel/builder.h"
-#include "tensel/constant.h"
 #include "tensel/convert.h"
 #include "tensel/custom_call.h"
 #include "tensel/devices.h"

@@ -40,6 +40,7 @@ typedef enum {
 
 /* A size or a rank that a model leaves open. */
 #define TENSEL_DYNAMIC (-1)
+#define TENSEL_MAX_RANK 32
 
 typedef struct {
     tensel_element element;

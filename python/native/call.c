@@ -153,7 +153,7 @@ static bool run(Model *self, Runner *runner)
         tensel_error_free(error);
         error = NULL;
         WITHOUT_GIL(fits = run_once(self, runner, workspace, &error));
-    } while (error && tensel_error_get_cause(error) == TENSEL_ERROR_CANCELLED && PyErr_CheckSignals() == 0);
+    } while (error && tensel_error_cause(error) == TENSEL_ERROR_CANCELLED && PyErr_CheckSignals() == 0);
     PyList_Append(self->workspaces, capsule);
     Py_DECREF(capsule);
     if (!fits)

@@ -30,7 +30,7 @@ PyObject *fail(const char *message)
 bool succeeded(tensel_error *error)
 {
     if (error && !PyErr_Occurred()) {
-        if (tensel_error_get_cause(error) == TENSEL_ERROR_OUT_OF_MEMORY)
+        if (tensel_error_cause(error) == TENSEL_ERROR_OUT_OF_MEMORY)
             PyErr_NoMemory();
         else
             fail(tensel_error_text(error));

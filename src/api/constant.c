@@ -1,5 +1,4 @@
-#include "tensel/constant.h"
-
+/* Making an input of a model a constant. */
 #include <string.h>
 
 #include "api/entry.h"
@@ -44,6 +43,8 @@ static Status set_constant(Context *cx, Arena *scratch, void *argument)
     if (value.type.element != wanted.element || !shape_fits(value.type, wanted))
         return error_at(cx, NULL, "the constant '%s' is a %s; expected %s", value.name,
                         public_type_text(cx, value.type), public_type_text(cx, wanted));
+    if (!value.data && tensel_type_bytes(value.type))
+        return error_at(cx, NULL, "the constant '%s' has no data", value.name);
 
     Op *function = symbol_find(model->module, model->entry);
     Values arguments = entry_arguments(function);

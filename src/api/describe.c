@@ -128,7 +128,7 @@ static Status describe(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
-tensel_error *tensel_arrays_describe(tensel_arrays *arrays, tensel_sink sink)
+tensel_error *tensel_arrays_describe(tensel_arrays *arrays, tensel_sink output)
 {
-    return owner_call(&arrays->owner, describe, &(DescribeRequest){arrays->arrays, sink});
+    return owner_call(&arrays->owner, describe, &(DescribeRequest){arrays->arrays, output});
 }

@@ -181,9 +181,9 @@ static Status read_file(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
-tensel_error *tensel_read_file(const tensel_environment *environment, const char *path, tensel_sink sink)
+tensel_error *tensel_read_file(const tensel_environment *environment, const char *path, tensel_sink output)
 {
-    return owner_call_once(environment, read_file, &(FileRequest){path, .sink = sink});
+    return owner_call_once(environment, read_file, &(FileRequest){path, .sink = output});
 }
 
 static Status write_file(Context *cx, Arena *scratch, void *argument)

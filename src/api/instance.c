@@ -16,8 +16,8 @@ static bool is_native(const tensel_instance *instance)
 
 Status settle_threads(Context *cx, int *threads)
 {
-    if (*threads < 0 || *threads > TENSEL_MOST_THREADS)
-        return error_at(cx, NULL, "cannot run on %d threads; the most is %d", *threads, TENSEL_MOST_THREADS);
+    if (*threads < 0 || *threads > TENSEL_MAX_THREADS)
+        return error_at(cx, NULL, "cannot run on %d threads; the most is %d", *threads, TENSEL_MAX_THREADS);
     *threads = *threads ? *threads : pool_default_threads();
     return STATUS_OK;
 }

@@ -102,16 +102,16 @@ bool tensel_model_input_is_donated(const tensel_model *model, int input)
 Status model_check_whole(const tensel_model *model)
 {
     return model->module ? STATUS_OK
-                         : error_at(model->owner.cx, NULL, "the model has had its last compilation; load it again");
+                         : error_at(model->owner.cx, NULL, "a compilation has consumed the model; load it again");
 }
 
-Status model_copy(tensel_model *model, Arena *scratch, bool last, Op **module, Op **function)
+Status model_copy(tensel_model *model, Arena *scratch, bool consume, Op **module, Op **function)
 {
     Context *cx = model->owner.cx;
     TRY(model_check_whole(model));
-    *module = last ? model->module : op_clone(cx, model->module, scratch, &(Map){0});
+    *module = consume ? model->module : op_clone(cx, model->module, scratch, &(Map){0});
     *function = symbol_find(*module, model->entry);
-    if (last)
+    if (consume)
         model->module = NULL;
     return STATUS_OK;
 }

@@ -16,8 +16,8 @@
 
 struct tensel_model {
     Owner owner;
-    Op *module;        /* as it was read; NULL once a last compilation has taken it */
-    const char *entry; /* the name of its function */
+    Op *module;         /* as it was read; NULL once a compilation has consumed it */
+    const char *entry;  /* the name of its function */
     const char *folder; /* of a SavedModel, whose other signatures were not read */
     const int *platform_index;
     TensorList inputs, outputs;
@@ -65,11 +65,11 @@ struct tensel_instance {
 
 /* Makes a function of its module the one that the model runs. */
 Status model_set_entry(tensel_model *model, Arena *scratch, const Op *function);
-/* That no last compilation has taken the module. */
+/* That no compilation has consumed the module. */
 Status model_check_whole(const tensel_model *model);
 Status model_check_inputs(const tensel_model *model, const tensel_tensor *given);
-/* A module that may be changed, and the entry function in it. `last` takes the model's own. */
-Status model_copy(tensel_model *model, Arena *scratch, bool last, Op **module, Op **function);
+/* A module that may be changed, and the entry function in it. `consume` takes the model's own. */
+Status model_copy(tensel_model *model, Arena *scratch, bool consume, Op **module, Op **function);
 /* Specializes such a copy for the given inputs, which fit the model's. */
 Status model_specialize(const tensel_model *model, Arena *scratch, Op *function, const tensel_tensor *inputs,
                         State *state);

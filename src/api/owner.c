@@ -10,7 +10,7 @@
 struct tensel_error {
     Heap *heap;
     const char *text;
-    tensel_error_cause cause;
+    tensel_cause cause;
 };
 
 tensel_error *error_out_of_memory(void)
@@ -24,7 +24,7 @@ const char *tensel_error_text(const tensel_error *error)
     return error->text;
 }
 
-tensel_error_cause tensel_error_get_cause(const tensel_error *error)
+tensel_cause tensel_error_cause(const tensel_error *error)
 {
     return error->cause;
 }

@@ -106,7 +106,7 @@ Status program_settle_shapes(Context *cx, Arena *scratch, const tensel_tensor *i
 {
     tensel_model *model = program->model;
     Op *module;
-    TRY(model_copy(model, scratch, program->options.last, &module, &program->function));
+    TRY(model_copy(model, scratch, program->options.consume_model, &module, &program->function));
     if (!runs_as_read(model, program)) {
         TRY(model_specialize(model, scratch, program->function, inputs, &program->state));
         return_sizes(cx, program->function, &program->sized_axes);

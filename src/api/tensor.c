@@ -4,6 +4,8 @@
 #include "ir/spelling.h"
 #include "support/limits.h"
 
+static_assert(TENSEL_MAX_RANK == MAX_RANK, "the interface states the limit");
+
 static const ElementCode ELEMENTS[] = {
 #define INTEGERS(bits) [TENSEL_I##bits] = {TYPE_INTEGER, bits}, [TENSEL_U##bits] = {TYPE_INTEGER, bits, UNSIGNED}
 #define FLOAT(name) [TENSEL_##name] = {TYPE_FLOAT, FLOAT_##name}

@@ -257,7 +257,7 @@ static uint64_t play(const Script *script, Ledger *ledger)
         tensel_error *error = (*call)(session);
         if (!error)
             continue;
-        tensel_error_cause cause = tensel_error_get_cause(error);
+        tensel_cause cause = tensel_error_cause(error);
         assert_error(error, ledger->cancellation ? "cancelled" : "out of memory");
         assert_int_equal(cause, ledger->cancellation ? TENSEL_ERROR_CANCELLED : TENSEL_ERROR_OUT_OF_MEMORY);
         if (ledger->cancellation)

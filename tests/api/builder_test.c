@@ -145,14 +145,14 @@ static void branches_and_functions(void **state)
     tensel_value *x = tensel_builder_input(b, "x", INTEGER);
     tensel_builder_begin_region(b, &INTEGER, 1);
     tensel_value *own = tensel_builder_argument(b, 0);
-    tensel_builder_function(
+    tensel_builder_define_function(
         b, "square", tensel_builder_finish_region(b, OF(tensel_builder_apply(b, "stablehlo.multiply", OF(own, own)))));
     tensel_builder_begin_region(b, NULL, 0);
     tensel_region *small =
         tensel_builder_finish_region(b, OF(ADD_VALUE(b, "func.call", OF(x), WITH(WORD("callee", "square")))));
     tensel_builder_begin_region(b, NULL, 0);
     tensel_region *large = tensel_builder_finish_region(b, &x, 1);
-    tensel_builder_function(b, "captures", large);
+    tensel_builder_define_function(b, "captures", large);
     assert_error(tensel_builder_take_error(b), "uses a value from outside");
     tensel_value *y =
         ADD_VALUE(b, "stablehlo.if", OF(less(b, x, integer(b, 10))), .regions = LIST(tensel_region *, small, large));

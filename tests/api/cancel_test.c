@@ -41,7 +41,7 @@ static void *cancel_soon(void *cancellation)
 static void assert_cancelled(tensel_error *error)
 {
     assert_non_null(error);
-    assert_int_equal(tensel_error_get_cause(error), TENSEL_ERROR_CANCELLED);
+    assert_int_equal(tensel_error_cause(error), TENSEL_ERROR_CANCELLED);
     assert_error(error, "error: cancelled");
 }
 

@@ -63,7 +63,8 @@ static void programs_are_cached_by_shape_and_options(void **state)
     tensel_tensor shorter = {.type = {TENSEL_F32, 1, (const int64_t[]){3}}};
     assert_null(tensel_compile(client.model, &shorter, NULL, &other));
     assert_int_equal(tensel_program_outputs(other).at[0].type.shape[0], 3);
-    assert_null(tensel_compile(client.model, &INPUT, &(tensel_compile_options){.no_fold = true, .last = true}, &other));
+    assert_null(tensel_compile(client.model, &INPUT, &(tensel_compile_options){.no_fold = true, .consume_model = true},
+                               &other));
     assert_ptr_not_equal(other, client.program);
     assert_null(tensel_compile(client.model, &INPUT, NULL, &other));
     assert_ptr_equal(other, client.program);
@@ -81,7 +82,8 @@ static void wrong_requests_are_errors_that_outlive_the_model(void **state)
     tensel_instance *instance;
     assert_error(tensel_compile(client.model, NULL, NULL, &program), "x: tensor<?xf32>");
     assert_error(tensel_instance_new(client.program, -1, &instance), "threads");
-    assert_error(tensel_write_profile(client.instance, TENSEL_PROFILE_TEXT, (tensel_sink){0}), "for profiling");
+    assert_error(tensel_instance_write_profile(client.instance, TENSEL_PROFILE_TEXT, (tensel_sink){0}),
+                 "for profiling");
     tensel_error *error = tensel_compile(client.model, &(tensel_tensor){.type = {TENSEL_I8}}, NULL, &program);
     assert_null(run(client.instance, 1));
     stop(&client);
@@ -167,7 +169,7 @@ static void keep_report(void *user, const char *text, size_t size)
 static void on_fault(int number, siginfo_t *signal, void *context)
 {
     const void *code = (const void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    tensel_describe_fault(fault.instance, code, signal->si_addr, (tensel_sink){keep_report});
+    tensel_instance_describe_fault(fault.instance, code, signal->si_addr, (tensel_sink){keep_report});
     siglongjmp(fault.resume, number);
 }
 
@@ -176,7 +178,7 @@ static void a_fault_leads_to_the_op_and_the_buffer(void **state)
     (void)state;
     Client client;
     assert_null(start(&client, NULL, TENSEL_ENGINE_NATIVE));
-    assert_false(tensel_describe_fault(client.instance, SQUARE, NULL, (tensel_sink){keep_report}));
+    assert_false(tensel_instance_describe_fault(client.instance, SQUARE, NULL, (tensel_sink){keep_report}));
 
     float y[COUNT];
     void *unreadable = mmap(NULL, sizeof y, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

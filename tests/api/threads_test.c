@@ -88,7 +88,7 @@ static void sum_and_cancel(tensel_model *model, tensel_engine engine)
         pthread_t thread;
         require(pthread_create(&thread, NULL, cancel_soon, &cancellation) == 0);
         tensel_error *error = tensel_run(instance, (const void *[]){&(float){0}}, (void *[]){&sum});
-        require(error && tensel_error_get_cause(error) == TENSEL_ERROR_CANCELLED);
+        require(error && tensel_error_cause(error) == TENSEL_ERROR_CANCELLED);
         tensel_error_free(error);
         pthread_join(thread, NULL);
         tensel_cancellation_reset(&cancellation);

@@ -261,7 +261,7 @@ static Status make_function(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
-void tensel_builder_function(tensel_builder *builder, const char *name, tensel_region *region)
+void tensel_builder_define_function(tensel_builder *builder, const char *name, tensel_region *region)
 {
     builder_step(make_function, (BuildStep){builder, name, .given = region});
 }

@@ -91,13 +91,13 @@ static Status describe_fault(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
-bool tensel_describe_fault(tensel_instance *instance, const void *code, const void *data, tensel_sink sink)
+bool tensel_instance_describe_fault(tensel_instance *instance, const void *code, const void *data, tensel_sink output)
 {
     const MachineCode *machine = &instance->program->code;
     for (int i = 0; i < machine->range_count; i++) {
         if ((uintptr_t)code - (uintptr_t)machine->ranges[i].start >= machine->ranges[i].size)
             continue;
-        FaultRequest request = {instance, &machine->ranges[i], (uintptr_t)data, sink};
+        FaultRequest request = {instance, &machine->ranges[i], (uintptr_t)data, output};
         tensel_error_free(owner_call(&instance->owner, describe_fault, &request));
         return true;
     }

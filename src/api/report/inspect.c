@@ -255,9 +255,9 @@ static Status inspect(Context *cx, Arena *scratch, void *argument)
 }
 
 tensel_error *tensel_inspect(tensel_model *model, const tensel_tensor *inputs, const tensel_compile_options *options,
-                             tensel_inspect_format format, tensel_sink sink)
+                             tensel_inspect_format format, tensel_sink output)
 {
-    Inspection inspection = {model, inputs, options ? *options : (tensel_compile_options){0}, format, sink};
+    Inspection inspection = {model, inputs, options ? *options : (tensel_compile_options){0}, format, output};
     tensel_error *error = owner_call(&model->owner, inspect, &inspection);
     return error_prefer(inspection.error, error);
 }

@@ -59,7 +59,7 @@ static Status write_perf_map(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
-tensel_error *tensel_write_perf_map(const tensel_program *program, tensel_sink sink)
+tensel_error *tensel_program_write_perf_map(const tensel_program *program, tensel_sink output)
 {
-    return owner_call(&program->model->owner, write_perf_map, &(MapRequest){program, sink});
+    return owner_call(&program->model->owner, write_perf_map, &(MapRequest){program, output});
 }

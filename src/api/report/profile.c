@@ -209,7 +209,7 @@ static Status write_profile(Context *cx, Arena *scratch, void *argument)
     return STATUS_OK;
 }
 
-tensel_error *tensel_write_profile(tensel_instance *instance, tensel_profile_format format, tensel_sink sink)
+tensel_error *tensel_instance_write_profile(tensel_instance *instance, tensel_profile_format format, tensel_sink output)
 {
-    return owner_call(&instance->owner, write_profile, &(ProfileRequest){instance, format, sink});
+    return owner_call(&instance->owner, write_profile, &(ProfileRequest){instance, format, output});
 }
