@@ -130,10 +130,8 @@ static bool print_text(const Job *job, const tensel_program *timed, const Times 
 
 int bench_command(const Options *options)
 {
-    if (wants_profile(options) && options->compile.engine != TENSEL_ENGINE_NATIVE) {
-        fail("only the native engine has kernels to profile");
-        return EXIT_USAGE;
-    }
+    if (wants_profile(options) && options->compile.engine != TENSEL_ENGINE_NATIVE)
+        return wrong_usage("only the native engine has kernels to profile");
     Job job = {options};
     Times times = {0};
     bool good = measure(&job, &times);

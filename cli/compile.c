@@ -27,11 +27,8 @@ static bool write_files(Job *job, const char *header_path)
 
 int compile_command(const Options *options)
 {
-    const char *extension = options->output ? strrchr(options->output, '.') : NULL;
-    if (!extension || strcmp(extension, ".c") != 0) {
-        fail("give the file to write, as in -o model.c");
-        return EXIT_USAGE;
-    }
+    if (!has_extension(options->output, ".c"))
+        return wrong_usage("give the file to write, as in -o model.c");
     char *header_path = strdup(options->output);
     if (header_path)
         header_path[strlen(header_path) - 1] = 'h';

@@ -30,7 +30,7 @@ static int offer_values(const Option *option, const char *typed, size_t start)
     if (strstr(option->value, "FILE"))
         return EXIT_FAILURE;
     const char *wanted = typed + start,
-               *choice = option->kind == FORMAT || strchr(option->value, '|') ? option->value : "";
+               *choice = option->kind == WORD || strchr(option->value, '|') ? option->value : "";
     while (*choice) {
         size_t size = strcspn(choice, "|");
         if (strlen(wanted) <= size && strncmp(choice, wanted, strlen(wanted)) == 0)

@@ -17,7 +17,7 @@ typedef struct {
 } Words;
 
 typedef struct {
-    const char *file, *entry, *output, *weights, *trace, *report;
+    const char *file, *entry, *output, *to, *weights, *trace, *report;
     Words fetches, archives, inputs, constants, shapes, passes, calibration, keep_float;
     tensel_compile_options compile;
     tensel_convert_options convert;
@@ -36,7 +36,8 @@ typedef struct {
     int (*perform)(const Options *options);
 } Command;
 
-typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, NUMBER, CHOICE, FORMAT } OptionKind;
+/* Of the words that an option allows, a CHOICE stores the position and a WORD the text. */
+typedef enum { FLAG, TEXT, LIST, THREADS, COUNT, INDEX, NUMBER, CHOICE, WORD } OptionKind;
 
 typedef struct {
     const char *name, *value; /* as the help shows them */

@@ -42,9 +42,29 @@ tensel_environment command_environment(void)
     return (tensel_environment){.warnings = stream_sink(stderr), .cancellation = interruption()};
 }
 
-bool names_folder(const char *path)
+int wrong_usage(const char *message)
 {
-    return (path && strcmp(path, "-") != 0) || fail("give the folder to write, as in --to saved-model -o model");
+    fail("%s", message);
+    return EXIT_USAGE;
+}
+
+bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcmp(dot, extension) == 0;
+}
+
+bool choose_format(const Options *options, tensel_format *format)
+{
+    const char *path = options->output;
+    if (options->to && strcmp(options->to, "saved-model") == 0) {
+        *format = TENSEL_FORMAT_SAVED_MODEL;
+        return (path && strcmp(path, "-") != 0) || fail("give the folder to write, as in --to saved-model -o model");
+    }
+    *format = has_extension(path, ".tflite")   ? TENSEL_FORMAT_TFLITE
+              : has_extension(path, ".mlirbc") ? TENSEL_FORMAT_BYTECODE
+                                               : TENSEL_FORMAT_MLIR;
+    return true;
 }
 
 bool destination_open(Destination *destination, const char *path)

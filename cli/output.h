@@ -1,21 +1,25 @@
-/* Where the commands' text goes. */
+/* Where the commands' messages and files go. */
 #pragma once
 
 #include <stdio.h>
 
-#include "tensel/tensel.h"
+#include "options.h"
 
 /* Prints and frees the error, if there is one. */
 bool succeeded(tensel_error *error);
 /* Prints "error: ..." and returns false. */
 __attribute__((format(printf, 1, 2))) bool fail(const char *format, ...);
+/* Prints the same, and returns the exit status. */
+int wrong_usage(const char *message);
 
 tensel_sink stream_sink(FILE *stream);
 /* Prints warnings to standard error. */
 tensel_environment command_environment(void);
 
-/* For --to saved-model: says so if -o is absent, or names standard output. */
-bool names_folder(const char *path);
+/* `path` may be NULL. */
+bool has_extension(const char *path, const char *extension);
+/* By --to, or else by the name of the output. Reports wrong usage and returns false. */
+bool choose_format(const Options *options, tensel_format *format);
 
 /* Text on its way to a file that is written whole or not at all. NULL and "-" are standard output. */
 typedef struct {

@@ -81,10 +81,7 @@ static bool store(const Option *option, const char *value, void *field)
     case THREADS: return is_number && store_integer(number, 1, TENSEL_MAX_THREADS, field);
     case COUNT: return is_number && store_integer(number, 1, INT_MAX, field);
     case INDEX: return is_number && store_integer(number, 0, INT_MAX, field);
-    case FORMAT:
-        *(tensel_convert_format *)field =
-            strcmp(value, "stablehlo") == 0 ? TENSEL_CONVERT_STABLEHLO : TENSEL_CONVERT_SAVED_MODEL;
-        return store_choice(option->value, value, &(unsigned){0});
+    case WORD: *(const char **)field = value; return store_choice(option->value, value, &(unsigned){0});
     case CHOICE: return store_choice(option->value, value, field);
     }
     return false;

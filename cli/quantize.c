@@ -1,6 +1,4 @@
 /* tensel quantize */
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "job.h"
@@ -52,12 +50,9 @@ static void show_start_of_report(void *user, const char *text, size_t size)
         fprintf(user, "and %d more, which --report FILE lists\n", lines - SHOWN_LINES);
 }
 
-static bool write_model(Job *job, tensel_quantize_options quantize)
+static bool write_model(const Job *job, tensel_quantize_options quantize)
 {
     const Options *options = job->options;
-    if (options->archives.count + options->inputs.count + options->shapes.count > 0 &&
-        !job_gather_inputs(job, MAKE_UP_ZEROS))
-        return false;
     Destination model, report = {0};
     if (!destination_open(&model, quantize.folder ? NULL : options->output))
         return false;
@@ -65,8 +60,7 @@ static bool write_model(Job *job, tensel_quantize_options quantize)
         return destination_close(&model, false);
     if (options->report || !options->quiet)
         quantize.report = options->report ? stream_sink(report.stream) : (tensel_sink){show_start_of_report, stdout};
-    tensel_error *error = tensel_quantize(job->model, job->inputs ? tensel_arrays_list(job->inputs).at : NULL,
-                                          &quantize, stream_sink(model.stream));
+    tensel_error *error = tensel_quantize(job->model, job_inputs(job), &quantize, stream_sink(model.stream));
     if (quantize.progress.update)
         show_progress(NULL, "", 0, 0);
     return destination_close(&report, destination_close(&model, succeeded(error)));
@@ -74,20 +68,13 @@ static bool write_model(Job *job, tensel_quantize_options quantize)
 
 int quantize_command(const Options *options)
 {
-    const char *extension = options->output ? strrchr(options->output, '.') : NULL;
-    bool is_folder = options->convert.format == TENSEL_CONVERT_SAVED_MODEL;
-    if (is_folder && !names_folder(options->output))
-        return EXIT_USAGE;
-    if (!is_folder && (!extension || (strcmp(extension, ".tflite") != 0 && strcmp(extension, ".mlir") != 0))) {
-        fail("give the file to write, as in -o model.tflite or -o model.mlir");
-        return EXIT_USAGE;
-    }
-    SampleFiles samples = {options->calibration};
     tensel_quantize_options quantize = options->quantize;
-    quantize.folder = is_folder ? options->output : NULL;
-    quantize.format = is_folder                         ? TENSEL_QUANTIZE_TO_SAVED_MODEL
-                      : strcmp(extension, ".mlir") == 0 ? TENSEL_QUANTIZE_TO_MLIR
-                                                        : TENSEL_QUANTIZE_TO_TFLITE;
+    if (!choose_format(options, &quantize.format))
+        return EXIT_USAGE;
+    if (quantize.format == TENSEL_FORMAT_MLIR && !has_extension(options->output, ".mlir"))
+        return wrong_usage("give the file to write, as in -o model.tflite or -o model.mlir");
+    SampleFiles samples = {options->calibration};
+    quantize.folder = quantize.format == TENSEL_FORMAT_SAVED_MODEL ? options->output : NULL;
     quantize.samples = (tensel_samples){samples.files.count ? next_samples : NULL, &samples};
     quantize.ranges = quantize.percentile != 0 ? TENSEL_RANGES_PERCENTILE : quantize.ranges;
     quantize.keep_float = options->keep_float.at;
@@ -96,7 +83,7 @@ int quantize_command(const Options *options)
     quantize.progress.update = !options->quiet && isatty(STDERR_FILENO) ? show_progress : NULL;
 
     Job job = {options};
-    bool success = job_load(&job) && write_model(&job, quantize);
+    bool success = job_load(&job) && job_gather_shapes(&job, false) && write_model(&job, quantize);
     tensel_arrays_free(samples.arrays);
     return job_finish(&job, success);
 }

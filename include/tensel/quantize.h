@@ -1,7 +1,7 @@
 /* Making a model smaller and faster by storing its numbers in fewer bits. */
 #pragma once
 
-#include "tensel/model.h"
+#include "tensel/convert.h"
 
 typedef enum {
     TENSEL_QUANTIZE_INT8,        /* weights by channel, and activations; needs samples or ranges from training */
@@ -10,12 +10,6 @@ typedef enum {
     TENSEL_QUANTIZE_WEIGHT_INT4,
     TENSEL_QUANTIZE_FLOAT16,
 } tensel_quantize_mode;
-
-typedef enum {
-    TENSEL_QUANTIZE_TO_TFLITE,
-    TENSEL_QUANTIZE_TO_MLIR,
-    TENSEL_QUANTIZE_TO_SAVED_MODEL
-} tensel_quantize_format;
 
 /* How the range of an activation follows from the values that it takes. */
 typedef enum {
@@ -51,7 +45,8 @@ typedef struct {
 
 typedef struct {
     tensel_quantize_mode mode;
-    tensel_quantize_format format;
+    tensel_format format;
+    const char *folder;     /* as in tensel_convert_options */
     tensel_samples samples; /* the other modes use them, if given, to round weights better and for the report */
     tensel_range_method ranges;
     double percentile;   /* the share of the values that a range covers; 0 means 99.99 */
@@ -64,7 +59,6 @@ typedef struct {
     tensel_progress progress;
     /* Sizes before and after and, given samples, each layer's signal-to-noise ratio. It costs up to 64 more runs. */
     tensel_sink report;
-    const char *folder; /* for a SavedModel, as in tensel_convert_options; the output is then not used */
     TENSEL_RESERVED;
 } tensel_quantize_options;
 

@@ -24,9 +24,9 @@ static PyObject *model_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
     const char *name;
     PyObject *source, *fetches, *platform, *workspaces;
     tensel_load_options options = {.environment.warnings = {send_warning}};
-    int platform_index, engine, fold, threads;
-    if (!PyArg_ParseTuple(arguments, "yOzO!OipiO!", &name, &source, &options.entry, &PyTuple_Type, &fetches, &platform,
-                          &engine, &fold, &threads, &PyList_Type, &workspaces) ||
+    int platform_index, per_replica, engine, fold, threads;
+    if (!PyArg_ParseTuple(arguments, "yOzO!OpipiO!", &name, &source, &options.entry, &PyTuple_Type, &fetches, &platform,
+                          &per_replica, &engine, &fold, &threads, &PyList_Type, &workspaces) ||
         (platform != Py_None && !PyArg_Parse(platform, "i", &platform_index)))
         return NULL;
     Model *self = (Model *)PyType_GenericAlloc(type, 0);
@@ -43,6 +43,7 @@ static PyObject *model_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
     const char **names = self->state_lock ? strings_of(fetches) : NULL;
     options.fetches = names;
     options.fetch_count = (int)PyTuple_Size(fetches);
+    options.per_replica = per_replica;
     options.platform_index = platform == Py_None ? NULL : &platform_index;
     if (!names || !load(self, name, &options))
         Py_CLEAR(self);

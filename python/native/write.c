@@ -16,16 +16,17 @@ static PyObject *finish(tensel_error *error, tensel_tensor *inputs)
 PyObject *model_convert(PyObject *object, PyObject *arguments)
 {
     Model *self = (Model *)object;
+    tensel_convert_options options = {0};
     PyObject *shapes, *write;
-    int format, explicit_state, locations, all_entries;
+    int to_stablehlo, explicit_state, locations;
     tensel_tensor *inputs;
-    if (!PyArg_ParseTuple(arguments, "OOippp", &shapes, &write, &format, &explicit_state, &locations, &all_entries) ||
+    if (!PyArg_ParseTuple(arguments, "OOiypppzz", &shapes, &write, &options.format, &options.folder, &to_stablehlo,
+                          &explicit_state, &locations, &options.target_version, &options.devices) ||
         !optional_inputs(self, shapes, &inputs))
         return NULL;
-    tensel_convert_options options = {.format = (tensel_convert_format)format,
-                                      .explicit_state = explicit_state,
-                                      .print_locations = locations,
-                                      .all_entries = all_entries};
+    options.to_stablehlo = to_stablehlo;
+    options.explicit_state = explicit_state;
+    options.print_locations = locations;
     tensel_error *error;
     WITHOUT_GIL(error = tensel_convert(self->model, inputs, &options, function_sink(write)));
     return finish(error, inputs);
@@ -97,9 +98,10 @@ PyObject *model_quantize(PyObject *object, PyObject *arguments)
     tensel_quantize_options options = {.threads = self->threads};
     PyObject *shapes, *write, *keep_float, *progress, *report;
     tensel_tensor *inputs;
-    if (!PyArg_ParseTuple(arguments, "OOiiOidiiiO!OO", &shapes, &write, &options.format, &options.mode,
-                          &samples.iterator, &options.ranges, &options.percentile, &options.activation_bits,
-                          &options.input_type, &options.output_type, &PyTuple_Type, &keep_float, &progress, &report) ||
+    if (!PyArg_ParseTuple(arguments, "OOiyiOidiiiO!OO", &shapes, &write, &options.format, &options.folder,
+                          &options.mode, &samples.iterator, &options.ranges, &options.percentile,
+                          &options.activation_bits, &options.input_type, &options.output_type, &PyTuple_Type,
+                          &keep_float, &progress, &report) ||
         !optional_inputs(self, shapes, &inputs))
         return NULL;
     const char **layers = strings_of(keep_float);

@@ -157,6 +157,7 @@ def load(
     entry: str | None = None,
     fetches: Sequence[str] = (),
     platform_index: int | None = None,
+    per_replica: bool = False,
     threads: int = 0,
     engine: Literal["native", "reference"] = "native",
     fold: bool = True,
@@ -167,6 +168,7 @@ def load(
         entry: The function or signature to run; by default "main", "serving_default" or the only one.
         fetches: A GraphDef's outputs, each "node" or "node:1".
         platform_index: For an export for several platforms, the CPU's place in their list.
+        per_replica: For a module of several replicas, gives inputs and outputs a first axis with an entry for each.
         threads: For each call, counting the caller; 0 means the cores that the process may use.
         engine: "reference" is a plain, slow evaluator.
         fold: Whether computations on constants are done while compiling.
@@ -178,6 +180,7 @@ def load(
         entry,
         (fetches,) if isinstance(fetches, str) else tuple(fetches),
         platform_index,
+        per_replica,
         choose("engine", engine, ("native", "reference")),
         fold,
         threads,

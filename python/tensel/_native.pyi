@@ -21,6 +21,7 @@ class Model:
         entry: str | None,
         fetches: tuple[str, ...],
         platform_index: int | None,
+        per_replica: bool,
         engine: int,
         fold: bool,
         threads: int,
@@ -35,7 +36,17 @@ class Model:
     def _write_state(self, values: dict[bytes, bytes], /) -> None: ...
     def _inspect(self, shapes: _Arrays | None, write: _Sink, /) -> None: ...
     def _convert(
-        self, shapes: _Arrays | None, write: _Sink, to: int, explicit_state: bool, locations: bool, all_entries: bool, /
+        self,
+        shapes: _Arrays | None,
+        write: _Sink,
+        format: int,
+        folder: bytes,
+        to_stablehlo: bool,
+        explicit_state: bool,
+        locations: bool,
+        target_version: str | None,
+        devices: str | None,
+        /,
     ) -> None: ...
     def _export_c(
         self, shapes: _Arrays | None, prefix: str, source: _Sink, header: _Sink, weights: _Sink | None, /
@@ -44,7 +55,8 @@ class Model:
         self,
         shapes: _Arrays | None,
         write: _Sink,
-        to: int,
+        format: int,
+        folder: bytes,
         mode: int,
         samples: Iterator[_Arrays] | None,
         ranges: int,

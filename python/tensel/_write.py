@@ -13,14 +13,25 @@ from tensel._model import Model, Source, load
 Output = str | os.PathLike[str] | None
 BorderType = Literal["float", "int8", "uint8", "int16"]
 BORDER_TYPES = ("float", "int8", "uint8", "int16")
+FORMATS = ("mlir", "bytecode", "tflite", "saved-model")
+EXTENSIONS = {".mlirbc": "bytecode", ".tflite": "tflite"}
 
 
 def _loaded(model: Model | Source) -> Model:
     return model if isinstance(model, Model) else load(model)
 
 
-def _format_of(output: Output, default: str) -> str:
-    return default if output is None else "tflite" if Path(output).suffix == ".tflite" else "mlir"
+def _format_of(output: Output) -> str:
+    return "mlir" if output is None else EXTENSIONS.get(Path(output).suffix, "mlir")
+
+
+def _destination(form: str, output: Output) -> tuple[bytes, Output]:
+    """The folder that the library writes, and the file that we do."""
+    if form != "saved-model":
+        return b"", output
+    if output is None:
+        raise ValueError("a SavedModel is a folder; give it as `output`")
+    return os.fsencode(output), None
 
 
 def _deliver(pieces: list[bytes], output: Output) -> bytes:
@@ -34,25 +45,41 @@ def convert(
     model: Model | Source,
     output: Output = None,
     *,
-    to: Literal["mlir", "stablehlo", "tflite"] | None = None,
+    to: Literal["mlir", "bytecode", "stablehlo", "tflite", "saved-model"] | None = None,
     shapes: Shapes | None = None,
     explicit_state: bool = False,
     locations: bool = False,
-    all_entries: bool = False,
+    target_version: str | None = None,
+    devices: Sequence[str] = (),
 ) -> bytes:
     """Returns the model in another format, and writes that to `output` if given; a failure leaves the file as it was.
 
+    A .tflite file or a SavedModel gets the model's other signatures too, unless it was loaded with an `entry`.
+
     Args:
-        to: "mlir" is text in the model's own dialect, and "stablehlo" is text that XLA compiles. By default "tflite" if
-            `output` ends so, else "mlir".
+        to: "mlir" is text in the model's own dialect, and "bytecode" is a portable artifact. "stablehlo" is text that
+            XLA compiles, or bytecode if `output` ends in .mlirbc. "saved-model" writes the folder `output`, and returns
+            no bytes. By default .tflite and .mlirbc mean their formats, and all else "mlir".
         shapes: Of the inputs that the model leaves open, by name or by position.
         explicit_state: For StableHLO, makes the variables that the model writes inputs and outputs.
         locations: Whether text keeps the source locations.
-        all_entries: For .tflite, also writes the model's other signatures.
+        target_version: Of StableHLO in bytecode or a SavedModel, such as "1.8.0"; by default the oldest that fits.
+        devices: "gpu", "cpu" or both, to split a .tflite file between them.
     """
+    form = _format_of(output) if to is None or to == "stablehlo" else to
+    folder, output = _destination(form, output)
     model, pieces = _loaded(model), list[bytes]()
-    format_number = choose("to", to or _format_of(output, "mlir"), ("mlir", "stablehlo", "tflite"))
-    model._convert(model._stand_ins(shapes), pieces.append, format_number, explicit_state, locations, all_entries)
+    model._convert(
+        model._stand_ins(shapes),
+        pieces.append,
+        choose("to", form, (*FORMATS, "stablehlo")),
+        folder,
+        to == "stablehlo",
+        explicit_state,
+        locations,
+        target_version,
+        (devices if isinstance(devices, str) else ",".join(devices)) or None,
+    )
     return _deliver(pieces, output)
 
 
@@ -98,7 +125,7 @@ def quantize(
     *,
     mode: Literal["int8", "dynamic", "weight-int8", "weight-int4", "float16"] = "int8",
     samples: Iterable[Any] | None = None,
-    to: Literal["tflite", "mlir"] | None = None,
+    to: Literal["mlir", "bytecode", "tflite", "saved-model"] | None = None,
     shapes: Shapes | None = None,
     ranges: Literal["least-error", "min-max", "percentile"] = "least-error",
     percentile: float | None = None,
@@ -114,17 +141,20 @@ def quantize(
     Args:
         samples: Inputs like those that the model will meet, gone through once. Each is an array, a tuple or list of
             arrays, or a mapping of names to arrays; it may lack a batch axis of 1, or be a stack along the first axis.
-        to: By default "tflite", unless `output` ends otherwise.
+        to: As for `convert`, but "tflite" where there is no `output`.
         shapes: Of the inputs that the model leaves open; by default the first sample's, with a batch size of 1.
         keep_float: Parts of the names of layers to leave alone.
         progress: Is told the stage, and how much of how much is done.
         report: Is given a table of sizes and of each layer's error, as in `report=print`.
     """
+    form = to or ("tflite" if output is None else _format_of(output))
+    folder, output = _destination(form, output)
     model, pieces, report_pieces = _loaded(model), list[bytes](), list[bytes]()
     model._quantize(
         model._stand_ins(shapes),
         pieces.append,
-        choose("to", to or _format_of(output, "tflite"), ("tflite", "mlir")),
+        choose("to", form, FORMATS),
+        folder,
         choose("mode", mode, ("int8", "dynamic", "weight-int8", "weight-int4", "float16")),
         None if samples is None else _arranged(model, samples),
         choose("ranges", ranges, ("least-error", "min-max", "percentile")),

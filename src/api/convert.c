@@ -1,6 +1,4 @@
 /* Writing a model in another form. */
-#include "tensel/convert.h"
-
 #include "api/convert.h"
 #include "api/entry.h"
 #include "format/bytecode/bytecode.h"
@@ -51,8 +49,7 @@ static Status make_tflite(Arena *scratch, const ConvertRequest *request)
     Exports exports = {0};
     PUSH(scratch, exports, {0});
     TRY(export_entry(request->model, scratch, request->inputs, exports.at));
-    if (request->options.all_entries)
-        TRY(export_other_entries(request->model, scratch, request->inputs, &exports));
+    TRY(export_other_entries(request->model, scratch, request->inputs, &exports));
     TfliteOptions options = {.devices = request->options.devices};
     return write_tflite(request->model, scratch, exports.at, exports.count, options, request->output);
 }
@@ -68,57 +65,77 @@ static Op *without_executor(Context *cx, Arena *scratch, tensel_model *model)
     return model->module;
 }
 
-static Status choose_version(Context *cx, const ConvertRequest *request, int *minor)
+static Status choose_version(Context *cx, const char *version, int *minor)
 {
     *minor = OLDEST_THAT_FITS;
-    return request->options.target_version ? parse_stablehlo_version(cx, request->options.target_version, minor)
-                                           : STATUS_OK;
+    return version ? parse_stablehlo_version(cx, version, minor) : STATUS_OK;
 }
 
 static Status make_saved_model(Context *cx, Arena *scratch, const ConvertRequest *request)
 {
-    SavedModelOptions options = {request->options.folder, .all_entries = request->options.all_entries};
-    TRY(choose_version(cx, request, &options.minor));
+    SavedModelOptions options = {request->options.folder};
+    TRY(choose_version(cx, request->options.target_version, &options.minor));
     return write_saved_model(request->model, scratch, request->inputs, &options);
 }
 
-/* A portable artifact has no CHLO. */
-static Status write_bytecode(Context *cx, Arena *scratch, const ConvertRequest *request, const Op *module, Text *bytes)
+Status write_mlir(Context *cx, Arena *scratch, const Op *module, const tensel_convert_options *options,
+                  tensel_sink output)
 {
-    int minor;
-    TRY(choose_version(cx, request, &minor));
-    Op *copy = op_clone(cx, module, scratch, &(Map){0});
-    TRY(legalize_chlo(cx, copy, ""));
-    return bytecode_write(cx, copy, minor, bytes);
+    Text text = {.arena = scratch};
+    if (options->format == TENSEL_FORMAT_BYTECODE) {
+        int minor;
+        TRY(choose_version(cx, options->target_version, &minor));
+        Op *copy = op_clone(cx, module, scratch, &(Map){0});
+        TRY(legalize_chlo(cx, copy, "")); /* which a portable artifact lacks */
+        TRY(bytecode_write(cx, copy, minor, &text));
+    } else {
+        mlir_print(cx, module, &(PrintOptions){.locations = options->print_locations}, &text);
+    }
+    sink_write(output, &text);
+    return STATUS_OK;
+}
+
+static Status make_mlir(Context *cx, Arena *scratch, const ConvertRequest *request)
+{
+    tensel_model *model = request->model;
+    Op *module = model->module;
+    if (!request->options.to_stablehlo && request->inputs && first_without_size(model->inputs))
+        diagnose(cx, SEVERITY_WARNING, NULL, "the model's shapes stay open; --to stablehlo fixes them");
+    if (request->options.to_stablehlo)
+        TRY(make_stablehlo(cx, scratch, request, &module));
+    else if (model->is_from_tensorflow)
+        module = without_executor(cx, scratch, model);
+    return write_mlir(cx, scratch, module, &request->options, request->output);
+}
+
+static const char *fault_of(const tensel_convert_options *options)
+{
+    tensel_format format = options->format;
+    if ((unsigned)format > TENSEL_FORMAT_SAVED_MODEL)
+        return "the format is not in its enumeration";
+    if (options->to_stablehlo && format != TENSEL_FORMAT_MLIR && format != TENSEL_FORMAT_BYTECODE)
+        return "only text and bytecode can hold a model as StableHLO alone";
+    if (options->explicit_state && !options->to_stablehlo)
+        return "state can only be made explicit in StableHLO; give --to stablehlo";
+    if (options->target_version && format != TENSEL_FORMAT_BYTECODE && format != TENSEL_FORMAT_SAVED_MODEL)
+        return "only bytecode and a SavedModel have a target version";
+    if (options->devices && format != TENSEL_FORMAT_TFLITE)
+        return "only a .tflite file can be split between devices";
+    return NULL;
 }
 
 static Status convert(Context *cx, Arena *scratch, void *argument)
 {
     const ConvertRequest *request = argument;
+    const char *fault = fault_of(&request->options);
+    if (fault)
+        return error_at(cx, NULL, "%s", fault);
     TRY(model_check_whole(request->model));
-    Op *module = request->model->module;
-    if (request->options.format == TENSEL_CONVERT_TFLITE && !request->options.explicit_state)
-        return make_tflite(scratch, request);
-    if (request->options.devices && request->options.format != TENSEL_CONVERT_TFLITE)
-        return error_at(cx, NULL, "only a .tflite file can be split between devices");
-    if (request->options.format == TENSEL_CONVERT_SAVED_MODEL && !request->options.explicit_state)
-        return make_saved_model(cx, scratch, request);
-    if (request->options.format == TENSEL_CONVERT_STABLEHLO)
-        TRY(make_stablehlo(cx, scratch, request, &module));
-    else if (request->options.explicit_state)
-        return error_at(cx, NULL, "state can only be made explicit in StableHLO; give --to stablehlo");
-    else if (request->inputs && first_without_size(request->model->inputs))
-        diagnose(cx, SEVERITY_WARNING, NULL, "the model's shapes stay open; --to stablehlo fixes them");
-    if (module == request->model->module && request->model->is_from_tensorflow)
-        module = without_executor(cx, scratch, request->model);
-
-    Text text = {.arena = scratch};
-    if (request->options.bytecode)
-        TRY(write_bytecode(cx, scratch, request, module, &text));
-    else
-        mlir_print(cx, module, &(PrintOptions){.locations = request->options.print_locations}, &text);
-    sink_write(request->output, &text);
-    return STATUS_OK;
+    switch (request->options.format) {
+    case TENSEL_FORMAT_TFLITE: return make_tflite(scratch, request);
+    case TENSEL_FORMAT_SAVED_MODEL: return make_saved_model(cx, scratch, request);
+    default: return make_mlir(cx, scratch, request);
+    }
 }
 
 tensel_error *tensel_convert(tensel_model *model, const tensel_tensor *inputs, const tensel_convert_options *options,

@@ -3,6 +3,11 @@
 #pragma once
 
 #include "api/model.h"
+#include "tensel/convert.h"
+
+/* As text or bytecode. */
+Status write_mlir(Context *cx, Arena *scratch, const Op *module, const tensel_convert_options *options,
+                  tensel_sink output);
 
 /* An entry as it was read. */
 typedef struct {
@@ -15,8 +20,9 @@ typedef struct {
 typedef VECTOR(ModelEntry) ModelEntries;
 
 const char *entry_key(const Op *function);
-/* Those beside the model's own, which was given `inputs`. Open sizes are taken from its input of the same name, and an
- * open batch size from its first input. Entries whose shapes stay open, or that cannot be read, are left out. */
+/* Those beside the model's own, which was given `inputs`; none if that was named. Open sizes are taken from its input
+ * of the same name, and an open batch size from its first input. Entries whose shapes stay open, or that cannot be
+ * read, are left out. */
 Status find_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs,
                           ModelEntries *entries);
 /* Turns the diagnostics from number `first` on into one warning, unless the call was cancelled. */
@@ -54,8 +60,7 @@ Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exp
 
 typedef struct {
     const char *folder;
-    int minor; /* as for bytecode_write */
-    bool all_entries;
+    int minor;            /* as for bytecode_write */
     size_t written_bytes; /* is set */
 } SavedModelOptions;
 

@@ -91,6 +91,8 @@ static Status try_entry(const Collector *collector, const char *name)
 
 Status find_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs, ModelEntries *entries)
 {
+    if (model->is_entry_named)
+        return STATUS_OK;
     Collector collector = {model, scratch, inputs, entries};
     if (!model->folder) {
         FOR_EACH_OP (op, op_body(model->module, 0))

@@ -169,8 +169,7 @@ Status write_saved_model(const tensel_model *model, Arena *scratch, const tensel
     TRY(make_signature(&exporter, &own, exporter.signatures.at));
 
     ModelEntries others = {0};
-    if (options->all_entries)
-        TRY(find_other_entries(model, scratch, inputs, &others));
+    TRY(find_other_entries(model, scratch, inputs, &others));
     for (int i = 0; i < others.count; i++) {
         int reported = cx->diagnostics.count;
         if (add_other_signature(&exporter, &others.at[i]) != STATUS_OK)

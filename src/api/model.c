@@ -34,6 +34,7 @@ static Status load(Context *cx, Arena *scratch, void *argument)
     ParseOptions options = {.file = request->name, .allow_unregistered_dialects = true};
     TRY(load_module(cx, &request->source, &options, &model->module));
     model->folder = request->source.folder ? intern(cx, request->source.folder) : NULL;
+    model->is_entry_named = request->source.entry != NULL;
     model->is_from_tensorflow = is_tensorflow_source(&request->source);
 
     Op *function;

@@ -23,6 +23,7 @@ struct tensel_model {
     TensorList inputs, outputs;
     Map donated; /* has the names of such inputs */
     VECTOR(tensel_program *) programs;
+    bool is_entry_named;     /* by the caller, who then has no use for the others */
     bool is_from_tensorflow; /* from its own formats, not from MLIR */
     bool warned_of_processor;
 };

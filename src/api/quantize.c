@@ -3,7 +3,6 @@
 
 #include "api/entry.h"
 #include "format/bytecode/bytecode.h"
-#include "format/mlir/text.h"
 #include "ir/verify.h"
 #include "pass/pass.h"
 #include "pass/quantize/calibration.h"
@@ -13,8 +12,7 @@
 static const char *fault_of(const tensel_quantize_options *options, int bits)
 {
     bool has_borders = options->input_type != TENSEL_BORDER_FLOAT || options->output_type != TENSEL_BORDER_FLOAT;
-    if ((unsigned)options->mode > TENSEL_QUANTIZE_FLOAT16 ||
-        (unsigned)options->format > TENSEL_QUANTIZE_TO_SAVED_MODEL ||
+    if ((unsigned)options->mode > TENSEL_QUANTIZE_FLOAT16 || (unsigned)options->format > TENSEL_FORMAT_SAVED_MODEL ||
         (unsigned)options->ranges > TENSEL_RANGES_PERCENTILE || (unsigned)options->input_type > TENSEL_BORDER_INT16 ||
         (unsigned)options->output_type > TENSEL_BORDER_INT16)
         return "an option for quantizing has a value that is not in its enumeration";
@@ -89,7 +87,7 @@ static Status calibrate(QuantizeRequest *request, Quantizer *quantizer)
     return STATUS_OK;
 }
 
-static Status write_mlir(const QuantizeRequest *request, Arena *scratch, tensel_sink output)
+static Status write_as_stablehlo(const QuantizeRequest *request, Arena *scratch, tensel_sink output)
 {
     Context *cx = request->model->owner.cx;
     const Export *export = &request->export;
@@ -99,10 +97,7 @@ static Status write_mlir(const QuantizeRequest *request, Arena *scratch, tensel_
     name_entry(cx, export->function, export->inputs, export->outputs);
     label_state(cx, export->function, export->state);
     TRY(verify(cx, export->module));
-    Text text = {.arena = scratch};
-    mlir_print(cx, export->module, &(PrintOptions){0}, &text);
-    sink_write(output, &text);
-    return STATUS_OK;
+    return write_mlir(cx, scratch, export->module, &(tensel_convert_options){request->options.format}, output);
 }
 
 typedef struct {
@@ -120,7 +115,7 @@ static void count_and_write(void *user, const char *bytes, size_t size)
 
 static Status write_in_format(const QuantizeRequest *request, Arena *scratch, size_t *size)
 {
-    if (request->options.format == TENSEL_QUANTIZE_TO_SAVED_MODEL) {
+    if (request->options.format == TENSEL_FORMAT_SAVED_MODEL) {
         SavedModelOptions options = {request->options.folder, OLDEST_THAT_FITS};
         TRY(fuse_quantization(request->model->owner.cx, request->export.function));
         TRY(write_saved_export(request->model, scratch, &request->export, &options));
@@ -130,8 +125,8 @@ static Status write_in_format(const QuantizeRequest *request, Arena *scratch, si
     CountingSink counter = {request->output};
     tensel_sink output = {count_and_write, &counter};
     TfliteOptions options = {.hybrid = request->options.mode == TENSEL_QUANTIZE_DYNAMIC};
-    TRY(request->options.format == TENSEL_QUANTIZE_TO_MLIR
-            ? write_mlir(request, scratch, output)
+    TRY(request->options.format != TENSEL_FORMAT_TFLITE
+            ? write_as_stablehlo(request, scratch, output)
             : write_tflite(request->model, scratch, &request->export, 1, options, output));
     *size = counter.size;
     return STATUS_OK;

@@ -164,17 +164,17 @@ static tensel_error *convert(Session *session, tensel_convert_options options)
 
 static tensel_error *write_text(Session *session)
 {
-    return convert(session, (tensel_convert_options){TENSEL_CONVERT_MLIR, .print_locations = true});
+    return convert(session, (tensel_convert_options){TENSEL_FORMAT_MLIR, .print_locations = true});
 }
 
 static tensel_error *write_bytecode(Session *session)
 {
-    return convert(session, (tensel_convert_options){TENSEL_CONVERT_STABLEHLO, .bytecode = true});
+    return convert(session, (tensel_convert_options){TENSEL_FORMAT_BYTECODE, .to_stablehlo = true});
 }
 
 static tensel_error *write_tflite(Session *session)
 {
-    return convert(session, (tensel_convert_options){TENSEL_CONVERT_TFLITE, .devices = "gpu,cpu"});
+    return convert(session, (tensel_convert_options){TENSEL_FORMAT_TFLITE, .devices = "gpu,cpu"});
 }
 
 static tensel_error *write_c(Session *session)

@@ -34,7 +34,7 @@ static bool give_samples(void *arrays, tensel_tensors *tensors)
 static void write_everything(tensel_sink sink)
 {
     tensel_model *model = model_from_text(GRAPH, NULL);
-    assert_success(tensel_convert(model, NULL, &(tensel_convert_options){TENSEL_CONVERT_STABLEHLO}, sink));
+    assert_success(tensel_convert(model, NULL, &(tensel_convert_options){.to_stablehlo = true}, sink));
     tensel_model_free(model);
 
     assert_success(tensel_model_load(LAYERS, NULL, &model));
@@ -42,10 +42,10 @@ static void write_everything(tensel_sink sink)
     assert_success(tensel_arrays_new(NULL, &arrays));
     assert_success(tensel_arrays_add_random(arrays, tensel_model_inputs(model).at[0], 1));
     assert_success(tensel_arrays_describe(arrays, sink));
-    assert_success(tensel_convert(model, NULL, &(tensel_convert_options){TENSEL_CONVERT_MLIR}, sink));
+    assert_success(tensel_convert(model, NULL, &(tensel_convert_options){TENSEL_FORMAT_MLIR}, sink));
     assert_success(tensel_inspect(model, NULL, NULL, TENSEL_INSPECT_JSON, sink));
     assert_success(tensel_export_c(model, NULL, &(tensel_export_options){"digit"}, &(tensel_export_sinks){sink, sink}));
-    tensel_quantize_options options = {.format = TENSEL_QUANTIZE_TO_MLIR,
+    tensel_quantize_options options = {.format = TENSEL_FORMAT_MLIR,
                                        .samples = {give_samples, &(tensel_arrays *){arrays}},
                                        .threads = 1,
                                        .report = sink};

@@ -90,6 +90,15 @@ static void wrong_requests_are_errors_that_outlive_the_model(void **state)
     assert_error(error, "'x' is a tensor<i8>");
 }
 
+static void a_constant_needs_data(void **state)
+{
+    (void)state;
+    tensel_model *model = model_from_text(SQUARE, NULL);
+    assert_error(tensel_model_set_constant(model, (tensel_tensor){"x", INPUT.type}), "has no data");
+    assert_int_equal(tensel_model_inputs(model).count, 1);
+    tensel_model_free(model);
+}
+
 static void a_run_allocates_nothing(void **state)
 {
     (void)state;
@@ -220,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_are_cached_by_shape_and_options),
         cmocka_unit_test(wrong_requests_are_errors_that_outlive_the_model),
+        cmocka_unit_test(a_constant_needs_data),
         cmocka_unit_test(a_run_allocates_nothing),
         cmocka_unit_test(printing_leaves_nothing_behind),
         cmocka_unit_test(any_allocation_may_fail),

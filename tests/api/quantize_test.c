@@ -50,7 +50,7 @@ static void quantize_for(Caller *caller, const char *message)
 {
     tensel_model *model;
     assert_null(tensel_model_load_bytes("model", MODEL, sizeof MODEL - 1, NULL, &model));
-    tensel_quantize_options options = {.format = TENSEL_QUANTIZE_TO_MLIR,
+    tensel_quantize_options options = {.format = TENSEL_FORMAT_MLIR,
                                        .samples = {next_sample, caller},
                                        .ranges = TENSEL_RANGES_MIN_MAX,
                                        .progress = {update, caller}};

@@ -83,6 +83,20 @@ def test_standard_input(tensel):
     assert tensel("opt", input="oops", status=1).stderr.startswith("<stdin>:1:")
 
 
+COUNT_TO = """
+func.func @main(%size: tensor<1xi32> loc("size")) -> tensor<?xi32> {
+  %0 = stablehlo.dynamic_iota %size, dim = 0 : (tensor<1xi32>) -> tensor<?xi32>
+  return %0 : tensor<?xi32>
+}"""
+
+
+@pytest.mark.parametrize("checks", [[], ["--verify", "--check-nan"]])
+def test_an_input_that_decides_a_shape_is_folded(tensel, checks):
+    np.save("size.npy", np.int32([3]))
+    done = tensel("run", "-", "--input", "size.npy", *checks, input=COUNT_TO)
+    assert (done.stdout, done.stderr) == ("result0: tensor<3xi32> = [0, 1, 2]\n", "")
+
+
 def test_choosing_the_entry(tensel, model):
     assert tensel("run", model(constant("only", 1))).stdout.endswith("= 1\n")
     assert tensel("run", model(constant("other", 1) + constant("main", 2))).stdout.endswith("= 2\n")

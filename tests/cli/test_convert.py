@@ -99,6 +99,6 @@ def test_an_input_becomes_a_constant(tensel, model):
 def test_a_constant_must_fit_an_input(tensel, model):
     np.save("w.npy", np.int32([3, 5]))
     words = ("convert", model(SCALED), "-o", "out.mlir", "--constant")
-    assert "give --to stablehlo" in tensel(*words, "w=w.npy", status=1).stderr
+    assert "give --to stablehlo" in tensel(*words, "w=w.npy", status=2).stderr
     assert "names no input" in tensel(*words, "v=w.npy", "--to", "stablehlo", status=1).stderr
     assert "expected tensor<?xf32>" in tensel(*words, "w=w.npy", "--to", "stablehlo", status=1).stderr

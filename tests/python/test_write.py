@@ -34,14 +34,38 @@ SHAPES = {"images": (10, 8, 8)}
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("a.mlir", {}), ("a.mlir", {"to": "stablehlo", "shapes": SHAPES}), ("a.tflite", {"shapes": SHAPES})],
+    [
+        ("a.mlir", {}),
+        ("a.mlir", {"to": "stablehlo", "shapes": SHAPES}),
+        ("a.mlirbc", {"to": "stablehlo", "shapes": SHAPES, "target_version": "1.8.0"}),
+        ("a.tflite", {"shapes": SHAPES, "devices": ["cpu"]}),
+    ],
 )
 def test_a_converted_model_gives_the_same_answers(digits, images, tmp_path, name, options):
     contents = tensel.convert(digits, tmp_path / name, **options)
     assert (tmp_path / name).read_bytes() == contents
     assert (contents[4:8] == b"TFL3") == name.endswith("tflite")
+    assert (b"StableHLO_v1.8.0" in contents[:32]) == name.endswith("mlirbc")
+    assert (b"tensel.devices" in contents) == ("devices" in options)
     for got, want in zip(tensel.load(contents)(images), digits(images), strict=True):
         np.testing.assert_allclose(got, want, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "to"), [("a", "saved-model"), ("a.mlirbc", None)])
+def test_both_writers_know_each_format(digits, images, tmp_path, name, to):
+    for write, options in ((tensel.convert, {}), (tensel.quantize, {"mode": "weight-int8"})):
+        contents = write(digits, tmp_path / name, to=to, shapes=SHAPES, **options)
+        assert (tmp_path / name / "saved_model.pb").exists() if to else contents.startswith(b"ML\xefR")
+        assert tensel.load(tmp_path / name)(images)["result0"].tolist() == list(range(10))
+
+
+def test_options_that_do_not_fit_the_format_are_refused(digits, tmp_path):
+    with pytest.raises(ValueError, match="folder"):
+        tensel.convert(digits, to="saved-model")
+    with pytest.raises(tensel.Error, match="target version"):
+        tensel.convert(digits, target_version="1.8.0")
+    with pytest.raises(tensel.Error, match="only text and bytecode"):
+        tensel.convert(digits, tmp_path / "a.tflite", to="stablehlo")
 
 
 def test_a_failure_leaves_the_file_alone(digits, tmp_path):
