@@ -13,7 +13,7 @@ set_property(SOURCE src/api/owner.c APPEND PROPERTY COMPILE_DEFINITIONS TENSEL_V
 # A release is compiled for size, but for the code in which loading, compiling and running spend their time.
 set(hot_paths support/ ir/ runtime/ eval/ loop/ target/x86/ codegen/
               format/bytecode/cursor format/flatbuffer/ format/mlir/ format/protobuf/
-              pass/general/ pass/quantize/ pass/tflite/weights api/extras api/instance api/native)
+              pass/general/ pass/quantize/ pass/tflite/weights api/run/extras api/run/instance api/run/native)
 list(JOIN hot_paths | hot_pattern)
 set(cold_sources ${library_sources})
 list(FILTER cold_sources EXCLUDE REGEX "/src/(${hot_pattern})[^/]*(/[^/]*)?$")

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "api/file_system.h"
+#include "api/files/file_system.h"
 #include "format/bytecode/bytecode.h"
 #include "format/numpy/numpy.h"
 #include "format/numpy/zip.h"

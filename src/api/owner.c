@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <string.h>
 
-#include "api/file_system.h"
+#include "api/files/file_system.h"
 #include "dialect/ops.h"
 
 /* It has a heap of its own, since it may outlive the object that it is about. */

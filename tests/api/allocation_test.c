@@ -199,8 +199,10 @@ static bool give_samples(void *user, tensel_tensors *tensors)
 static tensel_error *quantize(Session *session)
 {
     session->has_given_samples = false;
-    tensel_quantize_options options = {
-        .samples = {give_samples, session}, .ranges = TENSEL_RANGES_MIN_MAX, .threads = 1};
+    tensel_quantize_options options = {.format = TENSEL_FORMAT_TFLITE,
+                                       .samples = {give_samples, session},
+                                       .ranges = TENSEL_RANGES_MIN_MAX,
+                                       .threads = 1};
     return tensel_quantize(session->model, inputs_of(session), &options, fresh_sink(session));
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "api/devices/switchboard.h"
-#include "api/model.h"
+#include "api/run/instance.h"
 
 typedef struct {
     Team *team;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "api/describe.h"
+#include "api/arrays/describe.h"
 #include "ir/element.h"
 
 enum { MOST_SAMPLES = 1024 };

@@ -1,5 +1,6 @@
 /* From the addresses of a fault to the op and the buffer. */
 #include "api/report/kernel.h"
+#include "api/run/instance.h"
 #include "ir/spelling.h"
 #include "tensel/report.h"
 

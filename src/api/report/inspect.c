@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/model.h"
 #include "api/report/graphviz.h"
 #include "api/report/kernel.h"
+#include "api/run/program.h"
 #include "dialect/ml_program/rules.h"
 #include "dialect/ops.h"
 #include "eval/registered.h"

@@ -1,7 +1,7 @@
 /* Naming the kernels of a program. */
 #pragma once
 
-#include "api/model.h"
+#include "api/run/program.h"
 
 /* The kernel that a piece of code belongs to; -1 for the code between kernels. Equal kernels share their code: this
  * is the first of them, and `sharing` is told how many there are. */

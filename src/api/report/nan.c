@@ -1,8 +1,8 @@
 /* Finding the first op that makes a NaN. */
 #include <math.h>
 
-#include "api/describe.h"
-#include "api/model.h"
+#include "api/arrays/describe.h"
+#include "api/run/program.h"
 #include "dialect/ops.h"
 #include "ir/element.h"
 #include "ir/spelling.h"

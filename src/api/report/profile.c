@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/report/kernel.h"
+#include "api/run/instance.h"
 #include "support/clock.h"
 #include "support/json.h"
 #include "tensel/report.h"

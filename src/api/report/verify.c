@@ -3,8 +3,8 @@
  * Fusion leaves no intermediate values to compare. So where the outputs differ, the function is cut off after one of
  * its ops and compiled again, returning what is live there, and the place of the cut is found by bisection. */
 #include "api/entry.h"
-#include "api/model.h"
 #include "api/report/agreement.h"
+#include "api/run/program.h"
 #include "dialect/ops.h"
 #include "ir/builder.h"
 #include "tensel/report.h"

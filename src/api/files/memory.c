@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/file_system.h"
+#include "api/files/file_system.h"
 
 typedef struct MemoryFile {
     struct MemoryFile *next;

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "api/model.h"
+#include "api/run/instance.h"
 #include "dialect/ops.h"
 #include "eval/registered.h"
 #include "ir/symbol.h"

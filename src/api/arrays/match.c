@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/arrays.h"
+#include "api/arrays/arrays.h"
 #include "ir/element.h"
 #include "ir/spelling.h"
 

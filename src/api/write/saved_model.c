@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "api/convert.h"
-#include "api/file_system.h"
+#include "api/files/file_system.h"
+#include "api/write/convert.h"
 #include "dialect/ml_program/rules.h"
 #include "ir/symbol.h"
 #include "pass/tensorflow/tensorflow.h"

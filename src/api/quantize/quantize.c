@@ -1,5 +1,5 @@
 /* tensel_quantize: takes a model through the quantizer's steps, runs it between them, and writes it. */
-#include "api/quantize.h"
+#include "api/quantize/quantize.h"
 
 #include "api/entry.h"
 #include "format/bytecode/bytecode.h"

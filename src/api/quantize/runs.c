@@ -1,5 +1,6 @@
 /* Runs a model that is being quantized over its samples, with probes in it. */
-#include "api/quantize.h"
+#include "api/quantize/quantize.h"
+#include "api/run/program.h"
 #include "pass/quantize/calibration.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* Making, reading and writing lists of arrays. */
-#include "api/arrays.h"
-#include "api/file_system.h"
+#include "api/arrays/arrays.h"
+#include "api/files/file_system.h"
 
 #include <string.h>
 

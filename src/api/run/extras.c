@@ -1,7 +1,7 @@
 /* What an instance adds to the caller's buffers: a model's variables, and the sizes of its bounded outputs. */
 #include <string.h>
 
-#include "api/model.h"
+#include "api/run/instance.h"
 
 static size_t variable_bytes(const tensel_instance *instance, int index)
 {

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "api/expectation.h"
 #include "api/load.h"
+#include "api/optimize/expectation.h"
 #include "api/owner.h"
 #include "pass/pass.h"
 #include "support/lines.h"

@@ -1,9 +1,9 @@
 /* The entries of a model beside the one that was loaded, which become further signatures of the file. */
 #include <string.h>
 
-#include "api/convert.h"
 #include "api/entry.h"
 #include "api/load.h"
+#include "api/write/convert.h"
 #include "format/tensorflow/tensorflow.h"
 #include "ir/symbol.h"
 

@@ -1,11 +1,11 @@
-#include "api/describe.h"
+#include "api/arrays/describe.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/arrays.h"
+#include "api/arrays/arrays.h"
 #include "ir/element.h"
 #include "ir/spelling.h"
 

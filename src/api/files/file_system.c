@@ -1,4 +1,4 @@
-#include "api/file_system.h"
+#include "api/files/file_system.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "api/entry.h"
-#include "api/model.h"
+#include "api/run/instance.h"
 #include "eval/eval.h"
 #include "pass/pipeline.h"
 

@@ -1,4 +1,4 @@
-#include "api/expectation.h"
+#include "api/optimize/expectation.h"
 
 #include <regex.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/arrays.h"
-#include "api/quantize.h"
+#include "api/arrays/arrays.h"
+#include "api/quantize/quantize.h"
 
 static Dims public_shape(tensel_type type)
 {

@@ -1,5 +1,5 @@
 /* Writing a model in another form. */
-#include "api/convert.h"
+#include "api/write/convert.h"
 #include "api/entry.h"
 #include "format/bytecode/bytecode.h"
 #include "format/mlir/text.h"

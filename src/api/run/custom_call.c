@@ -1,4 +1,4 @@
-#include "api/custom_call.h"
+#include "api/run/custom_call.h"
 
 #include <string.h>
 

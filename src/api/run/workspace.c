@@ -1,7 +1,7 @@
 /* Threads and memory that bare instances borrow for a run. */
 #include "tensel/workspace.h"
 
-#include "api/model.h"
+#include "api/run/instance.h"
 
 struct tensel_workspace {
     Owner owner;

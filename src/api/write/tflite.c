@@ -1,7 +1,7 @@
 /* Writing a model as a .tflite file. */
 #include <string.h>
 
-#include "api/convert.h"
+#include "api/write/convert.h"
 #include "format/tflite/tflite.h"
 #include "ir/symbol.h"
 #include "ir/verify.h"

@@ -1,5 +1,6 @@
 /* Running programs. */
-#include "api/model.h"
+#include "api/run/instance.h"
+
 #include "tensel/workspace.h"
 
 typedef struct {
