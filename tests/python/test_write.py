@@ -53,8 +53,11 @@ def test_a_converted_model_gives_the_same_answers(digits, images, tmp_path, name
 
 @pytest.mark.parametrize(("name", "to"), [("a", "saved-model"), ("a.mlirbc", None)])
 def test_both_writers_know_each_format(digits, images, tmp_path, name, to):
-    for write, options in ((tensel.convert, {}), (tensel.quantize, {"mode": "weight-int8"})):
-        contents = write(digits, tmp_path / name, to=to, shapes=SHAPES, **options)
+    for write, options in (
+        (tensel.convert, {"to": to or "stablehlo"}),
+        (tensel.quantize, {"to": to, "mode": "weight-int8"}),
+    ):
+        contents = write(digits, tmp_path / name, shapes=SHAPES, **options)
         assert (tmp_path / name / "saved_model.pb").exists() if to else contents.startswith(b"ML\xefR")
         assert tensel.load(tmp_path / name)(images)["result0"].tolist() == list(range(10))
 
