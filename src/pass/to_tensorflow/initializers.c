@@ -22,7 +22,7 @@ static Status check_initializer(const Editor *editor, const Op *session, const A
         return op_error(editor->cx, session, "names @%s, which cannot be an initializer", symbol->name);
     if (initializer_rank(function) < 0)
         return op_error(editor->cx, function,
-                        "is an initializer, so it needs an " INITIALIZER_TYPE " of \"restore_op\" or \"init_op\"");
+                        "is an initializer, so it needs a " INITIALIZER_TYPE " of \"restore_op\" or \"init_op\"");
     const Op *fetch = graph_of(function) ? op_body(graph_of(function), 0)->last : NULL;
     if (fetch && data_values(fetch->operands).count)
         return op_error(editor->cx, fetch, "gives a tensor, but an initializer may fetch only control tokens");
