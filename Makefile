@@ -11,7 +11,7 @@ C_FILES = $(shell find bench cli examples include pjrt python scripts src tests 
 BENCH = .venv-bench/jax/bin/python -m bench --tensel $(BUILD)/tensel --python tensorflow=.venv-bench/tensorflow/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo install package python test bench lint format clean
+.PHONY: all demo docs install package python test bench lint format clean
 
 all:
 	@scripts/set-up build
@@ -39,6 +39,17 @@ test:
 	$(CONFIGURE) $(WITH_PYTHON) -DTENSEL_TESTS=ON
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+# SITE_URL is where the site will be served, for its sitemap.
+docs:
+	@scripts/set-up docs
+	$(CONFIGURE)
+	cmake --build $(BUILD) --parallel $(JOBS) --target reference
+	@for page in cli/tensel.1 docs/*.md; do \
+	    $(BUILD)/reference <$$page >$(BUILD)/page || { echo "in $$page" >&2; exit 1; }; \
+	    cmp -s $(BUILD)/page $$page || cp -v $(BUILD)/page $$page; \
+	done
+	.venv/bin/mkdocs build
 
 # PARTS picks parts and gives options, as in PARTS="loop tables -k kalman".
 bench: all python

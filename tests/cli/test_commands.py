@@ -38,15 +38,6 @@ def test_version(tensel):
     assert re.fullmatch(r"tensel \d+\.\d+\.\d+\n", tensel("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["run", "bench", "inspect", "opt"])
-def test_every_option_is_in_the_manual(tensel, root, command):
-    assert command in tensel("--help").stdout
-    options = re.findall(r"^  (--[\w-]+)", tensel(command, "--help").stdout, re.MULTILINE)
-    manual = (root / "docs/commands.md").read_text()
-    assert len(options) > 3
-    assert [option for option in options if f"`{option}" not in manual] == []
-
-
 @pytest.mark.parametrize(
     "words",
     [

@@ -101,6 +101,18 @@ def test_the_command_runs_a_model(prefix, tmp_path):
     assert "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]" in output
 
 
+def test_the_man_page_and_completion_are_where_they_are_looked_for(prefix):
+    places = {
+        "man/man1/tensel.1": "tensel.1",
+        "bash-completion/completions/tensel": "completion/tensel.bash",
+        "fish/vendor_completions.d/tensel.fish": "completion/tensel.fish",
+        "zsh/site-functions/_tensel": "completion/tensel.zsh",
+        "zsh/vendor-completions/_tensel": "completion/tensel.zsh",
+    }
+    for place, source in places.items():
+        assert (prefix / "share" / place).read_text() == (ROOT / "cli" / source).read_text()
+
+
 def test_pkg_config_finds_the_shared_library(prefix, tmp_path):
     client = build_with_pkg_config(prefix, tmp_path, "cc", "examples/builder/newton.c")
     assert "[libtensel.so.0]" in call("readelf", "--dynamic", client)
