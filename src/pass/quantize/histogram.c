@@ -182,13 +182,18 @@ RealRange histogram_least_error(const Histogram *histogram, int steps)
     return (RealRange){-best_end(histogram, -1, above, steps), above};
 }
 
+/* Only zero is on the step at zero: else any numbers would fit the coarse grid that an outlier spans. */
+static bool is_whole(double steps)
+{
+    return fabs(steps - rint(steps)) <= 1e-3 * fmin(fabs(steps), 1);
+}
+
 double exact_step(const float *numbers, int64_t count, double extent, int steps)
 {
-    const double tolerance = 1e-3;
     for (; steps > 0; steps--) {
         double per_unit = steps / extent;
         int64_t i = 0;
-        while (i < count && fabs(numbers[i] * per_unit - rint(numbers[i] * per_unit)) < tolerance)
+        while (i < count && is_whole(numbers[i] * per_unit))
             i++;
         if (i == count)
             return extent / steps;

@@ -106,6 +106,13 @@ def test_least_error_finds_the_range_that_a_search_finds(net, quantize):
     assert error(scales_of_pairs()[0][0]) < 1.01 * best < error(x.max() / 255)
 
 
+def test_small_values_beside_an_outlier_are_not_taken_for_a_grid(net, quantize):
+    x = np.random.default_rng(0).uniform(0, 1, (100, 8)).astype(np.float32)
+    x[-1, -1] = 10000
+    quantize(net.text(net.dense(net.input("x", 1, 8), 4)), x=x)
+    assert scales_of_pairs()[0][0] < 2 * 10000 / 255
+
+
 def test_inputs_on_a_grid_lose_nothing(net, quantize):
     pixels = np.random.default_rng(0).integers(0, 17, (50, 8)).astype(np.float32) / 16
     quantize(net.text(net.dense(net.input("x", 1, 8), 4)), x=pixels)
