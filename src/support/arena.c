@@ -6,6 +6,19 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* ASan sees only chunks, unless it is told of the pieces and they have gaps between them. */
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier): clang's, which GCC lacks before 14 */
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+enum { GAP_BYTES = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
+enum { GAP_BYTES = 0 };
+#endif
+
 enum {
     CACHE_LINE = 64,
     SCALAR_ALIGNMENT = 16,
@@ -123,6 +136,7 @@ Arena *arena_new(Heap *heap)
                      .cursor = (char *)(arena + 1),
                      .end = (char *)chunk + chunk->size,
                      .next_chunk_bytes = (size_t)4 * FIRST_CHUNK_BYTES};
+    ASAN_POISON_MEMORY_REGION(arena->cursor, (size_t)(arena->end - arena->cursor));
     if (arena->next)
         arena->next->link = &arena->next;
     heap->arenas = arena;
@@ -143,6 +157,7 @@ void arena_free(Arena *arena)
     Allocator allocator = arena->heap->allocator;
     for (Chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
+        ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->size);
         allocator.release(allocator.user, chunk, chunk->size);
     }
 }
@@ -154,10 +169,11 @@ Heap *arena_heap(const Arena *arena)
 
 static void *take(Arena *arena, size_t size, size_t alignment)
 {
-    size_t padding = -(uintptr_t)arena->cursor & (alignment - 1);
+    size_t padding = GAP_BYTES + (-((uintptr_t)arena->cursor + GAP_BYTES) & (alignment - 1));
     size_t room = (size_t)(arena->end - arena->cursor);
     if (size <= room && padding <= room - size) {
         arena->cursor += padding + size;
+        ASAN_UNPOISON_MEMORY_REGION(arena->cursor - size, size);
         return arena->cursor - size;
     }
 
@@ -167,6 +183,7 @@ static void *take(Arena *arena, size_t size, size_t alignment)
     if (!alone) {
         arena->cursor = memory + size;
         arena->end = memory + arena->next_chunk_bytes;
+        ASAN_POISON_MEMORY_REGION(arena->cursor, arena->next_chunk_bytes - size);
         if (arena->next_chunk_bytes < LARGEST_CHUNK_BYTES)
             arena->next_chunk_bytes *= 2;
     }
