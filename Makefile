@@ -7,11 +7,11 @@ BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERROR)
 # An interpreter cannot load a module that was built with the sanitizers.
 WITH_PYTHON = $(if $(filter release,$(PRESET)),-DTENSEL_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python)
-C_FILES = $(shell find bench cli examples include pjrt python scripts src tests -name '*.[ch]' -o -name '*.inc')
+C_FILES = $(shell find bench cli examples fuzz include pjrt python scripts src tests -name '*.[ch]' -o -name '*.inc')
 BENCH = .venv-bench/jax/bin/python -m bench --tensel $(BUILD)/tensel --python tensorflow=.venv-bench/tensorflow/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo docs install package python test bench lint format clean
+.PHONY: all demo docs install package python test fuzz bench lint format clean
 
 all:
 	@scripts/set-up build
@@ -51,6 +51,14 @@ docs:
 	done
 	.venv/bin/mkdocs build
 
+# TARGETS picks targets and gives options, as in TARGETS="mlir tflite --minutes 60".
+fuzz: all
+	@scripts/set-up fuzz
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build-fuzz --parallel $(JOBS) --target fuzzer
+	.venv/bin/python -m fuzz.seeds $(BUILD) build-fuzz/seeds
+	.venv/bin/python -m fuzz.run build-fuzz $(TARGETS)
+
 # PARTS picks parts and gives options, as in PARTS="loop tables -k kalman".
 bench: all python
 	@scripts/set-up bench
@@ -78,4 +86,4 @@ format:
 	.venv/bin/ruff format
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-fuzz build-sanitize

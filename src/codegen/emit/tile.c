@@ -56,7 +56,8 @@ static Ref *enter(Fold *fold, int row, int vector)
     e->square_axis = tile->turns && fold->rows.count == e->active && e->active == tile->lanes ? tile->row_axis : NULL;
     e->square_row = row;
     terms_begin_walk(e->terms);
-    Ref *accumulators = fold->accumulators + (row * fold->vectors + max64(vector, 0)) * e->kernel->accumulators.count;
+    int64_t first = (row * fold->vectors + max64(vector, 0)) * e->kernel->accumulators.count;
+    Ref *accumulators = fold->accumulators ? fold->accumulators + first : NULL;
     e->accumulators = accumulators;
     return accumulators;
 }

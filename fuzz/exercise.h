@@ -1,0 +1,12 @@
+/* Takes any bytes as far through the public interface as they will go. Errors are expected, and returned to nobody:
+ * what counts is that the call comes back, with all memory released. */
+#pragma once
+
+#include <stddef.h>
+
+typedef enum { REACHED_NOTHING, REACHED_LOADED, REACHED_COMPILED, REACHED_RUN } Reached;
+
+/* A model, or a folder of folder.h, is loaded, written in every form, and compiled and run by both engines. */
+Reached exercise_model(const char *input, size_t size);
+/* A file of arrays is loaded, described, and written in every form. */
+Reached exercise_arrays(const char *input, size_t size);
