@@ -24,7 +24,7 @@ const Option OPTIONS[] = {
     {"shape", "NAME=2x3", BENCH | INSPECT | CONVERT | QUANTIZE | COMPILE, LIST, FIELD(shapes), "the shape of an input that the model leaves open; repeatable"},
     {"output", "FILE", RUN, TEXT, FIELD(output), "write the outputs to a .npz, .npy or .safetensors file"},
     {"output", "FILE", OPT, TEXT, FIELD(output), "write to a file instead of standard output"},
-    {"output", "FILE", CONVERT, TEXT, FIELD(output), "the .mlir, .mlirbc or .tflite file to write (default: standard output)"},
+    {"output", "FILE", CONVERT, TEXT, FIELD(output), "the .mlir, .mlirbc or .tflite file, or the folder, to write (default: standard output)"},
     {"output", "FILE", COMPILE, TEXT, FIELD(output), "the .c file to write; its header goes beside it"},
     {"output", "FILE", QUANTIZE, TEXT, FIELD(output), "the .tflite, .mlir or .mlirbc file, or the folder, to write"},
     {"o", "FILE", RUN | OPT | CONVERT | QUANTIZE | COMPILE, TEXT, FIELD(output)},
