@@ -9,9 +9,10 @@ CONFIGURE = cmake --preset $(PRESET) --log-level=WARNING -DTENSEL_WERROR=$(WERRO
 WITH_PYTHON = $(if $(filter release,$(PRESET)),-DTENSEL_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python)
 C_FILES = $(shell find bench cli examples fuzz include pjrt python scripts src tests -name '*.[ch]' -o -name '*.inc')
 BENCH = .venv-bench/jax/bin/python -m bench --tensel $(BUILD)/tensel --python tensorflow=.venv-bench/tensorflow/bin/python
+THREAD_TESTS = api_cancel_test api_threads_test runtime_pool_test
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo docs install package python test fuzz bench lint format clean
+.PHONY: all demo docs install package python test test-threads fuzz bench lint format clean
 
 all:
 	@scripts/set-up build
@@ -39,6 +40,15 @@ test:
 	$(CONFIGURE) $(WITH_PYTHON) -DTENSEL_TESTS=ON
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+# ThreadSanitizer cannot start under the widest address randomization, so that is turned off where it may be.
+test-threads: PRESET = threads
+test-threads:
+	@scripts/set-up test
+	$(CONFIGURE)
+	cmake --build $(BUILD) --parallel $(JOBS) --target $(THREAD_TESTS)
+	$$(setarch -R true 2>/dev/null && echo setarch -R) \
+	  ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -R "$$(echo $(THREAD_TESTS) | tr ' ' '|')"
 
 # SITE_URL is where the site will be served, for its sitemap.
 docs:
@@ -86,4 +96,4 @@ format:
 	.venv/bin/ruff format
 
 clean:
-	rm -rf build build-fuzz build-sanitize
+	rm -rf build build-fuzz build-sanitize build-threads

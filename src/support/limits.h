@@ -13,6 +13,7 @@ enum {
     DEEPEST_CONSTRUCT = 64,       /* loops and conditionals made of Switch and Merge */
     DEEPEST_LOWERING = 100,       /* calls and regions of a tf or tfl module */
     DEEPEST_INLINED_REGION = 200, /* regions, once calls are inlined */
+    DEEPEST_CALL_SITE = 200,      /* the frames that inlining adds to a location */
     DEEPEST_COMPILED_CALL = 64,   /* calls that are not inlined, in machine code */
     DEEPEST_EVALUATION = 500,     /* calls and regions in the evaluator, so also recursion */
 };

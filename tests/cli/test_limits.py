@@ -114,6 +114,11 @@ def test_deep_calls(capped, model):
     assert_refused(capped, model(endless), RUNS[0], "more than 500 calls")
 
 
+def test_locations_stay_readable_after_deep_inlining(capped, model):
+    capped("convert", model(chain(2500, 1)), "--to", "stablehlo", "-o", "out.mlirbc", status=0)
+    assert "stablehlo.sine" in capped("opt", "out.mlirbc", status=0).stdout
+
+
 def aliases(count, step):
     return "#a0 = 1\n" + "".join(f"#a{i + 1} = {step.format(f'#a{i}')}\n" for i in range(count))
 

@@ -65,6 +65,10 @@ def test_errors_keep_their_lines(tensel, save):
     assert "é.pbtxt:4:9: error" in tensel("opt", save("é.pbtxt", GRAPH.replace('"y"', "7")), status=1).stderr
 
 
+def test_an_invisible_character_is_named(tensel, model):
+    assert "1:1: error: expected an op, found the byte 0x1B" in tensel("opt", model("\x1b[0m" + MLIR), status=1).stderr
+
+
 def test_parts_and_expectations(tensel, save):
     path = save("é.mlir", "// expected-error@+1{{wrong}}\nwrong.op\n")
     tensel("opt", path, "--verify-diagnostics")

@@ -230,8 +230,7 @@ static void parse_custom_op(Parser *parser, Draft *draft)
 {
     static const char *const IMPLIED_PREFIXES[] = {"func.", "builtin."};
     if (!scan_peek_word(parser->in).size)
-        scan_fail(parser->in, draft->where, "expected an op%s",
-                  draft->where == parser->in->end ? ", but the file ends" : "");
+        scan_fail(parser->in, draft->where, "expected an op, found %s", scan_found(parser->in));
     name_draft(parser, draft, scan_word(parser->in, "an op"));
     for (int i = 0; i < COUNT_OF(IMPLIED_PREFIXES) && !draft->kind; i++) {
         const char *name = arena_format(parser->scratch, "%s%s", IMPLIED_PREFIXES[i], draft->name);

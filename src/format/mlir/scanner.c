@@ -52,21 +52,25 @@ void scan_fail(Scanner *in, const char *where, const char *format, ...)
     in->at = in->end;
 }
 
-void scan_expected(Scanner *in, const char *what)
+const char *scan_found(const Scanner *in)
 {
-    if (in->failed)
-        return;
     int length = 1;
     while (length < LONGEST_QUOTE && continues_identifier(scan_peek(in, (size_t)length)))
         length++;
     unsigned char first = (unsigned char)scan_peek(in, 0);
-    const char *found = in->at == in->end            ? "the end of the file"
-                        : first < ' ' || first > '~' ? arena_format(in->scratch, "the byte 0x%02X", first)
-                                                     : arena_format(in->scratch, "'%.*s'", length, in->at);
+    return in->at == in->end            ? "the end of the file"
+           : first < ' ' || first > '~' ? arena_format(in->scratch, "the byte 0x%02X", first)
+                                        : arena_format(in->scratch, "'%.*s'", length, in->at);
+}
+
+void scan_expected(Scanner *in, const char *what)
+{
+    if (in->failed)
+        return;
     /* What is missing at the end of a line is blamed on that line, not on the next. */
     bool new_line =
         in->previous_end > in->start && memchr(in->previous_end, in->newline, (size_t)(in->at - in->previous_end));
-    scan_fail(in, new_line ? in->previous_end : in->at, "expected %s, found %s", what, found);
+    scan_fail(in, new_line ? in->previous_end : in->at, "expected %s, found %s", what, scan_found(in));
 }
 
 static void fail_as_too_deep(Scanner *in, const char *where)

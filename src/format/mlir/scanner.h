@@ -33,6 +33,8 @@ const Location *scan_location(Scanner *in, const char *where);
 void scan_fail(Scanner *in, const char *where, const char *format, ...) PRINTF_LIKE(3);
 /* Fails with "expected WHAT, found ...". */
 void scan_expected(Scanner *in, const char *what);
+/* What comes next, for a message. */
+const char *scan_found(const Scanner *in);
 
 /* Bracket each recursion on the input with these. Fails, and needs no scan_leave, when too deep. */
 bool scan_enter(Scanner *in);

@@ -118,6 +118,16 @@ static void adopt(void *user, Op *op)
     note_call(inliner, op);
 }
 
+/* Beyond the limit, the frames between the outer ones and the op's own are left out. */
+static const Location *call_site_of(const Op *call)
+{
+    int depth = 0;
+    for (const Location *loc = call->loc; loc && loc->kind == LOCATION_CALL_SITE; loc = loc->caller)
+        if (++depth == DEEPEST_CALL_SITE)
+            return call->loc->caller;
+    return call->loc;
+}
+
 static Status inline_call(Inliner *inliner, Op *call)
 {
     TRY(check_cancelled(inliner->cx, NULL));
@@ -129,7 +139,7 @@ static Status inline_call(Inliner *inliner, Op *call)
 
     Builder builder = {inliner->cx, inliner->arena, .on_insert = adopt, .listener = inliner};
     builder_move_before(&builder, call);
-    inliner->call_site = call->loc;
+    inliner->call_site = call_site_of(call);
     Values results = build_inlined(&builder, op_body(callee_of(inliner, call)->op, 0), call->operands);
     for (int i = 0; i < results.count; i++)
         value_replace_uses(call->results.at[i], results.at[i]);
