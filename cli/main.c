@@ -77,7 +77,10 @@ static int dispatch(char **words, int count)
     if (strcmp(name, "version") == 0) {
         printf("tensel %s\n", tensel_version());
     } else if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0) {
-        print_help(stdout);
+        if (count > 1 && find_command(words[1]))
+            print_command_help(find_command(words[1]));
+        else
+            print_help(stdout);
     } else {
         fprintf(stderr, "error: '%s' is not a command\nTry 'tensel --help'.\n", words[0]);
         return EXIT_USAGE;

@@ -41,8 +41,8 @@ static const struct {
     {"MPI_Abort", offsetof(Ranks, abort)},           {"MPI_Finalize", offsetof(Ranks, finalize)},
 };
 
-/* MPI itself ends all ranks on its own errors. A receive takes any tag, so that a wrong one is seen and not waited out.
- */
+/* MPI itself ends all ranks on its own errors. A receive takes any tag, so that a wrong one is seen and not
+ * waited out. */
 static const char *exchange_between_ranks(void *user, const tensel_exchange *exchange)
 {
     Ranks *ranks = user;

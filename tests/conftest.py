@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -40,6 +42,22 @@ def tensel(build, tmp_path, monkeypatch):
         return done
 
     return call
+
+
+@pytest.fixture
+def outputs_of(tensel):
+    """Runs a model on a mapping or a sequence of arrays, and gives a dict of its outputs."""
+
+    def run(path, inputs, *words):
+        if isinstance(inputs, Mapping):
+            np.savez("in.npz", **inputs)
+        else:
+            np.savez("in.npz", *inputs)
+        tensel("run", path, *(["--inputs", "in.npz"] if inputs else []), "--output", "out.npz", *words)
+        with np.load("out.npz") as outputs:
+            return dict(outputs)
+
+    return run
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
  *
  *     Scheme  What                             Options
  *     file    the machine's own files          map: "false" copies a file, which may then be changed at once
- *     memory  files that live with their set   capacity: the most bytes that it holds
- */
+ *     memory  files that live with their set   capacity: the most bytes that
+ * it holds */
 #pragma once
 
 #include "tensel/base.h"

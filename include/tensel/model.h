@@ -17,8 +17,8 @@ typedef struct {
     /* A GraphDef's outputs, each "node" or "node:1". With none, they are the nodes that nothing consumes. */
     const char *const *fetches;
     int fetch_count;
-    /* For a module of several replicas, as pmap makes: every input and output gets a first axis with an entry for each.
-     */
+    /* For a module of several replicas, as pmap makes: every input and output gets a first axis with an entry
+     * for each. */
     bool per_replica;
     TENSEL_RESERVED;
 } tensel_load_options;

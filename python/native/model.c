@@ -141,10 +141,31 @@ tensel_tensor *inputs_of(Model *self, PyObject *arrays)
     return tensors;
 }
 
+/* Before any program is made. */
+static PyObject *model_set_constant(PyObject *self, PyObject *arguments)
+{
+    tensel_model *model = ((Model *)self)->model;
+    int input;
+    PyArrayObject *array;
+    if (!PyArg_ParseTuple(arguments, "iO!", &input, &PyArray_Type, &array))
+        return NULL;
+    if (((Model *)self)->idle || input < 0 || input >= tensel_model_inputs(model).count)
+        return PyErr_Format(PyExc_ValueError, "input %d cannot be made a constant", input);
+    tensel_tensor value = tensel_model_inputs(model).at[input];
+    value.type = (tensel_type){value.type.element, PyArray_NDIM(array), PyArray_DIMS(array)};
+    value.data = PyArray_DATA(array);
+    if (!PyArray_ISCARRAY_RO(array) || (size_t)PyArray_NBYTES(array) != tensel_type_bytes(value.type))
+        return PyErr_Format(PyExc_TypeError, "expected a dense array of the input's dtype");
+    tensel_error *error;
+    WITHOUT_GIL(error = tensel_model_set_constant(model, value));
+    return succeeded(error) ? Py_NewRef(Py_None) : NULL;
+}
+
 PyObject *model_type_new(void)
 {
     static const PyMethodDef METHODS[] = {
         {"_signature", model_signature, METH_NOARGS},
+        {"_set_constant", model_set_constant, METH_VARARGS},
         {"_prepare", model_prepare, METH_O},
         {"_read_state", model_read_state, METH_NOARGS},
         {"_write_state", model_write_state, METH_O},

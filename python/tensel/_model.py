@@ -10,7 +10,18 @@ from typing import Any, Literal, SupportsIndex, overload
 import numpy as np
 
 from tensel import _native
-from tensel._arrays import ELEMENTS, Array, Shapes, TensorSpec, arrange, conform, dtype_of, positions_by_name, stand_ins
+from tensel._arrays import (
+    ELEMENTS,
+    Array,
+    Shapes,
+    TensorSpec,
+    arrange,
+    conform,
+    dtype_of,
+    place,
+    positions_by_name,
+    stand_ins,
+)
 from tensel._errors import choose
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -124,6 +135,13 @@ class Model(_native.Model):
             variables = self._read_state()
         return variables or []
 
+    def _fold_inputs(self, constants: Mapping[str, object]) -> None:
+        placed = place(self.inputs, [], constants)
+        # From the last, since the later inputs move up.
+        for position in sorted(placed, reverse=True):
+            self._set_constant(position, conform(placed[position], self.inputs[position]))
+        del self.inputs
+
     def _stand_ins(self, shapes: Shapes | None) -> tuple[Array, ...] | None:
         return None if shapes is None else stand_ins(self.inputs, shapes)
 
@@ -156,6 +174,7 @@ def load(
     *,
     entry: str | None = None,
     fetches: Sequence[str] = (),
+    constants: Mapping[str, object] | None = None,
     platform_index: int | None = None,
     per_replica: bool = False,
     threads: int = 0,
@@ -167,6 +186,7 @@ def load(
     Args:
         entry: The function or signature to run; by default "main", "serving_default" or the only one.
         fetches: A GraphDef's outputs, each "node" or "node:1".
+        constants: Inputs to fold into the model, by name. They are packed as weights are, and may decide shapes.
         platform_index: For an export for several platforms, the CPU's place in their list.
         per_replica: For a module of several replicas, gives inputs and outputs a first axis with an entry for each.
         threads: For each call, counting the caller; 0 means the cores that the process may use.
@@ -174,7 +194,7 @@ def load(
         fold: Whether computations on constants are done while compiling.
     """
     name, contents = (os.fsencode(source), None) if isinstance(source, str | os.PathLike) else (b"<bytes>", source)
-    return Model(
+    model = Model(
         name,
         contents if contents is None or isinstance(contents, bytes) else memoryview(contents).tobytes(),
         entry,
@@ -186,3 +206,6 @@ def load(
         threads,
         _idle_workspaces[threads],
     )
+    if constants:
+        model._fold_inputs(constants)
+    return model

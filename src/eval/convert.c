@@ -15,8 +15,8 @@ static double rounded(const ScalarType *type, double value)
     return scalar_narrow(type, (Scalar){.real = value}).real;
 }
 
-/* Between a quantized type and its expressed type, in either direction. As specified, each step rounds to the latter.
- */
+/* Between a quantized type and its expressed type, in either direction. As specified, each step rounds to
+ * the latter. */
 static Array convert_quantized(Step *step, Array array, const Type *element)
 {
     bool quantizing = type_is_quantized(element);

@@ -1,5 +1,5 @@
-/* Ops that take a shape from an operand's elements. Each becomes its static twin, whose constraints are then checked.
- */
+/* Ops that take a shape from an operand's elements. Each becomes its static twin, whose constraints are
+ * then checked. */
 #include "eval/array.h"
 #include "eval/rules.h"
 

@@ -88,8 +88,8 @@ static Ref coth_series(const Math *m, Ref z, double stretch, double gain)
 
 Ref math_logistic(LoopBuilder *b, Ref x)
 {
-    /* The gain keeps both sides of the fraction just below 2, where rounding costs least. The shift keeps 2^n normal.
-     */
+    /* The gain keeps both sides of the fraction just below 2, where rounding costs least. The shift keeps
+     * 2^n normal. */
     const double gain = 27.0 / 16;
     const int shift = 64;
     Math m = math_for(b, x);

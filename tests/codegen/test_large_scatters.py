@@ -19,17 +19,15 @@ func.func @main(%x: tensor<{size}x{width}xi32>, %at: tensor<{count}x1xi32>, %new
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_parts_agree_with_the_evaluator(tensel, model, seed):
+def test_parts_agree_with_the_evaluator(outputs_of, model, seed):
     random = np.random.default_rng(seed)
     width, size = [1, 5, 16, 19][seed % 4], int(random.integers(1, 200))
     count = (70000 // width // 8 + 1) * 8 + 2 * (seed // 4)
     combiner = ["add", "maximum", "xor"][seed % 3]
     path = model(PROGRAM.format(size=size, width=width, count=count, combiner=combiner))
     shapes = [(size, width), (count, 1), (count, width)]
-    np.savez("in.npz", *(random.integers(-9, size + 9, shape, np.int32) for shape in shapes))
-    results = []
-    for words in (["--engine", "reference"], ["--threads", 1], ["--threads", 3]):
-        tensel("run", path, "--inputs", "in.npz", "-o", "out.npz", *words)
-        results.append(np.load("out.npz")["result0"])
+    inputs = [random.integers(-9, size + 9, shape, np.int32) for shape in shapes]
+    ways = [("--engine", "reference"), ("--threads", 1), ("--threads", 3)]
+    results = [outputs_of(path, inputs, *words)["result0"] for words in ways]
     np.testing.assert_array_equal(results[1], results[0])
     np.testing.assert_array_equal(results[2], results[0])

@@ -18,15 +18,13 @@ def unrolled(steps):
     return f"{head}{body}  return %x{steps} : !rows\n}}\n"
 
 
-def test_repeated_steps_share_their_code(tensel, model):
+def test_repeated_steps_share_their_code(tensel, outputs_of, model):
     random = np.random.default_rng(0)
     start, weights = (random.integers(-9, 9, shape, np.int32) for shape in [(3, 16), (16, 16)])
     expected = start
     for _ in range(2000):
         expected = ((expected @ weights) ^ start)[:, ::-1] + expected
-    np.savez("in.npz", start, weights)
-    tensel("run", model(unrolled(2000)), "--inputs", "in.npz", "-o", "out.npz")
-    np.testing.assert_array_equal(np.load("out.npz")["result0"], expected)
+    np.testing.assert_array_equal(outputs_of(model(unrolled(2000)), [start, weights])["result0"], expected)
 
     short, long = (json.loads(tensel("inspect", model(unrolled(n)), "--json").stdout) for n in (500, 2000))
     assert long["code_bytes"] < short["code_bytes"]

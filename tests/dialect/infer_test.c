@@ -4,15 +4,13 @@
 #include "dialect/infer.h"
 #include "dialect/stablehlo/build.h"
 #include "fixture/fixture.h"
-#include "format/mlir/text.h"
 #include "ir/spelling.h"
 
 /* The body of a function with these arguments and ops. */
 static Block *parse_body(Context *cx, const char *arguments, const char *ops)
 {
     const char *source = arena_format(cx->arena, "func.func @f(%s) {\n%s\nreturn\n}", arguments, ops);
-    Op *module;
-    assert_int_equal(mlir_parse(cx, (Bytes){source, strlen(source)}, &(ParseOptions){"test"}, &module), STATUS_OK);
+    Op *module = module_from_text(cx, source);
     return op_body(op_body(module, 0)->first, 0);
 }
 

@@ -4,7 +4,6 @@
 
 #include "eval/eval.h"
 #include "fixture/fixture.h"
-#include "format/mlir/text.h"
 
 static const char LOOP[] =
     "func.func @main(%limit: tensor<i32>) -> tensor<20000xi32> {\n"
@@ -26,8 +25,7 @@ static const char LOOP[] =
 
 static Op *parse_loop(Context *cx)
 {
-    Op *module;
-    assert_int_equal(mlir_parse(cx, (Bytes){LOOP, strlen(LOOP)}, &(ParseOptions){"loop.mlir"}, &module), STATUS_OK);
+    Op *module = module_from_text(cx, LOOP);
     return op_body(module, 0)->first;
 }
 

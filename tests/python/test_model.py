@@ -66,6 +66,15 @@ def pair(request):
     return tensel.load(SUM_AND_PRODUCT, engine=request.param)
 
 
+def test_an_input_may_be_a_constant():
+    model = tensel.load(SUM_AND_PRODUCT, constants={"x": [3, 5]})
+    assert [spec.name for spec in model.inputs] == ["y"]
+    assert model(y=[1, 2])["product"].tolist() == [3, 10]
+    assert tensel.load(SUM_AND_PRODUCT, constants={"x": [3], "arg1": [4]})()["sum"].tolist() == [7]
+    with pytest.raises(TypeError, match="no input named 'z'"):
+        tensel.load(SUM_AND_PRODUCT, constants={"z": 1})
+
+
 def test_a_model_loads_from_a_path_and_describes_itself(tmp_path):
     (tmp_path / "pair.mlir").write_bytes(SUM_AND_PRODUCT)
     model = tensel.load(tmp_path / "pair.mlir")

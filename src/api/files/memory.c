@@ -20,8 +20,8 @@ typedef struct {
     size_t used, capacity;
 } Store;
 
-/* Whether `path` is `prefix` or lies inside it, with any run of slashes counting as one. Gives what follows, or NULL.
- */
+/* Whether `path` is `prefix` or lies inside it, with any run of slashes counting as one. Gives what follows,
+ * or NULL. */
 static const char *after_prefix(const char *path, const char *prefix)
 {
     for (bool at_start = true;; at_start = false) {

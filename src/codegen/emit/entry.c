@@ -279,8 +279,8 @@ static void tell_profiler(Entry *entry, int64_t kernel)
 
 static void emit_steps(Entry *entry, Steps steps);
 
-/* Makes phis of the step's results that are in registers, starting from `initial`, in the scope that was just opened.
- */
+/* Makes phis of the step's results that are in registers, starting from `initial`, in the scope that was
+ * just opened. */
 static void carry_results(Entry *entry, const Step *step, Tensors initial)
 {
     for (int i = 0; i < step->results.count; i++) {

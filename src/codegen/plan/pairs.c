@@ -81,8 +81,8 @@ void pair_matmul_products(Planner *planner, Kernel *kernel, int side)
     kernel_survey(terms, kernel);
 }
 
-/* Beside a zero, a weight multiplies only the low half of the other factor, and does it sooner than a whole multiply.
- */
+/* Beside a zero, a weight multiplies only the low half of the other factor, and does it sooner than a
+ * whole multiply. */
 void pair_single_products(Planner *planner, Kernel *kernel)
 {
     Terms *terms = &planner->terms;

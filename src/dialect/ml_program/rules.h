@@ -1,3 +1,4 @@
+/* What the rules of ml_program share with those who look for its ops. */
 #pragma once
 
 #include "dialect/rule.h"

@@ -1,5 +1,5 @@
-/* Maps an op to its runtime routine. A routine trusts its parameters, so every shape that it relies on is checked here.
- */
+/* Maps an op to its runtime routine. A routine trusts its parameters, so every shape that it relies on is
+ * checked here. */
 #include "dialect/stablehlo/routine.h"
 
 #include <math.h>

@@ -52,8 +52,8 @@ Bytes flat_padding(size_t size)
     return (Bytes){ZEROS, size};
 }
 
-/* So that the next `size` bytes start aligned. That holds from the buffer's start too, once flat_finish has padded it.
- */
+/* So that the next `size` bytes start aligned. That holds from the buffer's start too, once flat_finish has
+ * padded it. */
 static void align_for(FlatBuilder *builder, size_t size, int alignment)
 {
     prepend(builder, flat_padding(-(builder->size + size) % (size_t)alignment));

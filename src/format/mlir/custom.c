@@ -23,7 +23,7 @@ struct Format {
 
 static const Directive *directive_named(const char *name)
 {
-    const Directive *const tables[] = {VALUE_DIRECTIVES, ATTRIBUTE_DIRECTIVES, REGION_DIRECTIVES,
+    const Directive *const tables[] = {VALUE_DIRECTIVES, ATTRIBUTE_DIRECTIVES, REGION_DIRECTIVES, STABLEHLO_DIRECTIVES,
                                        TENSORFLOW_DIRECTIVES};
     for (int i = 0; i < COUNT_OF(tables); i++)
         for (const Directive *directive = tables[i]; directive->name; directive++)

@@ -38,7 +38,8 @@ typedef struct {
 } Directive;
 
 /* Each ends with a row without a name. */
-extern const Directive ATTRIBUTE_DIRECTIVES[], VALUE_DIRECTIVES[], REGION_DIRECTIVES[], TENSORFLOW_DIRECTIVES[];
+extern const Directive ATTRIBUTE_DIRECTIVES[], VALUE_DIRECTIVES[], REGION_DIRECTIVES[], STABLEHLO_DIRECTIVES[],
+    TENSORFLOW_DIRECTIVES[];
 
 /* Formats, each taken apart when first needed. Start with `{arena}`. */
 typedef struct {

@@ -1,6 +1,8 @@
 /* What the files that define directives share. */
 #pragma once
 
+#include <string.h>
+
 #include "format/mlir/parser.h"
 #include "format/mlir/printer.h"
 #include "ir/spelling.h"
@@ -13,11 +15,23 @@
                              DirectiveArguments arguments MAYBE_UNUSED)
 #define DIRECTIVE(name) #name, read_##name, write_##name
 
+/* [1, 2], or the attribute in full. */
+static inline const Attribute *parse_dims_attribute(Parser *parser)
+{
+    return scan_sees(parser->in, "array") ? parse_attribute(parser) : attribute_dims(parser->cx, scan_dims(parser->in));
+}
+
 /* NULL where it is absent or of another kind. */
 static inline const Attribute *attribute_of_kind(const Printing *printing, const char *name, AttributeKind kind)
 {
     const Attribute *attribute = op_attribute(printing->op, name);
     return attribute && attribute->kind == kind ? attribute : NULL;
+}
+
+static inline const Attribute *record_named(const Printing *printing, const char *attribute, const char *name)
+{
+    const Attribute *record = attribute_of_kind(printing, attribute, ATTRIBUTE_RECORD);
+    return record && strcmp(record->name, name) == 0 ? record : NULL;
 }
 
 static inline void print_remaining_operands(Printer *printer, Printing *printing)

@@ -359,8 +359,8 @@ PRINT(scan_results)
     return true;
 }
 
-/* ^block(%a : type), ... An operand before them is an i1 that chooses; an attribute then counts the operands of each.
- */
+/* ^block(%a : type), ... An operand before them is an i1 that chooses; an attribute then counts the operands
+ * of each. */
 PARSE(successors)
 {
     int64_t counts[3] = {draft->operands.count};

@@ -1,5 +1,5 @@
-/* The versions of LiteRT's kernels. A runtime refuses a version that it lacks, so an op asks for no more than it needs.
- */
+/* The versions of LiteRT's kernels. A runtime refuses a version that it lacks, so an op asks for no more than
+ * it needs. */
 #include "dialect/tfl/activation.h"
 #include "format/tflite/writer.h"
 

@@ -13,12 +13,9 @@ FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
 
 
 @pytest.fixture
-def run(tensel):
+def run(outputs_of):
     def call(model, *words, **inputs):
-        np.savez("inputs.npz", **inputs)
-        tensel("run", model, "--inputs", "inputs.npz", "--output", "outputs.npz", *words)
-        with np.load("outputs.npz") as outputs:
-            return {name: array.tolist() for name, array in outputs.items()}
+        return {name: array.tolist() for name, array in outputs_of(model, inputs, *words).items()}
 
     return call
 

@@ -44,12 +44,9 @@ def unary(op, given="2xf32", result="2xf32"):
 
 
 @pytest.fixture
-def run(tensel):
+def run(outputs_of):
     def call(*words, inputs, model="out"):
-        np.savez("inputs.npz", **inputs)
-        tensel("run", model, "--inputs", "inputs.npz", "--output", "outputs.npz", *words)
-        with np.load("outputs.npz") as outputs:
-            return dict(outputs)
+        return outputs_of(model, inputs, *words)
 
     return call
 

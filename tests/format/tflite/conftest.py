@@ -41,7 +41,7 @@ def run_in_litert(contents, inputs):
 
 
 @pytest.fixture(params=ENGINES)
-def run(request, tensel):
+def run(request, outputs_of):
     """Gives the outputs of a graph's model, or of a file's contents."""
 
     def call(source, *inputs):
@@ -49,10 +49,6 @@ def run(request, tensel):
         if request.param == "litert":
             return run_in_litert(contents, inputs)
         Path("model.tflite").write_bytes(contents)
-        np.savez("in.npz", *inputs)
-        given = ["--inputs", "in.npz"] if inputs else []
-        tensel("run", "model.tflite", *given, "--output", "out.npz", "--engine", request.param)
-        with np.load("out.npz") as outputs:
-            return list(outputs.values())
+        return list(outputs_of("model.tflite", inputs, "--engine", request.param).values())
 
     return call

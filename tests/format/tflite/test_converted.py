@@ -254,20 +254,17 @@ def builtin_ops(tensel):
 
 
 @pytest.mark.parametrize(("write", "ops"), CASES)
-def test_program(tensel, model, run, write, ops):
+def test_program(tensel, outputs_of, model, run, write, ops):
     program = Program()
     results = write(program)
     source = model(program.text(results if isinstance(results, list) else [results]))
-    np.savez("given.npz", *program.inputs)
-    tensel("run", source, "--inputs", "given.npz", "--output", "wanted.npz", "--engine", "reference")
+    expected = outputs_of(source, program.inputs, "--engine", "reference")
     tensel("convert", source, "-o", "converted.tflite")
     assert ops is None or builtin_ops(tensel) == Counter(ops.split())
-    with np.load("wanted.npz") as outputs:
-        for got, wanted in zip(
-            run(Path("converted.tflite").read_bytes(), *program.inputs), outputs.values(), strict=True
-        ):
-            assert got.dtype == wanted.dtype
-            assert_allclose(got, wanted, rtol=1e-5, atol=1e-5 * np.abs(wanted).max())
+    outputs = run(Path("converted.tflite").read_bytes(), *program.inputs)
+    for got, wanted in zip(outputs, expected.values(), strict=True):
+        assert got.dtype == wanted.dtype
+        assert_allclose(got, wanted, rtol=1e-5, atol=1e-5 * np.abs(wanted).max())
 
 
 @pytest.mark.parametrize(("scale", "is_gelu"), [(0.70710678, True), (0.7, False)])

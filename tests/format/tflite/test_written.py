@@ -108,15 +108,13 @@ def convert(tensel):
 
 
 @pytest.fixture
-def round_trip(convert, tensel, run):
+def round_trip(convert, outputs_of, run):
     """Gives the names of the written ops, and the outputs before and after."""
 
     def call(source, *inputs):
         contents, text, _ = convert(source)
-        np.savez("source.npz", *inputs)
-        tensel("run", "source", "--inputs", "source.npz", "--output", "expected.npz", "--engine", "reference")
-        with np.load("expected.npz") as expected:
-            pairs = list(zip(run(contents, *inputs), expected.values(), strict=True))
+        expected = outputs_of("source", inputs, "--engine", "reference")
+        pairs = list(zip(run(contents, *inputs), expected.values(), strict=True))
         names = re.findall(r'= "?tfl\.(\w+)', text)
         return [name for name in names if not name.startswith(("pseudo", "no_value"))], pairs
 

@@ -10,8 +10,7 @@
 
 static Op *parsed(Context *cx, const char *source)
 {
-    Op *module;
-    assert_int_equal(mlir_parse(cx, (Bytes){source, strlen(source)}, &(ParseOptions){"sample"}, &module), STATUS_OK);
+    Op *module = module_from_text(cx, source);
     assert_int_equal(verify(cx, module), STATUS_OK);
     return module;
 }

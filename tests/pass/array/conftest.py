@@ -4,12 +4,11 @@ import json
 
 import numpy as np
 import pytest
-
-ELEMENTS = {"float32": "f32", "int32": "i32", "int64": "i64", "uint8": "ui8", "bool": "i1", "complex64": "complex<f32>"}
+from mlir_text import ELEMENTS, tensor
 
 
 def tensor_type(array):
-    return f"tensor<{''.join(f'{size}x' for size in array.shape)}{ELEMENTS[array.dtype.name]}>"
+    return tensor(array.shape, ELEMENTS[array.dtype.name])
 
 
 def attribute_text(value, integer):
@@ -40,7 +39,7 @@ def module_text(name, operands, results, attributes):
 
 
 @pytest.fixture
-def expect(tensel, model):
+def expect(tensel, outputs_of, model):
     """expect(results, name, *operands, **attributes); several results come as a tuple."""
 
     def check(results, name, *operands, **attributes):
@@ -48,12 +47,11 @@ def expect(tensel, model):
         results = [result.astype({"f": "f4", "c": "c8"}.get(result.dtype.kind, result.dtype)) for result in results]
         source = model(module_text(name, operands, results, attributes))
         tensel("opt", source, "--allow-unregistered-dialect", "--legalize-arrays", "-o", "lowered.mlir")
-        np.savez("inputs.npz", *(operand for operand in operands if isinstance(operand, np.ndarray)))
+        inputs = [operand for operand in operands if isinstance(operand, np.ndarray)]
         for engine in ("reference", "native"):
-            tensel("run", "lowered.mlir", "--inputs", "inputs.npz", "--output", "outputs.npz", "--engine", engine)
-            with np.load("outputs.npz") as outputs:
-                for found, wanted in zip(outputs.values(), results, strict=True):
-                    np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-5, strict=True, err_msg=name)
+            outputs = outputs_of("lowered.mlir", inputs, "--engine", engine)
+            for found, wanted in zip(outputs.values(), results, strict=True):
+                np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-5, strict=True, err_msg=name)
 
     return check
 

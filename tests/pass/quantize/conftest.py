@@ -28,12 +28,9 @@ def quantize(tensel):
 
 
 @pytest.fixture
-def run(tensel):
+def run(outputs_of):
     def call(path, **inputs):
-        np.savez("in.npz", **inputs)
-        tensel("run", path, "--inputs", "in.npz", "-o", "out.npz")
-        with np.load("out.npz") as outputs:
-            return next(iter(outputs.values()))
+        return next(iter(outputs_of(path, inputs).values()))
 
     return call
 

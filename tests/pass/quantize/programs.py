@@ -2,8 +2,6 @@
 
 import numpy as np
 
-ELEMENTS = {"float32": "f32", "int32": "i32", "bool": "i1"}
-
 
 class Value:
     def __init__(self, name, shape, element="f32"):

@@ -14,11 +14,9 @@ ZERO = np.zeros((4, 2))
 
 
 @pytest.fixture
-def run(tensel):
+def run(outputs_of):
     def call(path, *inputs, options=()):
-        np.savez("in.npz", *inputs)
-        tensel("run", path, *(["--inputs", "in.npz"] if inputs else []), "--output", "out.npz", *options)
-        return list(np.load("out.npz").values())
+        return list(outputs_of(path, inputs, *options).values())
 
     return call
 

@@ -5,17 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-ELEMENTS = {"float32": "f32", "int8": "i8", "int32": "i32"}
-
-
-def tensor(shape, element):
-    return f"tensor<{''.join(f'{size}x' for size in shape)}{element}>"
+from mlir_text import ELEMENTS, tensor
 
 
 class Graph:
-    def __init__(self, tensel):
-        self.tensel = tensel
+    def __init__(self, tensel, outputs_of):
+        self.tensel, self.outputs_of = tensel, outputs_of
         self.random = np.random.default_rng(0)
         self.arguments, self.inputs, self.lines, self.functions, self.types = [], [], [], [], {}
 
@@ -52,12 +47,9 @@ class Graph:
         head = f"func.func @main({', '.join(self.arguments)}) -> {self.types[result]} {{"
         lines = [head, *self.lines, f"return {result} : {self.types[result]}", "}", *self.functions]
         Path("before.mlir").write_text("\n".join(lines))
-        np.savez("inputs.npz", *self.inputs)
 
     def run(self, path, engine="native"):
-        self.tensel("run", path, "--inputs", "inputs.npz", "--output", "outputs.npz", "--engine", engine)
-        with np.load("outputs.npz") as outputs:
-            return next(iter(outputs.values()))
+        return next(iter(self.outputs_of(path, self.inputs, "--engine", engine).values()))
 
     def apply(self, result, *flags):
         """The results before and after. Leaves the new module in `text`, and the names of its ops in `ops`."""
@@ -74,5 +66,5 @@ class Graph:
 
 
 @pytest.fixture
-def graph(tensel):
-    return Graph(tensel)
+def graph(tensel, outputs_of):
+    return Graph(tensel, outputs_of)

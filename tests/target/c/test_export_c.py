@@ -52,13 +52,6 @@ def drive(calls, like, compiler=CHECKED, launcher=(), before="", after="", more=
     return [list(outputs) for outputs in np.frombuffer(done.stdout, record)], done.stderr.decode().splitlines()
 
 
-def run_in_tensel(tensel, path, inputs, *words):
-    np.savez("in.npz", *inputs)
-    tensel("run", path, "--inputs", "in.npz", "--output", "out.npz", *words)
-    with np.load("out.npz") as outputs:
-        return list(outputs.values())
-
-
 def dense(array):
     return f'dense<"0x{array.tobytes().hex()}">'
 
@@ -166,7 +159,7 @@ def test_weights_in_a_side_file_must_be_the_codes_own(tensel, model):
     assert_allclose(outputs[2][0], x @ weights, rtol=1e-5, atol=1e-5)
 
 
-def test_an_int8_network_on_aarch64(tensel, model):
+def test_an_int8_network_on_aarch64(tensel, outputs_of, model):
     kernel, weights = (RANDOM.integers(-127, 128, shape, np.int8) for shape in [(3, 3, 6, 10), (160, 7)])
     image, features, flat, scores = (
         f"tensor<{shape}x!quant.uniform<i8:f32, {scale}>>"
@@ -184,7 +177,7 @@ def test_an_int8_network_on_aarch64(tensel, model):
       return %y : {scores}
     }}"""
     x = RANDOM.integers(-128, 128, (1, 8, 8, 6), np.int8)
-    expected = run_in_tensel(tensel, model(text), [x], "--engine", "reference")
+    expected = list(outputs_of(model(text), [x], "--engine", "reference").values())
     assert len(set(expected[0].ravel())) > 4
     tensel("compile", "model.mlir", "-o", "model.c")
     (outputs,), _ = drive([[x]], expected, ["aarch64-linux-gnu-gcc", "-O2", "-static"], ["qemu-aarch64"])

@@ -5,7 +5,6 @@
 
 #include "eval/eval.h"
 #include "fixture/fixture.h"
-#include "format/mlir/text.h"
 #include "ir/symbol.h"
 #include "tensel/tensel.h"
 
@@ -156,8 +155,7 @@ static void check_case(Context *cx, const char *type, const char *text, tensel_e
     expect_success(tensel_instance_new(program, 1, &instance), text);
     assert_true(tensel_type_bytes(tensel_program_outputs(program).at[0].type) <= sizeof(float) * MOST_ELEMENTS);
 
-    Op *module;
-    assert_int_equal(mlir_parse(cx, (Bytes){source, strlen(source)}, &(ParseOptions){"case"}, &module), STATUS_OK);
+    Op *module = module_from_text(cx, source);
     int fitting = 0;
     for (int32_t n = 0; n <= ROWS; n++)
         for (int32_t m = 0; m <= COLUMNS; m++)
