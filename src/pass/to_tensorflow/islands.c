@@ -1,4 +1,5 @@
 /* Putting tf ops into the islands of a tf_executor graph, which are the nodes of a GraphDef. */
+#include "dialect/tf_executor/graph.h"
 #include "pass/to_tensorflow/kit.h"
 
 Op *graph_of(const Op *function)
@@ -37,11 +38,18 @@ void form_graph(const Editor *editor, Op *function, bool ordered)
         if (handle)
             map_put(editor->scratch, &latest, handle, token);
     }
-    VECTOR(Value *) tokens = {0};
-    for (int i = 0; i < body->arguments.count; i++)
-        if (map_get(&latest, body->arguments.at[i]))
-            PUSH(editor->scratch, tokens, map_get(&latest, body->arguments.at[i]));
-    build_op(&builder, OP_TF_EXECUTOR_FETCH,
-             values_join(&builder, body->last->operands, (Values){tokens.at, tokens.count}), NO_TYPES, NULL, 0);
+    VECTOR(Value *) writes = {0};
+    for (int i = 0; i < body->arguments.count; i++) {
+        Value *token = map_get(&latest, body->arguments.at[i]);
+        if (token && op_body(token->op, 0)->first->kind != OP_TF_READ_VARIABLE_OP)
+            PUSH(editor->scratch, writes, token);
+    }
+    Values results = body->last->operands, tokens = {writes.at, writes.count};
+    /* tf.saved_model.load keeps only what a signature's outputs depend on. */
+    if (results.count && tokens.count) {
+        Op *gate = build_op(&builder, OP_TF_IDENTITY_N, results, values_types(editor->scratch, results), NULL, 0);
+        results = data_values(wrap_in_island(&builder, gate, tokens)->op->results);
+    }
+    build_op(&builder, OP_TF_EXECUTOR_FETCH, values_join(&builder, results, tokens), NO_TYPES, NULL, 0);
     op_set_operands(editor->cx, body->last, graph->results);
 }

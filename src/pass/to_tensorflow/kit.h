@@ -47,7 +47,8 @@ void set_entry_names(const Editor *editor, Op *function, Side side, NameList nam
 Op *graph_of(const Op *function);
 /* Moves the op into a new island at the builder, whose results its users get. Returns the island's control token. */
 Value *wrap_in_island(Builder *builder, Op *op, Values controls);
-/* Makes a graph of a body of tf ops. With `ordered`, the ops that take a resource all run, and in their order. */
+/* Makes a graph of a body of tf ops. With `ordered`, the ops on a variable keep their order, and results wait for
+ * writes. */
 void form_graph(const Editor *editor, Op *function, bool ordered);
 
 /* signature.c */

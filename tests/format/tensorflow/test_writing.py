@@ -62,6 +62,16 @@ def test_variables_last_from_call_to_call(tensel, model, run):
     assert [array.tolist() for array in run("--calls", 3, inputs=x).values()] == [[13, 26], [1, 2]]
 
 
+def test_outputs_wait_for_the_writes(tensel, model):
+    """Otherwise tf.saved_model.load prunes those."""
+    tensel("convert", model(COUNTER), *TO_FOLDER)
+    function = tensel("opt", "out").stdout.partition("func.func private @signature_serving_default")[2]
+    writes = re.findall(r'(%\w+) = tf_executor.island.* wraps "tf.AssignVariableOp"', function)
+    gate = re.search(r'(%\w+):2, %\w+ = tf_executor.island\((.*)\) wraps "tf.IdentityN"', function)
+    assert len(writes) == 2 and sorted(gate[2].split(", ")) == sorted(writes)
+    assert f"tf_executor.fetch {gate[1]}#0, {gate[1]}#1" in function
+
+
 def test_a_signature_reads_the_variable_that_another_writes(tensel, model, run):
     tensel("convert", model(COUNTER), *TO_FOLDER)
     assert run("--entry", "peek", inputs={})["result0"].tolist() == [10, 20]
