@@ -146,7 +146,7 @@ static Reached use_model(Sandbox *sandbox, tensel_model *model)
     if (reached == REACHED_LOADED) /* the others start with the same passes */
         return reached;
     compile_and_run(sandbox, model, types, TENSEL_ENGINE_REFERENCE);
-    tensel_convert_options portable = {TENSEL_CONVERT_STABLEHLO, .bytecode = true}, lite = {TENSEL_CONVERT_TFLITE};
+    tensel_convert_options portable = {TENSEL_FORMAT_BYTECODE, .to_stablehlo = true}, lite = {TENSEL_FORMAT_TFLITE};
     succeeded(tensel_convert(model, types, &portable, nowhere));
     succeeded(tensel_convert(model, types, &lite, nowhere));
     return reached;

@@ -15,7 +15,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[1]
 LARGEST_SEED = 48 << 10
 # These leave the models and arrays that they build in their temporary folders.
-BUILDING_TESTS = ["tflite", "format/tensorflow", "pass/array", "cli/test_arrays.py"]
+BUILDING_TESTS = ["format/tflite", "format/tensorflow", "pass/array", "cli/test_arrays.py"]
 TARGETS = {".mlirbc": "bytecode", ".tflite": "tflite", ".pb": "protobuf", ".pbtxt": "pbtxt", ".mlir": "mlir"}
 TARGETS |= {f".{name}": name for name in ("npy", "npz", "safetensors")}
 FUNCTION = re.compile(r"^func\.func (private )?@(\w+)\(.*?(?:^}\n|\Z)", re.MULTILINE | re.DOTALL)

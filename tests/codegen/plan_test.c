@@ -1,7 +1,7 @@
 /* What the plan of a program must look like, and programs too long to write out. */
 #include <string.h>
 
-#include "api/model.h"
+#include "api/run/program.h"
 #include "fixture/fixture.h"
 #include "support/text.h"
 

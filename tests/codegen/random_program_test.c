@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/model.h"
+#include "api/run/instance.h"
 #include "codegen/random/program.h"
 #include "eval/scalar.h"
 #include "fixture/fixture.h"
