@@ -256,8 +256,12 @@ def test_signatures_and_names_are_kept(graph, convert, tensel):
     assert re.findall(r"func.func @(\w+)", convert(source, "--entry", "square")[1]) == ["square"]
 
 
+def test_a_signature_takes_the_shape_of_an_input_of_the_same_name(graph, convert):
+    assert "@square(%arg0: tensor<2xf32>" in convert(two_signatures(graph, (-1,)))[1]
+
+
 def test_a_signature_with_open_shapes_is_left_out(graph, convert):
-    _, text, warnings = convert(two_signatures(graph, (-1,)))
+    _, text, warnings = convert(two_signatures(graph, (-1, 3)))
     assert "'square' is left out" in warnings and "@square" not in text
 
 
