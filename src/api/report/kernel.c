@@ -21,7 +21,12 @@ int kernel_of_range(const tensel_program *program, const CodeRange *range, int *
 const char *source_line_of(Context *cx, Arena *scratch, const Op *op)
 {
     Frames frames = location_frames(scratch, op ? op_source(cx, op) : NULL);
-    return intern(cx, frames.count ? arena_format(scratch, "%s:%d", frames.at[0].file, frames.at[0].line) : "");
+    if (!frames.count)
+        return intern(cx, "");
+    const Frame *frame = frames.at;
+    if (!frame->line)
+        return intern(cx, frame->function ? frame->function : frame->file);
+    return intern(cx, arena_format(scratch, "%s:%d", frame->file, frame->line));
 }
 
 const char *kernel_title(Arena *arena, const KernelInfo *kernel)

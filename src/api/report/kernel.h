@@ -7,7 +7,8 @@
  * is the first of them, and `sharing` is told how many there are. */
 int kernel_of_range(const tensel_program *program, const CodeRange *range, int *sharing);
 
-/* "file:line" of the innermost frame of the op, which may be NULL; "" if that is unknown. Interned. */
+/* "file:line" of the innermost frame of the op, which may be NULL. In a file without lines, the name of its node or
+ * tensor. "" if neither is known. Interned. */
 const char *source_line_of(Context *cx, Arena *scratch, const Op *op);
 /* Such as "matmul stablehlo.dot_general". */
 const char *kernel_title(Arena *arena, const KernelInfo *kernel);

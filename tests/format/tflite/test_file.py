@@ -47,6 +47,12 @@ def test_inputs_without_a_signature_have_their_tensors_names(graph, tensel):
     assert report["unsupported"] == []
 
 
+def test_a_profile_names_tensors_for_want_of_lines(graph, tensel):
+    graph.op("TANH", [graph.input([64])], [graph.output([64], name="squashed")])
+    profile = json.loads(tensel("bench", save(graph), "--seconds", 0, "--profile", "--json").stdout)["profile"]
+    assert "squashed" in [row["source"] for row in profile["lines"]]
+
+
 def test_open_dimensions_follow_the_input(graph, run):
     graph.op("ADD", [graph.input([-1, 3]), graph.constant(X[0])], [graph.output([-1, 3])])
     assert_array_equal(run(graph, X)[0], X + X[0])
