@@ -45,11 +45,13 @@ static bool parse_shape(const char *text, int64_t *sizes, int *rank)
     return true;
 }
 
-/* The position of the input that "NAME=..." names; -1 if there is none. */
+/* The position of the input that "NAME=..." names, or of the only one; -1 if there is none. */
 static int input_named(tensel_tensors inputs, const char *word)
 {
     const char *equals = strrchr(word, '=');
-    for (int i = 0; equals && i < inputs.count; i++) {
+    if (!equals)
+        return inputs.count == 1 ? 0 : -1;
+    for (int i = 0; i < inputs.count; i++) {
         char position[32];
         snprintf(position, sizeof position, "arg%d=", i);
         size_t size = strlen(inputs.at[i].name);
@@ -63,7 +65,7 @@ static bool make_up_inputs(tensel_arrays *inputs, tensel_tensors wanted, Words s
 {
     for (int k = 0; k < shapes.count; k++)
         if (input_named(wanted, shapes.at[k]) < 0)
-            return fail("--shape %s names no input of the model", shapes.at[k]);
+            return fail("--shape %s names no input of the model; 'tensel inspect' lists them", shapes.at[k]);
     for (int i = 0; i < wanted.count; i++) {
         tensel_tensor input = wanted.at[i];
         int64_t sizes[TENSEL_MAX_RANK];
@@ -71,7 +73,8 @@ static bool make_up_inputs(tensel_arrays *inputs, tensel_tensors wanted, Words s
             if (input_named(wanted, shapes.at[k]) != i)
                 continue;
             input.type.shape = sizes;
-            if (!parse_shape(strrchr(shapes.at[k], '=') + 1, sizes, &input.type.rank))
+            const char *equals = strrchr(shapes.at[k], '=');
+            if (!parse_shape(equals ? equals + 1 : shapes.at[k], sizes, &input.type.rank))
                 return fail("--shape %s should look like %s=1x224x224x3", shapes.at[k], input.name);
         }
         if (tensel_type_bytes(input.type) == SIZE_MAX)

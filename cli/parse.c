@@ -115,8 +115,8 @@ bool parse_options(const Command *command, char **words, int count, Options *opt
     for (int i = 0; i < count; i++) {
         if (options_ended || words[i][0] != '-' || !words[i][1]) {
             if (options->file)
-                return misuse(command, "expected one %s, but got '%s' and '%s'", command->operand, options->file,
-                              words[i]);
+                return misuse(command, "expected one %s, but got '%s' and '%s'%s", command->operand, options->file,
+                              words[i], command->bit == OPT ? "" : "; inputs go after --inputs or --input");
             options->file = words[i];
         } else if (strcmp(words[i], "--") == 0) {
             options_ended = true;

@@ -41,7 +41,7 @@ static bool show_progress(void *user, const char *stage, int64_t done, int64_t t
 
 static void show_start_of_report(void *user, const char *text, size_t size)
 {
-    enum { SHOWN_LINES = 13 };
+    enum { SHOWN_LINES = 14 };
     int lines = 0;
     for (size_t i = 0; i < size; lines += text[i++] == '\n')
         if (lines < SHOWN_LINES)

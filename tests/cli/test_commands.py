@@ -164,6 +164,18 @@ def test_branches_between_blocks_are_refused(tensel, model, engine):
     assert "does not end in a return" in tensel("run", model(text), "--engine", engine, status=1).stderr
 
 
+def test_help_on_a_command(tensel):
+    assert tensel("help", "bench").stdout == tensel("bench", "--help").stdout != tensel("help").stdout
+
+
+def test_a_second_file_is_pointed_to_the_options_for_inputs(tensel, model):
+    assert "inputs go after --inputs" in tensel("run", model(DOUBLE), "x.npz", status=2).stderr
+
+
+def test_the_shape_of_an_only_input_needs_no_name(tensel, model):
+    assert "x: tensor<5x3xf32>" in tensel("inspect", model(DOUBLE), "--shape", "5x3").stdout
+
+
 def test_bench(tensel, model):
     assert "--shape 'x=" in tensel("bench", model(DOUBLE), status=1).stderr
     assert "names no input" in tensel("bench", model(DOUBLE), "--shape", "y=2x3", status=1).stderr

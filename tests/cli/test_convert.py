@@ -46,6 +46,11 @@ def test_the_models_own_dialect_is_kept(tensel, model):
     assert outputs(tensel, "out.mlir", "--calls", 2, arg0=[1, 2]) == [20]
 
 
+def test_text_is_not_written_under_the_name_of_another_format(tensel, model):
+    assert "cannot write a .onnx file" in tensel("convert", model(COUNTER), "-o", "out.onnx", status=2).stderr
+    assert not Path("out.onnx").exists()
+
+
 def test_variables_are_frozen_with_a_warning(tensel, model):
     done = tensel("convert", model(COUNTER), "--to", "stablehlo", "--shape", "x=2", "-o", "out.mlir")
     assert "warning: the model writes the variable 'total'" in done.stderr
