@@ -144,7 +144,7 @@ static Status write_and_report(const QuantizeRequest *request, Arena *scratch, c
     TRY(write_in_format(request, scratch, &size));
     text_format(&report, "Constants: %" PRId64 " bytes before, %" PRId64 " after. The file has %zu bytes.\n",
                 comparison->float_bytes, bytes, size);
-    text_format(&report, "Signal to noise by layer, worst first:\n%s", text_string(&layers));
+    text_append(&report, text_string(&layers));
     sink_write(request->options.report, &report);
     return STATUS_OK;
 }

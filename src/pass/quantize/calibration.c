@@ -58,7 +58,8 @@ Status calibration_begin(Calibration *calibration, Quantizer *quantizer, int64_t
         Signal *signal = quantizer->signals.at[i];
         if (signal->histogram && !run_count)
             return error_at(quantizer->cx, signal_location(quantizer->cx, signal),
-                            "%s has no range from training, so it takes calibration samples to quantize it",
+                            "%s has no range from training, so it takes samples to quantize it; "
+                            "give --calibration FILE, or --mode dynamic, which needs none",
                             signal_title(arena, signal));
         if (signal->histogram)
             watch(calibration, signal->value, (Probe){.signal = signal});

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pass/general/match.h"
 #include "pass/quantize/names.h"
 
 /* Of one visit to a tensor, and of all those in one run. */
@@ -16,8 +17,9 @@ typedef struct {
 } Recording;
 
 struct LayerNoise {
-    const Layer *layer;
-    int place;
+    const Layer *layer; /* NULL for an output */
+    int place;          /* among the measured layers, or among the outputs */
+    int64_t count;      /* of elements */
     Recording *runs;
     double signal, noise; /* sums of squares */
 };
@@ -39,38 +41,46 @@ int64_t constant_bytes(Op *function)
     return total;
 }
 
+static void watch(Comparison *comparison, const Layer *layer, int place, Value *value)
+{
+    comparison->layers[comparison->watched.count] = (LayerNoise){
+        layer, place, type_element_count(value->type), NEW_ARRAY(comparison->quantizer->arena, Recording, MOST_RUNS)};
+    comparison->watched.at[comparison->watched.count++] = value;
+}
+
+static Value *output_at(const Quantizer *quantizer, int place)
+{
+    return op_operand(op_body(quantizer->function, 0)->last, place);
+}
+
 void comparison_begin(Comparison *comparison, Quantizer *quantizer, int64_t sample_count)
 {
     Arena *arena = quantizer->arena;
-    int most = quantizer->layers.count;
+    int most = quantizer->layers.count + quantizer->settings.output_count;
     *comparison = (Comparison){quantizer,
                                constant_bytes(quantizer->function),
                                {NEW_ARRAY(arena, Value *, most)},
                                NEW_ARRAY(arena, LayerNoise, most)};
     int64_t elements = 1;
-    for (int i = 0; i < most; i++) {
+    for (int i = 0; i < quantizer->layers.count; i++) {
         const Layer *layer = quantizer->layers.at[i];
         bool computes = layer->in_integers && !layer_is(layer, PICKS_ELEMENTS);
         if (!computes && !layer->kept && !layer->weights.constant && !layer_reads_table(layer))
             continue;
-        comparison->layers[comparison->watched.count] = (LayerNoise){layer, i, NEW_ARRAY(arena, Recording, MOST_RUNS)};
-        comparison->watched.at[comparison->watched.count++] = layer->result->value;
+        watch(comparison, layer, comparison->layer_count++, layer->result->value);
         elements += type_element_count(layer->result->value->type);
     }
+    for (int i = 0; i < quantizer->settings.output_count; i++)
+        if (signal_for(quantizer, output_at(quantizer, i)))
+            watch(comparison, NULL, i, output_at(quantizer, i));
     comparison->run_count = min64(sample_count, clamp64(ELEMENTS_IN_ALL / elements, LEAST_RUNS, MOST_RUNS));
-}
-
-static int64_t stride_of(const LayerNoise *noise, int64_t *count)
-{
-    *count = type_element_count(noise->layer->result->value->type);
-    return sampling_stride(*count, MOST_SAMPLED);
 }
 
 Status comparison_record(void *comparison, int64_t run, int probe, const float *elements)
 {
     const Comparison *self = comparison;
     Recording *recording = &self->layers[probe].runs[run];
-    int64_t count, stride = stride_of(&self->layers[probe], &count);
+    int64_t count = self->layers[probe].count, stride = sampling_stride(count, MOST_SAMPLED);
     for (int64_t i = 0; i < count && recording->elements.count < MOST_RECORDED; i += stride)
         PUSH(self->quantizer->arena, recording->elements, elements[i]);
     return STATUS_OK;
@@ -78,13 +88,14 @@ Status comparison_record(void *comparison, int64_t run, int probe, const float *
 
 void comparison_turn(Comparison *comparison)
 {
+    const Quantizer *quantizer = comparison->quantizer;
     for (int i = 0; i < comparison->watched.count; i++) {
-        const Signal *result = comparison->layers[i].layer->result;
-        if (!result->in_integers)
-            continue;
-        Builder builder =
-            builder_after_definition(comparison->quantizer->cx, comparison->quantizer->arena, result->stored);
-        comparison->watched.at[i] = build_dequantize(&builder, result->stored);
+        const Layer *layer = comparison->layers[i].layer;
+        Value *value = !layer                       ? output_at(quantizer, comparison->layers[i].place)
+                       : layer->result->in_integers ? layer->result->stored
+                                                    : layer->result->value;
+        Builder builder = builder_after_definition(quantizer->cx, quantizer->arena, value);
+        comparison->watched.at[i] = type_is_plain(value->type) ? value : build_dequantize(&builder, value);
     }
 }
 
@@ -92,10 +103,10 @@ Status comparison_measure(void *comparison, int64_t run, int probe, const float 
 {
     LayerNoise *noise = &((Comparison *)comparison)->layers[probe];
     Recording *recording = &noise->runs[run];
-    int64_t count, stride = stride_of(noise, &count);
+    int64_t count = noise->count, stride = sampling_stride(count, MOST_SAMPLED);
     /* What the layer's readers will clip anyway is not noise. */
-    const Signal *result = noise->layer->result;
-    bool clips = result->in_integers && (result->destination != result || result->row);
+    const Signal *result = noise->layer ? noise->layer->result : NULL;
+    bool clips = result && result->in_integers && (result->destination != result || result->row);
     double least = clips ? quantized_range(&result->element->quantization, 0).low : -INFINITY;
     for (int64_t i = 0; i < count && recording->compared < recording->elements.count; i += stride) {
         double exact = fmax(recording->elements.at[recording->compared++], least), error = elements[i] - exact;
@@ -132,20 +143,39 @@ static void write_decibels(Text *text, double signal, double noise)
         text_format(text, "%7.1f dB  ", decibels(signal, noise));
 }
 
+static void write_worst_output(const Comparison *comparison, Text *text)
+{
+    const double poor = 12; /* the noise is then a quarter of the signal */
+    const Quantizer *quantizer = comparison->quantizer;
+    double worst = INFINITY;
+    for (int i = comparison->layer_count; i < comparison->watched.count; i++)
+        if (comparison->layers[i].signal > 0)
+            worst = fmin(worst, decibels(comparison->layers[i].signal, comparison->layers[i].noise));
+    if (isfinite(worst))
+        text_format(text, "Signal to noise at the worst output: %.1f dB.\n", worst);
+    if (worst < poor)
+        diagnose(quantizer->cx, SEVERITY_WARNING, NULL, "an output has a signal to noise ratio of only %.1f dB; try %s",
+                 worst,
+                 quantizer->settings.activation_bits == 8 ? "--activation-bits 16, --mode dynamic or --keep-float"
+                                                          : "--keep-float, or a mode with more bits");
+}
+
 void comparison_write(const Comparison *comparison, Text *text)
 {
     const Quantizer *quantizer = comparison->quantizer;
-    size_t count = (size_t)comparison->watched.count;
+    size_t count = (size_t)comparison->layer_count;
     LayerNoise *sorted = arena_copy(quantizer->arena, comparison->layers, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, worst_first);
-    text_format(text, "%10s  %10s  %-8s  %-14s  %s\n", "result", "weights", "computes", "op", "layer");
+    write_worst_output(comparison, text);
+    text_append(text, "Signal to noise by layer, worst first:\n");
+    text_format(text, "%10s  %10s  %5s  %-8s  %-14s  %s\n", "result", "weights", "order", "computes", "op", "layer");
     for (const LayerNoise *noise = sorted; noise < sorted + count; noise++) {
         const Layer *layer = noise->layer;
         const Op *op = layer->first;
         const char *position = op_position_text(quantizer->cx, quantizer->arena, op);
         write_decibels(text, noise->signal, noise->noise);
         write_decibels(text, layer->weight_signal, layer->weight_noise);
-        text_format(text, "%-8s  %-14s  %s%s%s\n",
+        text_format(text, "%5d  %-8s  %-14s  %s%s%s\n", noise->place + 1,
                     !layer->in_integers                        ? "float"
                     : quantizer->settings.activation_bits == 8 ? "int8"
                                                                : "int16",

@@ -8,8 +8,9 @@ typedef struct LayerNoise LayerNoise;
 typedef struct {
     Quantizer *quantizer;
     int64_t float_bytes; /* of the constants */
-    Values watched;      /* the layers' results */
-    LayerNoise *layers;
+    Values watched;      /* the layers' results, then the outputs */
+    LayerNoise *layers;  /* one for each of those */
+    int layer_count;
     int64_t run_count; /* fewer for a larger model, of which each run says more */
 } Comparison;
 
@@ -23,5 +24,5 @@ Status comparison_measure(void *comparison, int64_t run, int probe, const float 
 
 /* The bytes that the function's constants take in a file, scales included. */
 int64_t constant_bytes(Op *function);
-/* A table of the layers, worst first. */
+/* The figure of the worst output, with a warning if it is very low, and a table of the layers, worst first. */
 void comparison_write(const Comparison *comparison, Text *text);

@@ -281,7 +281,7 @@ def test_a_recurrence_is_calibrated_on_every_trip(net, quantize, decibels, to):
 
     text = net.text(net.scan(net.input("steps", 20, 8), net.input("start", 1, 32), step))
     done = quantize(text, to=to, steps=sequences(1, 40), start=normal(2, 40, 32) / 10)
-    assert re.search(r"dB  int8 +dot_general +input", done.stdout)
+    assert re.search(r"dB +1  int8 +dot_general +input", done.stdout)
     assert 28 < decibels(to, steps=sequences(3, 1)[0], start=normal(4, 1, 32) / 10) < 50
 
 
@@ -334,8 +334,8 @@ def test_inputs_and_outputs_may_be_integers(net, quantize, run, to, border, bits
 def test_a_named_layer_stays_in_float(net, quantize, name):
     text = net.text(net.dense(net.relu(net.dense(net.input("x", 1, 64), 64, "hidden")), 64, "last"))
     done = quantize(text, "--keep-float", name, x=normal(1, 20, 64))
-    assert re.search(r"exact +-  float +dot_general +hidden at net.py:2:3", done.stdout)
-    assert re.search(r"dB  int8 +dot_general +last", done.stdout)
+    assert re.search(r"exact +- +1  float +dot_general +hidden at net.py:2:3", done.stdout)
+    assert re.search(r"dB +\d+  int8 +dot_general +last", done.stdout)
     assert len(re.findall(r"dot_general.*-> tensor<1x64xf32>", Path("out.mlir").read_text())) == 1
 
 
@@ -346,7 +346,7 @@ def test_ranges_from_training_win_and_need_no_samples(net, quantize, decibels):
     for samples in ({}, {"x": normal(1, 64, 16) / 100}):
         done = quantize(text, **samples)
         assert scales_of_pairs() == [(0.03125, -28), (0.0625, 3)]
-        assert re.search(r"(exact|1[2-9]\d.\d dB)  int8", done.stdout)  # the weights
+        assert re.search(r"(exact|1[2-9]\d.\d dB) +1  int8", done.stdout)  # the weights
         assert decibels(x=normal(2, 64, 16)) > 50
 
 
@@ -381,13 +381,23 @@ def test_ranges_from_training_in_other_dialects(quantize, decibels, name):
 def test_the_report_is_worst_first_and_true(net, quantize, decibels):
     x = normal(1, 32, 8, 8, 3)
     quantize(convolutional(net), "--report", "report.txt", x=x)
-    first, _, _, *rows = Path("report.txt").read_text().splitlines()
+    first, output, _, _, *rows = Path("report.txt").read_text().splitlines()
     before, after, size = map(int, re.findall(r"\d+", first))
     assert 3.4 < before / after < 4 and size == Path("out.mlir").stat().st_size
     ratios = [float(row.split()[0]) for row in rows]
     assert len(ratios) == 5 and ratios == sorted(ratios)
     (last,) = (row for row in rows if re.search(r"last at net.py:\d+:3$", row))
     assert float(last.split()[0]) == pytest.approx(decibels(x=x), abs=0.3)
+    assert float(output.split()[-2]) == pytest.approx(decibels(x=x), abs=0.3)
+    assert last.split()[4] == "5"
+
+
+@pytest.mark.parametrize("words", [[], ["--output-type", "int8"]])
+def test_a_drowned_output_is_warned_of(net, quantize, words):
+    x = net.input("x", 4, 8)
+    text = net.text(net.binary("subtract", net.relu(net.binary("add", net.dense(x, 8), 1000)), 1000))
+    done = quantize(text, "--report", "report.txt", *words, x=normal(1, 64, 8))
+    assert re.search(r"warning: an output has a signal to noise ratio of only .* --activation-bits 16", done.stderr)
 
 
 def test_samples_settle_open_shapes_and_may_come_in_several_files(tensel, quantize, decibels):
