@@ -70,6 +70,11 @@ const Attribute *attribute_i64(Context *cx, int64_t value)
     return attribute_integer(cx, type_integer(cx, 64, SIGNLESS), value);
 }
 
+const Attribute *attribute_i32(Context *cx, int64_t value)
+{
+    return attribute_integer(cx, type_i32(cx), value);
+}
+
 const Attribute *attribute_float(Context *cx, const Type *type, double value)
 {
     int64_t bits = (int64_t)float_encode(type->float_kind, value);
@@ -169,6 +174,19 @@ const Attribute *attribute_dense(Context *cx, const Type *tensor, const void *da
     return arena_copy(cx->arena, &dense, sizeof dense);
 }
 
+const Attribute *attribute_dense_integers(Context *cx, const Type *tensor, Dims numbers)
+{
+    void *data = arena_allocate_blob(cx->arena, (size_t)type_bytes(tensor));
+    for (int i = 0; i < numbers.count; i++)
+        element_set_integer(tensor, data, i, numbers.at[i]);
+    return attribute_dense(cx, tensor, data);
+}
+
+const Attribute *attribute_retyped(Context *cx, const Attribute *dense, const Type *tensor)
+{
+    return dense->splat ? attribute_splat(cx, tensor, dense->bytes.at) : attribute_dense(cx, tensor, dense->bytes.at);
+}
+
 const Attribute *attribute_field(const Attribute *attribute, const char *name)
 {
     if (!attribute || !attribute->fields)
@@ -199,6 +217,12 @@ int64_t attribute_field_integer(const Attribute *attribute, const char *name, in
     return field ? field->integer : otherwise;
 }
 
+const char *attribute_field_string(const Attribute *attribute, const char *name)
+{
+    const Attribute *field = attribute_field(attribute, name);
+    return field && field->kind == ATTRIBUTE_STRING ? field->bytes.at : "";
+}
+
 double attribute_float_value(const Attribute *attribute)
 {
     return float_decode(attribute->type->float_kind, (uint64_t)attribute->integer);
@@ -227,4 +251,19 @@ const void *attribute_elements(Arena *arena, const Attribute *dense)
     for (size_t filled = dense->bytes.size; filled < size; filled *= 2)
         memcpy(elements + filled, elements, filled < size - filled ? filled : size - filled);
     return elements;
+}
+
+int64_t attribute_integer_at(const Attribute *dense, int64_t position)
+{
+    return element_integer(dense->type, dense->bytes.at, dense->splat ? 0 : position);
+}
+
+double attribute_float_at(const Attribute *dense, int64_t position)
+{
+    return element_float(dense->type, dense->bytes.at, dense->splat ? 0 : position);
+}
+
+int64_t attribute_stored_count(const Attribute *dense)
+{
+    return dense->splat ? 1 : type_element_count(dense->type);
 }

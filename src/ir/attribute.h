@@ -45,6 +45,7 @@ const Attribute *attribute_unit(Context *cx);
 const Attribute *attribute_bool(Context *cx, bool value);
 const Attribute *attribute_integer(Context *cx, const Type *type, int64_t value);
 const Attribute *attribute_i64(Context *cx, int64_t value);
+const Attribute *attribute_i32(Context *cx, int64_t value);
 const Attribute *attribute_float(Context *cx, const Type *type, double value);
 const Attribute *attribute_string(Context *cx, const char *string);
 const Attribute *attribute_type(Context *cx, const Type *type);
@@ -63,6 +64,10 @@ const Attribute *attribute_unique(Context *cx, Attribute prototype);
 enum { SMALL_DENSE_BYTES = 512 };
 const Attribute *attribute_dense(Context *cx, const Type *tensor, const void *data);
 const Attribute *attribute_splat(Context *cx, const Type *tensor, const void *element);
+/* A number for each element of a tensor of integers. */
+const Attribute *attribute_dense_integers(Context *cx, const Type *tensor, Dims numbers);
+/* The same bytes under another shape, or as other elements of their size. */
+const Attribute *attribute_retyped(Context *cx, const Attribute *dense, const Type *tensor);
 
 /* Of a dictionary or record, which may be NULL. NULL where the field is absent. */
 const Attribute *attribute_field(const Attribute *attribute, const char *name);
@@ -74,9 +79,15 @@ const Attribute *attribute_with_field(Context *cx, const Attribute *attribute, c
 /* A field that is an i64 array, empty where absent; a field that is an integer, `otherwise` where absent. */
 Dims attribute_field_dims(const Attribute *attribute, const char *name);
 int64_t attribute_field_integer(const Attribute *attribute, const char *name, int64_t otherwise);
+/* "" where the field is absent or no string. */
+const char *attribute_field_string(const Attribute *attribute, const char *name);
 
 double attribute_float_value(const Attribute *attribute);
 /* The elements of an integer array, a dense integer tensor or a list of integers; none for NULL. */
 Dims attribute_integers(Arena *arena, const Attribute *attribute);
 /* All elements of a dense attribute: its own bytes, or a splat written out in `arena`. */
 const void *attribute_elements(Arena *arena, const Attribute *dense);
+/* One of them, and how many are stored: 1 for a splat. */
+int64_t attribute_integer_at(const Attribute *dense, int64_t position);
+double attribute_float_at(const Attribute *dense, int64_t position);
+int64_t attribute_stored_count(const Attribute *dense);

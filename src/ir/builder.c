@@ -69,3 +69,28 @@ Values build_inlined(Builder *builder, const Block *block, Values arguments)
     }
     return results;
 }
+
+Values build_moved(Builder *builder, Block *block)
+{
+    while (block->first != block->last)
+        builder_insert(builder, block->first);
+    return block->last->operands;
+}
+
+Values values_new(Builder *builder, int count)
+{
+    return (Values){NEW_ARRAY(builder->scratch, Value *, count), count};
+}
+
+Values values_copy(Builder *builder, Values values)
+{
+    return values_join(builder, values, NO_VALUES);
+}
+
+Values values_join(Builder *builder, Values first, Values second)
+{
+    Values joined = values_new(builder, first.count + second.count);
+    for (int i = 0; i < joined.count; i++)
+        joined.at[i] = i < first.count ? first.at[i] : second.at[i - first.count];
+    return joined;
+}

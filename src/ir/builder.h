@@ -27,3 +27,10 @@ Value *build_value(Builder *builder, int kind, Values operands, const Type *resu
 Block *build_block(Builder *builder, Op *op, int region, Types arguments);
 /* Copies the ops of `block` to the insertion point, and returns what its terminator would have passed on. */
 Values build_inlined(Builder *builder, const Block *block, Values arguments);
+/* Moves them there instead. */
+Values build_moved(Builder *builder, Block *block);
+
+/* Lists in the builder's scratch. */
+Values values_new(Builder *builder, int count);
+Values values_copy(Builder *builder, Values values);
+Values values_join(Builder *builder, Values first, Values second);

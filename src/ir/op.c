@@ -1,5 +1,7 @@
 #include "ir/op.h"
 
+#include <string.h>
+
 static void link_use(Use *use, Value *value)
 {
     use->next = value->uses;
@@ -93,6 +95,13 @@ void value_replace_uses(Value *value, Value *replacement)
 {
     while (value != replacement && value->uses)
         op_set_operand(value->uses->user, value->uses->index, replacement);
+}
+
+void value_replace_uses_except(Value *value, Value *replacement, const Op *maker)
+{
+    FOR_EACH_USE (use, value)
+        if (use->user != maker)
+            op_set_operand(use->user, use->index, replacement);
 }
 
 int op_kind_named(const Context *cx, const char *name)
@@ -233,6 +242,17 @@ bool op_is_unused(const Op *op)
 Block *value_block(const Value *value)
 {
     return value->op ? value->op->block : value->block;
+}
+
+bool op_in_dialect(const Op *op, const char *dialect)
+{
+    size_t length = strlen(dialect);
+    return strncmp(op->name, dialect, length) == 0 && op->name[length] == '.';
+}
+
+Values values_range(Values values, int first, int count)
+{
+    return count ? (Values){values.at + first, count} : NO_VALUES;
 }
 
 Types values_types(Arena *arena, Values values)

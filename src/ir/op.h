@@ -132,6 +132,8 @@ void op_erase_result(Op *op, int index);
 /* NULL removes it. */
 void op_set_attribute(Context *cx, Op *op, const char *name, const Attribute *value);
 void value_replace_uses(Value *value, Value *replacement);
+/* For a replacement that is made from the value: `maker` keeps its uses. */
+void value_replace_uses_except(Value *value, Value *replacement, const Op *maker);
 
 /* Appended to `region` unless that is NULL. */
 Block *block_new(Context *cx, Region *region);
@@ -145,8 +147,11 @@ bool op_contains(const Op *outer, const Op *inner);
 /* Whether the op and all in its regions are free of effects. */
 bool op_is_pure(const Op *op);
 bool op_is_unused(const Op *op);
+bool op_in_dialect(const Op *op, const char *dialect);
 Block *value_block(const Value *value);
 Types values_types(Arena *arena, Values values);
+/* A view of `count` of them. */
+Values values_range(Values values, int first, int count);
 /* The values that the op's regions use but do not define, each once, in order of first use. */
 Values op_captures(Arena *arena, const Op *op);
 

@@ -73,6 +73,21 @@ const Type *type_bool(Context *cx)
     return type_integer(cx, 1, SIGNLESS);
 }
 
+const Type *type_i32(Context *cx)
+{
+    return type_integer(cx, 32, SIGNLESS);
+}
+
+const Type *type_i64(Context *cx)
+{
+    return type_integer(cx, 64, SIGNLESS);
+}
+
+const Type *type_f32(Context *cx)
+{
+    return type_float(cx, FLOAT_F32);
+}
+
 const Type *type_index(Context *cx)
 {
     return unique(cx, &(Type){.kind = TYPE_INDEX, .bits = 64});
@@ -104,6 +119,11 @@ const Type *type_tensor(Context *cx, Dims shape, const Type *element)
 const Type *type_tensor_encoded(Context *cx, Dims shape, const Type *element, const Attribute *encoding)
 {
     return unique(cx, &(Type){.kind = TYPE_TENSOR, .element = element, .shape = shape, .encoding = encoding});
+}
+
+const Type *type_scalar(Context *cx, const Type *element)
+{
+    return type_tensor(cx, NO_DIMS, element);
 }
 
 const Type *type_unranked(Context *cx, const Type *element)

@@ -59,11 +59,15 @@ struct Type {
 /* These copy what they are given. */
 const Type *type_integer(Context *cx, int bits, Signedness signedness);
 const Type *type_bool(Context *cx);
+const Type *type_i32(Context *cx);
+const Type *type_i64(Context *cx);
+const Type *type_f32(Context *cx);
 const Type *type_index(Context *cx);
 const Type *type_float(Context *cx, FloatKind kind);
 const Type *type_complex(Context *cx, const Type *part);
 const Type *type_quantized(Context *cx, const Quantization *quantization);
 const Type *type_tensor(Context *cx, Dims shape, const Type *element);
+const Type *type_scalar(Context *cx, const Type *element); /* a tensor of rank 0 */
 const Type *type_tensor_encoded(Context *cx, Dims shape, const Type *element, const Attribute *encoding);
 const Type *type_unranked(Context *cx, const Type *element);
 const Type *type_tuple(Context *cx, Types members);

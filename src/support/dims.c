@@ -38,6 +38,37 @@ Dims dims_join(Arena *arena, Dims first, Dims second)
     return joined;
 }
 
+Dims dims_with(Arena *arena, Dims dims, int position, int64_t value)
+{
+    return dims_spliced(arena, dims, position, 1, DIMS(value));
+}
+
+Dims dims_without(Arena *arena, Dims dims, int position)
+{
+    return dims_spliced(arena, dims, position, 1, NO_DIMS);
+}
+
+Dims dims_inserted(Arena *arena, Dims dims, int position, int64_t value)
+{
+    return dims_spliced(arena, dims, position, 0, DIMS(value));
+}
+
+Dims dims_appended(Arena *arena, Dims dims, int64_t value)
+{
+    return dims_join(arena, dims, DIMS(value));
+}
+
+Dims dims_spliced(Arena *arena, Dims dims, int position, int removed, Dims inserted)
+{
+    Dims head = dims_join(arena, dims_part(dims, 0, position), inserted);
+    return dims_join(arena, head, dims_part(dims, position + removed, dims.count));
+}
+
+Dims dims_part(Dims dims, int first, int end)
+{
+    return end > first ? (Dims){dims.at + first, end - first} : NO_DIMS;
+}
+
 Dims dims_pick(Arena *arena, Dims dims, Dims positions)
 {
     Dims picked = dims_new(arena, positions.count);
@@ -106,6 +137,14 @@ bool dims_is_identity(Dims permutation)
     return true;
 }
 
+bool dims_ascend(Dims dims)
+{
+    for (int i = 1; i < dims.count; i++)
+        if (dims.at[i] < dims.at[i - 1])
+            return false;
+    return true;
+}
+
 int dims_find(Dims dims, int64_t value)
 {
     for (int i = 0; i < dims.count; i++)
@@ -120,6 +159,11 @@ int64_t dims_product(Dims dims)
     for (int i = 0; i < dims.count; i++)
         product = saturating_product(product, dims.at[i]);
     return product;
+}
+
+int64_t dims_product_between(Dims dims, int first, int end)
+{
+    return dims_product(dims_part(dims, first, end));
 }
 
 bool dims_advance(Dims index, Dims shape)

@@ -3,6 +3,12 @@
 
 #include "dialect/stablehlo/dimensions.h"
 
+/* A field of a record of dimension numbers, which leaves out an empty list. */
+static inline const Attribute *axes_attribute(Context *cx, Dims axes)
+{
+    return axes.count ? attribute_dims(cx, axes) : NULL;
+}
+
 /* Low and high amounts as the attribute of a convolution or a window. */
 const Attribute *padding_attribute(Context *cx, Dims low, Dims high);
 /* All of a convolution's. The window's sizes are not among them. */

@@ -1,6 +1,9 @@
 /* Builders of the common StableHLO ops, which work out the result's type. */
 #include "dialect/stablehlo/build.h"
 
+#include <math.h>
+
+#include "dialect/stablehlo/attributes.h"
 #include "ir/element.h"
 
 static const Attribute *one_attribute(const Builder *builder, const char *name, const Attribute *value)
@@ -54,6 +57,40 @@ Value *build_splat_integer(Builder *builder, const Type *type, int64_t value)
     uint64_t element[2] = {0};
     element_set_integer(type, element, 0, value);
     return build_constant(builder, attribute_splat(builder->cx, type, element));
+}
+
+Value *build_scalar(Builder *builder, const Type *element, double value)
+{
+    return build_splat(builder, type_scalar(builder->cx, element), value);
+}
+
+Value *build_zero(Builder *builder, const Type *element)
+{
+    return build_scalar(builder, element,
+                        type_is_quantized(element) ? (double)element->quantization.zero_points[0] : 0);
+}
+
+Value *build_identity(Builder *builder, OpKind combiner, const Type *element)
+{
+    if (combiner != OP_MINIMUM && combiner != OP_MAXIMUM)
+        return build_scalar(builder, element, combiner == OP_AND ? -1 : combiner == OP_MULTIPLY);
+    bool highest = combiner == OP_MINIMUM;
+    if (type_is_bool(element))
+        return build_scalar(builder, element, highest);
+    if (type_is_float(element) || type_is_complex(element))
+        return build_scalar(builder, element, highest ? INFINITY : -INFINITY);
+    int64_t low = element->quantization.storage_min, high = element->quantization.storage_max;
+    if (!type_is_quantized(element)) {
+        low = type_is_unsigned(element) ? 0 : INT64_MIN >> (64 - element->bits);
+        high = ~low;
+    }
+    return build_splat_integer(builder, type_scalar(builder->cx, element), highest ? high : low);
+}
+
+Value *build_integers(Builder *builder, Dims numbers, const Type *element)
+{
+    const Type *type = type_tensor(builder->cx, DIMS(numbers.count), element);
+    return build_constant(builder, attribute_dense_integers(builder->cx, type, numbers));
 }
 
 Value *build_iota(Builder *builder, const Type *type, int64_t dimension)
@@ -180,6 +217,39 @@ Value *build_pad(Builder *builder, Value *x, Value *padding, Dims low, Dims high
                                                        {"interior_padding", attribute_dims(cx, interior)})));
 }
 
+Value *build_entries(Builder *builder, Value *x, int axis, int64_t start, int64_t count, int64_t stride)
+{
+    Dims shape = value_shape(x);
+    if (count == shape.at[axis])
+        return x;
+    Dims starts = dims_new(builder->scratch, shape.count), limits = dims_copy(builder->scratch, shape);
+    Dims strides = dims_filled(builder->scratch, shape.count, 1);
+    strides.at[axis] = count > 1 ? stride : 1;
+    starts.at[axis] = start;
+    limits.at[axis] = start + (count - 1) * strides.at[axis] + 1;
+    return build_slice(builder, x, starts, limits, strides);
+}
+
+Value *build_pad_along(Builder *builder, Value *x, Value *padding, int axis, int64_t low, int64_t high)
+{
+    if (!low && !high)
+        return x;
+    Dims zeros = dims_new(builder->scratch, value_rank(x));
+    return build_pad(builder, x, padding, dims_with(builder->scratch, zeros, axis, low),
+                     dims_with(builder->scratch, zeros, axis, high), NO_DIMS);
+}
+
+Value *build_dynamic_slice(Builder *builder, Value *x, Values start, Dims sizes)
+{
+    return build_value(builder, OP_DYNAMIC_SLICE, values_join(builder, VALUES(x), start), with_shape(builder, x, sizes),
+                       dims_attribute(builder, "slice_sizes", sizes));
+}
+
+Value *build_dynamic_update_slice(Builder *builder, Value *x, Value *update, Values start)
+{
+    return build_value(builder, OP_DYNAMIC_UPDATE_SLICE, values_join(builder, VALUES(x, update), start), x->type, NULL);
+}
+
 Value *build_concatenate(Builder *builder, Values parts, int64_t dimension)
 {
     Dims shape = dims_copy(builder->scratch, value_shape(parts.at[0]));
@@ -212,6 +282,62 @@ Value *build_reduce(Builder *builder, OpKind combiner, Value *x, Value *initial,
                           dims_attribute(builder, "dimensions", dimensions), 1);
     build_combiner(builder, reduce, combiner);
     return op_result(reduce);
+}
+
+Value *build_dot_general(Builder *builder, Value *lhs, Value *rhs, const Dims batching[2], const Dims contracting[2],
+                         const Type *element, const Attribute *precision)
+{
+    Context *cx = builder->cx;
+    Arena *scratch = builder->scratch;
+    Dims shape = dims_pick(scratch, value_shape(lhs), batching[0]);
+    for (int side = 0; side < 2; side++) {
+        Dims sizes = value_shape(side ? rhs : lhs);
+        Dims free = dims_complement(scratch, sizes.count, dims_join(scratch, batching[side], contracting[side]));
+        shape = dims_join(scratch, shape, dims_pick(scratch, sizes, free));
+    }
+    const Attribute *numbers =
+        attribute_record(cx, "stablehlo.dot",
+                         FIELDS({"lhs_batching_dimensions", axes_attribute(cx, batching[0])},
+                                {"rhs_batching_dimensions", axes_attribute(cx, batching[1])},
+                                {"lhs_contracting_dimensions", axes_attribute(cx, contracting[0])},
+                                {"rhs_contracting_dimensions", axes_attribute(cx, contracting[1])}));
+    return build_value(
+        builder, OP_DOT_GENERAL, VALUES(lhs, rhs), type_tensor(cx, shape, element),
+        attribute_dictionary(cx, FIELDS({"dot_dimension_numbers", numbers}, {"precision_config", precision})));
+}
+
+Op *build_sort(Builder *builder, Values operands, int axis)
+{
+    Context *cx = builder->cx;
+    const Attribute *attributes = attribute_dictionary(
+        cx, FIELDS({"dimension", attribute_i64(cx, axis)}, {"is_stable", attribute_bool(cx, true)}));
+    Op *sort = build_op(builder, OP_SORT, operands, values_types(builder->scratch, operands), attributes, 1);
+    Block *comparator = build_block(builder, sort, 0, NO_TYPES);
+    for (int i = 0; i < 2 * operands.count; i++)
+        block_add_argument(cx, comparator, type_tensor(cx, NO_DIMS, operands.at[i / 2]->type->element), builder->loc);
+    return sort;
+}
+
+Op *build_custom_call(Builder *builder, const char *target, Values operands, Types results, const Attribute *others)
+{
+    Context *cx = builder->cx;
+    Op *call = build_op(builder, OP_CUSTOM_CALL, operands, results, others, 0);
+    op_set_attribute(cx, call, "call_target_name", attribute_string(cx, target));
+    if (!results.count)
+        op_set_attribute(cx, call, "has_side_effect", attribute_bool(cx, true));
+    return call;
+}
+
+Builder build_unless(Builder *builder, Value *condition)
+{
+    Op *branch = build_op(builder, OP_IF, VALUES(condition), NO_TYPES, NULL, 2);
+    Builder arm;
+    for (int i = 0; i < 2; i++) {
+        arm = builder_at_end(builder, build_block(builder, branch, i, NO_TYPES));
+        build_return(&arm, NO_VALUES);
+    }
+    arm.before = arm.block->last;
+    return arm;
 }
 
 void build_return(Builder *builder, Values values)

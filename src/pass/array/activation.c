@@ -103,10 +103,9 @@ static Value *lower_softmax(Call *call)
     Composite composite = composite_begin(call, float_operand(call, 0));
     Term x = term_widen(term(call->builder, composite.argument));
     Term result = normalized_exponential(call, beta == 1 ? x : multiply(x, number(beta)), logarithmic);
-    return composite_end(
-        call, &composite, logarithmic ? "tensel.log_softmax" : "tensel.softmax",
-        attribute_dictionary(cx, FIELDS({"beta", attribute_float(cx, type_float(cx, FLOAT_F32), beta)})),
-        term_cast_to(result, logits->type->element).value);
+    return composite_end(call, &composite, logarithmic ? "tensel.log_softmax" : "tensel.softmax",
+                         attribute_dictionary(cx, FIELDS({"beta", attribute_float(cx, type_f32(cx), beta)})),
+                         term_cast_to(result, logits->type->element).value);
 }
 
 /* Gives each row's loss, and its gradient. The variant says that labels are class numbers. */
@@ -116,7 +115,7 @@ static Value *lower_cross_entropy(Call *call)
     Term logits = float_term(call, 0), labels;
     Dims shape = value_shape(logits.value);
     if (call->lowering->variant) {
-        Value *classes = build_convert(call->builder, index_operand(call, 1), i32_element(call));
+        Value *classes = build_convert(call->builder, index_operand(call, 1), type_i32(call->cx));
         Term wanted = term(call->builder, broadcast_along(call, classes, shape, 0));
         labels = term_cast_to(equal(positions_along(call, shape, 1), wanted), term_element(logits));
     } else {
@@ -192,7 +191,7 @@ static Value *lower_batch_norm(Call *call)
     Term x = term_widen(float_term(call, 0)), mean, variance;
     if (integer_attribute(call, "is_training", 1)) {
         Dims others = dims_complement(call->scratch, rank, DIMS(axis));
-        double count = (double)dims_product(dims_without(call, value_shape(x.value), axis));
+        double count = (double)dims_product(dims_without(call->scratch, value_shape(x.value), axis));
         mean = divide(term(call->builder, reduce_over(call, OP_ADD, x.value, others)), number(count));
         Term spread = square(subtract(x, along_features(call, mean, x, axis)));
         variance = divide(term(call->builder, reduce_over(call, OP_ADD, spread.value, others)), number(count));

@@ -208,7 +208,7 @@ static Value *lower_cast(Call *call)
         return not_equal(x, number(0)).value;
     /* A processor converts to 32 bits and then wraps round, where StableHLO's convert may saturate. */
     if (type_is_float(x.value->type) && type_is_integer(element) && element->bits < 32)
-        x = term_cast_to(x, i32_element(call));
+        x = term_cast_to(x, type_i32(call->cx));
     return term_cast_to(x, element).value;
 }
 
@@ -230,7 +230,7 @@ static Value *lower_bucketize(Call *call)
     EXPECT(call, boundaries && boundaries->kind == ATTRIBUTE_LIST, "has no list 'boundaries'");
     Term x = operand_term(call, 0);
     x = type_is_float(x.value->type) ? term_widen(x) : term_cast_to(x, type_float(call->cx, FLOAT_F64));
-    Term bucket = term(call->builder, zeros_of(call, value_shape(x.value), i32_element(call)));
+    Term bucket = term(call->builder, zeros_of(call, value_shape(x.value), type_i32(call->cx)));
     for (int i = 0; i < boundaries->count; i++) {
         EXPECT(call, boundaries->items[i]->kind == ATTRIBUTE_FLOAT, "has a boundary that is not a float");
         Term below = less(x, number(attribute_float_value(boundaries->items[i])));

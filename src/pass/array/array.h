@@ -115,9 +115,6 @@ Dims integers_attribute(const Call *call, const char *name); /* empty where abse
 /* Which of `words`, written as "SAME|VALID", a string or enumeration holds; the first where absent. */
 int word_attribute(const Call *call, const char *name, const char *words);
 
-/* A scalar that is 0, or the zero point. */
-Value *build_zero(Builder *builder, const Type *element);
-Value *build_scalar(Builder *builder, const Type *element, double value);
 /* NumPy's broadcasting. */
 Dims broadcast_shapes(const Call *call, Dims first, Dims second);
 Value *broadcast_to_shape(const Call *call, Value *x, Dims shape);

@@ -1,6 +1,5 @@
 /* Sizes that depend on the data: following them through shape vectors, and from operands to results. */
 #include "dialect/extent.h"
-#include "ir/element.h"
 #include "pass/array/family.h"
 #include "pass/array/walk.h"
 #include "pass/general/match.h"
@@ -11,7 +10,7 @@ enum { DEEPEST_TRACE = 12 };
 static Value *wrap(const Call *call, Value *buffer, Bound bound)
 {
     int64_t limit = value_shape(buffer).at[bound.axis];
-    Dims extents = dims_with(call, value_shape(buffer), bound.axis, extent_at_most(limit));
+    Dims extents = dims_with(call->scratch, value_shape(buffer), bound.axis, extent_at_most(limit));
     return build_value(call->builder, OP_SET_DIMENSION_SIZE, VALUES(buffer, bound.size),
                        type_of_extents(call->cx, call->scratch, extents, buffer->type->element),
                        attribute_dictionary(call->cx, FIELDS({"dimension", attribute_i64(call->cx, bound.axis)})));
@@ -79,9 +78,10 @@ Value *widen_bound(const Call *call, Value *value, const Type *type)
         return NULL;
     int axis = dims_find(type->shape, DYNAMIC);
     int64_t held = value_shape(buffer).at[axis];
-    Value *size = bound.size ? bound.size : build_scalar(call->builder, i32_element(call), (double)held);
+    Value *size = bound.size ? bound.size : build_scalar(call->builder, type_i32(call->cx), (double)held);
     Value *zero = build_zero(call->builder, type->element);
-    return wrap(call, pad_along(call, buffer, zero, axis, 0, type_bounds(type).at[axis] - held), (Bound){size, axis});
+    return wrap(call, build_pad_along(call->builder, buffer, zero, axis, 0, type_bounds(type).at[axis] - held),
+                (Bound){size, axis});
 }
 
 void expect_unbounded(const Call *call, int index, int axis)
@@ -190,7 +190,7 @@ static Entry trace(const Call *call, Value *value, int64_t position, int depth)
 {
     const Attribute *dense = known_elements(value);
     if (dense)
-        return (Entry){.offset = element_integer(dense->type, dense->bytes.at, dense->splat ? 0 : position)};
+        return (Entry){.offset = attribute_integer_at(dense, position)};
     const Op *op = value->op;
     Value *first = op && op->operands.count ? op_operand(op, 0) : NULL;
     if (!first || depth-- == 0 || !type_is_integer(first->type) || map_get(&call->walk->limits, value))
@@ -219,7 +219,7 @@ Entry trace_entry(const Call *call, Value *vector, int64_t position)
 Value *entry_value(const Call *call, Entry entry)
 {
     Builder *builder = call->builder;
-    Value *offset = build_scalar(builder, i32_element(call), (double)clamp64(entry.offset, INT32_MIN, INT32_MAX));
+    Value *offset = build_scalar(builder, type_i32(call->cx), (double)clamp64(entry.offset, INT32_MIN, INT32_MAX));
     if (!entry.base)
         return offset;
     Value *element = entry.base;
@@ -227,7 +227,7 @@ Value *entry_value(const Call *call, Entry entry)
         Value *flat = build_reshape(builder, element, DIMS(type_element_count(element->type)));
         element = build_reshape(builder, slice_along(call, flat, 0, entry.position, entry.position + 1), NO_DIMS);
     }
-    element = build_convert(builder, element, i32_element(call));
+    element = build_convert(builder, element, type_i32(call->cx));
     return entry.offset ? build_binary(builder, OP_ADD, element, offset) : element;
 }
 

@@ -1,7 +1,6 @@
 /* Checked access to the operands and attributes of the op being lowered. */
 #include <string.h>
 
-#include "ir/element.h"
 #include "pass/array/family.h"
 #include "pass/array/walk.h"
 #include "pass/general/match.h"
@@ -133,8 +132,7 @@ int64_t constant_integer(const Call *call, int index)
 double constant_number(const Call *call, int index)
 {
     const Attribute *dense = constant_elements(call, index, scalar_operand(call, index));
-    return type_is_float(dense->type) ? element_float(dense->type, dense->bytes.at, 0)
-                                      : (double)constant_integer(call, index);
+    return type_is_float(dense->type) ? attribute_float_at(dense, 0) : (double)constant_integer(call, index);
 }
 
 Dims constant_shape(const Call *call, int index)

@@ -90,7 +90,7 @@ static Value *lower_adjust_contrast(Call *call)
 {
     int rank = value_rank(operand_of_rank(call, 0, 3, MAX_RANK));
     Term x = term(call->builder, float_operand(call, 0));
-    double pixels = (double)dims_product(dims_part(value_shape(x.value), rank - 3, rank - 1));
+    double pixels = (double)dims_product_between(value_shape(x.value), rank - 3, rank - 1);
     Term mean = divide(reduce_in_place(call, OP_ADD, x, DIMS(rank - 3, rank - 2)), number(pixels));
     Term factor = amount_like(call, x);
     return add(multiply(subtract(x, mean), factor), mean).value;

@@ -202,7 +202,7 @@ static Value *lower_case(Call *call)
     int regions = call->op->region_count;
     EXPECT(call, regions || (list && list->kind == ATTRIBUTE_LIST && list->count), "has no branch");
     index_operand(call, 0);
-    Value *selector = settled(call, build_convert(call->builder, scalar_operand(call, 0), i32_element(call)));
+    Value *selector = settled(call, build_convert(call->builder, scalar_operand(call, 0), type_i32(call->cx)));
     if (regions)
         return lower_branches(call, OP_CASE, selector, NEW_ARRAY(call->scratch, const Attribute *, regions), regions);
     return lower_branches(call, OP_CASE, selector, list->items, list->count);

@@ -101,8 +101,8 @@ static Value *lower_transposed(Call *call)
     int rank = rank_of(call), features = feature_axis(call, rank), variant = call->lowering->variant;
     Dims wanted = constant_shape(call, 0), shape = value_shape(kernel);
     if (wanted.count == rank - 2 && !variant)
-        wanted =
-            dims_inserted(call, dims_inserted(call, wanted, 0, value_shape(x).at[0]), features, shape.at[rank - 2]);
+        wanted = dims_inserted(call->scratch, dims_inserted(call->scratch, wanted, 0, value_shape(x).at[0]), features,
+                               shape.at[rank - 2]);
     ConvolutionDimensions layout = forward_layout(call, wanted, shape);
     layout.feature_groups = variant == DEPTHWISE ? shape.at[2] : 1;
     if (!(variant & OUTPUTS_FIRST)) { /* that layout names the features as this op sees them */
@@ -168,7 +168,7 @@ static Value *lower_general_convolution(Call *call)
     Dims batch = dims_part(value_shape(x), 0, batch_axes);
     x = build_reshape(
         call->builder, x,
-        dims_inserted(call, dims_part(value_shape(x), batch_axes, value_rank(x)), 0, dims_product(batch)));
+        dims_inserted(call->scratch, dims_part(value_shape(x), batch_axes, value_rank(x)), 0, dims_product(batch)));
     const char *format = word_attribute(call, "data_format", "CHANNELS_LAST|CHANNELS_FIRST") ? "NCHW" : "NHWC";
     const Attribute *attributes =
         attribute_with_field(call->cx, call->attributes, "data_format", attribute_string(call->cx, format));

@@ -30,7 +30,7 @@ static Value *lower_sparse_reshape(Call *call)
     int open = dims_find(shape, -1);
     if (open >= 0)
         shape.at[open] =
-            dims_product(old) / max64(dims_product(checked_shape(call, dims_without(call, shape, open))), 1);
+            dims_product(old) / max64(dims_product(checked_shape(call, dims_without(call->scratch, shape, open))), 1);
     EXPECT(call, dims_product(checked_shape(call, shape)) == dims_product(old), "cannot give %s the shape %s",
            dims_text(call->scratch, old), dims_text(call->scratch, shape));
     operand_of_rank(call, 0, 2, 2);
@@ -51,7 +51,7 @@ static Value *lower_fill_empty_rows(Call *call)
     EXPECT(call, shape.count, "needs a sparse tensor with at least one axis");
     expect_same_shape(call, value_shape(operand(call, 0)), DIMS(count, shape.count));
     const Type *element = checked_indices(call, 0, shape)->type->element;
-    Value *last = identity_of(call, OP_MINIMUM, element), *indices = masked_operand(call, 0, last);
+    Value *last = build_identity(call->builder, OP_MINIMUM, element), *indices = masked_operand(call, 0, last);
     Value *rows = build_reshape(builder, slice_along(call, indices, 1, 0, 1), DIMS(count));
     Term spare = term_cast_to(positions_along(call, DIMS(shape.at[0]), 0), element);
     Term spare_rows = term(builder, scatter_rows(call, OP_UNREGISTERED, spare.value, rows, last));
@@ -61,14 +61,14 @@ static Value *lower_fill_empty_rows(Call *call)
     Value *places = positions_along(call, value_shape(keys), 0).value;
     Value *order = sort_by_first(call, VALUES(keys, places), 0, "LT").at[1];
     Term in_use = not_equal(term(builder, keys), spread_like(call, last, term(builder, keys)));
-    Bound bound = {reduce_over(call, OP_ADD, term_cast_to(in_use, i32_element(call)).value, DIMS(0)), 0};
-    Value *values = pad_along(call, operand(call, 1), scalar_operand(call, 3), 0, 0, shape.at[0]);
+    Bound bound = {reduce_over(call, OP_ADD, term_cast_to(in_use, type_i32(call->cx)).value, DIMS(0)), 0};
+    Value *values = build_pad_along(call->builder, operand(call, 1), scalar_operand(call, 3), 0, 0, shape.at[0]);
     give_result(call, 1, build_bounded(call, take_along(call, values, 0, order, 0), bound));
     give_result(call, 2, is_empty.value);
     Value *moved_to = slice_along(call, scatter_rows(call, OP_UNREGISTERED, places, order, places), 0, 0, count);
     give_result(call, 3, build_bounded(call, build_convert(builder, moved_to, element), call->bounds[1]));
-    Value *added = pad_along(call, build_reshape(builder, spare.value, DIMS(shape.at[0], 1)),
-                             build_zero(builder, element), 1, 0, shape.count - 1);
+    Value *added = build_pad_along(call->builder, build_reshape(builder, spare.value, DIMS(shape.at[0], 1)),
+                                   build_zero(builder, element), 1, 0, shape.count - 1);
     return build_bounded(call, take_along(call, build_concatenate(builder, VALUES(indices, added), 0), 0, order, 0),
                          bound);
 }
@@ -112,8 +112,8 @@ static Value *lower_layout_vector(Call *call)
     Value *x = operand_of_rank(call, 0, 1, 2);
     Dims places = layout_places(call, value_shape(x).at[0] < layout_places(call, false).count);
     expect_same_shape(call, dims_part(value_shape(x), 0, 1), DIMS(places.count));
-    return take_along(call, x, 0, build_integers(call->builder, dims_inverse(call->scratch, places), i32_element(call)),
-                      0);
+    return take_along(call, x, 0,
+                      build_integers(call->builder, dims_inverse(call->scratch, places), type_i32(call->cx)), 0);
 }
 
 const Lowering COORDINATE_LOWERINGS[] = {

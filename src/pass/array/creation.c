@@ -89,9 +89,10 @@ static Value *lower_one_hot(Call *call)
 {
     Value *indices = index_operand(call, 0);
     int rank = value_rank(indices) + 1, axis = checked_axis(call, integer_attribute(call, "axis", -1), rank);
-    Dims shape = checked_shape(call, dims_inserted(call, value_shape(indices), axis, constant_integer(call, 1)));
+    Dims shape =
+        checked_shape(call, dims_inserted(call->scratch, value_shape(indices), axis, constant_integer(call, 1)));
     if (indices->type->element->bits < 32)
-        indices = build_convert(call->builder, indices, i32_element(call));
+        indices = build_convert(call->builder, indices, type_i32(call->cx));
     Term wanted = term(call->builder, build_broadcast(call->builder, indices, shape,
                                                       dims_complement(call->scratch, rank, DIMS(axis))));
     Term hot = equal(wanted, term_cast_to(positions_along(call, shape, axis), term_element(wanted)));

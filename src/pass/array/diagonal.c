@@ -44,8 +44,8 @@ static Term packing_offsets(const Call *call, Band band, Term diagonal, int64_t 
 static Value *take_places(const Call *call, Value *x, int count, Term places, Term valid, Value *otherwise)
 {
     Dims shape = value_shape(x), batch = dims_part(shape, 0, shape.count - count);
-    int64_t size = dims_product(dims_part(shape, batch.count, shape.count));
-    Value *flat = build_reshape(call->builder, x, dims_inserted(call, batch, batch.count, size));
+    int64_t size = dims_product_between(shape, batch.count, shape.count);
+    Value *flat = build_reshape(call->builder, x, dims_inserted(call->scratch, batch, batch.count, size));
     Term taken = term(call->builder, take_along(call, flat, batch.count, places.value, 0));
     Term mask = spread_like(call, valid.value, taken);
     return choose(mask, taken, spread_like(call, otherwise, taken)).value;
@@ -118,7 +118,8 @@ static Value *lower_diagonal_part(Call *call)
     Value *packed = take_places(call, operand(call, 0), 2, places, valid, padding_operand(call, 2));
     if (band.low < band.high)
         return packed;
-    return build_reshape(call->builder, packed, dims_without(call, value_shape(packed), value_rank(packed) - 2));
+    return build_reshape(call->builder, packed,
+                         dims_without(call->scratch, value_shape(packed), value_rank(packed) - 2));
 }
 
 static Value *lower_band_part(Call *call)
@@ -127,7 +128,7 @@ static Value *lower_band_part(Call *call)
     Term row = positions_along(call, shape, 0), diagonal = subtract(positions_along(call, shape, 1), row), inside = {0};
     for (int side = 0; side < 2; side++) {
         Term most =
-            spread_like(call, build_convert(call->builder, scalar_operand(call, 1 + side), i32_element(call)), row);
+            spread_like(call, build_convert(call->builder, scalar_operand(call, 1 + side), type_i32(call->cx)), row);
         Term open = less(most, number(0)), near = either(open, less_equal(side ? diagonal : negate(diagonal), most));
         inside = side ? both(inside, near) : near;
     }

@@ -64,7 +64,6 @@ Term float_term(const Call *call, int index);
 Term clipped(Term x, double low, double high);
 /* Ends the loop early once the first value that it carries, a boolean, is false. */
 void loop_while_first_carry(const CountedLoop *loop);
-const Type *i32_element(const Call *call);
 const Type *tensor_of(const Call *call, Dims shape, const Type *element);
 Value *constant_of(const Call *call, Dims shape, Dims numbers, const Type *element);
 Value *zeros_of(const Call *call, Dims shape, const Type *element);
@@ -72,16 +71,9 @@ Value *zeros_of(const Call *call, Dims shape, const Type *element);
 Term positions_along(const Call *call, Dims shape, int axis);
 /* A scalar, or anything else that broadcasts, in the shape of `like`. */
 Term spread_like(const Call *call, Value *x, Term like);
-Dims dims_with(const Call *call, Dims dims, int position, int64_t value);
-Dims dims_inserted(const Call *call, Dims dims, int position, int64_t value);
-Dims dims_without(const Call *call, Dims dims, int position);
-Dims dims_part(Dims dims, int first, int end);
-/* The scalar that `combiner` (add, multiply, minimum, maximum, and, or) leaves its other operand unchanged by. */
-Value *identity_of(const Call *call, OpKind combiner, const Type *element);
 Value *reduce_over(const Call *call, OpKind combiner, Value *x, Dims axes);
 /* The same, broadcast back to the shape of `x`. */
 Term reduce_in_place(const Call *call, OpKind combiner, Term x, Dims axes);
-Value *pad_along(const Call *call, Value *x, Value *padding, int axis, int64_t low, int64_t high);
 Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window);
 /* A window of single elements, to change. */
 Window unit_window(const Call *call, int rank);

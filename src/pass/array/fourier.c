@@ -33,12 +33,12 @@ static Value *lower_real_transform(Call *call)
            axis_count(call));
     int rank = value_rank(x), first = rank - lengths.count;
     Dims signal = dims_join(call->scratch, dims_part(value_shape(x), 0, first), lengths);
-    Dims spectrum = dims_with(call, signal, rank - 1, signal.at[rank - 1] / 2 + 1),
+    Dims spectrum = dims_with(call->scratch, signal, rank - 1, signal.at[rank - 1] / 2 + 1),
          wanted = inverse ? spectrum : signal;
     for (int axis = first; axis < rank; axis++) {
         int64_t kept = min64(value_shape(x).at[axis], wanted.at[axis]);
-        x = pad_along(call, slice_along(call, x, axis, 0, kept), build_zero(call->builder, x->type->element), axis, 0,
-                      wanted.at[axis] - kept);
+        x = build_pad_along(call->builder, slice_along(call, x, axis, 0, kept),
+                            build_zero(call->builder, x->type->element), axis, 0, wanted.at[axis] - kept);
     }
     return transform(call, inverse ? "IRFFT" : "RFFT", x, lengths, inverse ? signal : spectrum,
                      result_element(call, 0));

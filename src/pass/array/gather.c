@@ -2,11 +2,6 @@
 #include "pass/array/family.h"
 #include "pass/general/match.h"
 
-static const Attribute *axes_attribute(Context *cx, Dims axes)
-{
-    return axes.count ? attribute_dims(cx, axes) : NULL;
-}
-
 /* Indexes `depth` axes of `x` from `axis` on. Where `vectors` is set, the last axis of `indices` lists them. */
 static Value *gather(const Call *call, Value *x, int axis, int depth, Value *indices, bool vectors, int batch_axes)
 {
@@ -44,7 +39,7 @@ Value *checked_indices(const Call *call, int index, Dims sizes)
 {
     Term indices = term(call->builder, index_operand(call, index));
     if (term_element(indices)->bits < 32)
-        indices = term_cast_to(indices, i32_element(call));
+        indices = term_cast_to(indices, type_i32(call->cx));
     Term limits = spread_like(
         call, constant_of(call, sizes.count == 1 ? NO_DIMS : DIMS(sizes.count), sizes, term_element(indices)), indices);
     Term valid = greater_equal(indices, number(0));
@@ -87,12 +82,13 @@ static Value *lower_gather(Call *call)
     Value *indices = checked_indices(call, !source, DIMS(shape.at[axis]));
     /* As a slice, one size out of a shape can still be traced. */
     int64_t only;
-    bool is_entry = shape.count == 1 && !listed.count && known_integer(settled(call, indices), &only) && only >= 0 && only < shape.at[0];
+    bool is_entry = shape.count == 1 && !listed.count && known_integer(settled(call, indices), &only) && only >= 0 &&
+                    only < shape.at[0];
     Value *result = is_entry ? build_reshape(call->builder, slice_along(call, x, 0, only, only + 1), NO_DIMS)
                              : take_along(call, x, axis, indices, batch_axes);
     if (call->bounds[source].size && call->bounds[source].axis == axis) {
         Value *before_all = build_scalar(call->builder, operand(call, !source)->type->element, -1);
-        Term in_use = term_cast_to(term(call->builder, masked_operand(call, !source, before_all)), i32_element(call));
+        Term in_use = term_cast_to(term(call->builder, masked_operand(call, !source, before_all)), type_i32(call->cx));
         assert_at_run(call, less(in_use, spread_like(call, call->bounds[source].size, in_use)),
                       "has an index outside its operand");
     }
@@ -121,7 +117,7 @@ static Value *lower_reverse_sequence(Call *call)
     Dims order = dims_join(call->scratch, DIMS(batch, time), dims_complement(call->scratch, rank, DIMS(batch, time)));
     x = build_transpose(builder, x, order);
     Dims plane = dims_part(value_shape(x), 0, 2);
-    Value *listed = build_convert(builder, checked_indices(call, 1, DIMS(plane.at[1] + 1)), i32_element(call));
+    Value *listed = build_convert(builder, checked_indices(call, 1, DIMS(plane.at[1] + 1)), type_i32(call->cx));
     Term lengths = term(builder, broadcast_along(call, listed, plane, 0)), steps = positions_along(call, plane, 1);
     Term mirrored = subtract(subtract(lengths, number(1)), steps);
     x = take_along(call, x, 1, choose(less(steps, lengths), mirrored, steps).value, 1);
@@ -137,7 +133,7 @@ static Term glimpse_start(const Call *call, int axis, int64_t whole, int64_t par
         offset = multiply(offset, number((double)whole));
     if (centered)
         offset = add(normalized ? half(offset) : offset, number((double)(normalized ? whole - part : whole) / 2));
-    return term_cast_to(offset, i32_element(call));
+    return term_cast_to(offset, type_i32(call->cx));
 }
 
 /* What lies outside the image is zero. TensorFlow's noise there cannot be repeated. */
@@ -156,7 +152,7 @@ static Value *lower_glimpses(Call *call)
         if (has_noise)
             assert_at_run(call, equal(places, clipped(places, 0, (double)shape.at[axis] - 1)),
                           "reaches outside its image, which is supported only with noise='zero'");
-        x = pad_along(call, x, build_zero(builder, x->type->element), axis, 1, 1);
+        x = build_pad_along(call->builder, x, build_zero(builder, x->type->element), axis, 1, 1);
         x = take_along(call, x, axis, add(places, number(1)).value, 1);
     }
     return x;

@@ -58,7 +58,7 @@ static Value *lower_batch_norm_gradient(Call *call)
     if (integer_attribute(call, "is_training", 1)) {
         Term shift = multiply(normal, term(builder, broadcast_along(call, sums[0], shape, axis)));
         shift = add(shift, term(builder, broadcast_along(call, sums[1], shape, axis)));
-        slope = subtract(slope, divide(shift, number((double)dims_product(dims_without(call, shape, axis)))));
+        slope = subtract(slope, divide(shift, number((double)dims_product(dims_without(call->scratch, shape, axis)))));
     }
     return term_cast_to(multiply(slope, multiply(scale, inverse)), operand(call, 0)->type->element).value;
 }

@@ -72,14 +72,13 @@ static Values call_lapack(const Call *call, const char *real_name, const char *c
     bool complex = type_is_complex(operands.at[0]->type), wide = real_element(operands.at[0])->bits == 64;
     const char *target =
         arena_format(call->scratch, "lapack_%c%s_ffi", "sdcz"[2 * complex + wide], complex ? complex_name : real_name);
-    const Attribute *attributes = attribute_dictionary(
-        cx, FIELDS({"call_target_name", attribute_string(cx, target)}, {"mhlo.backend_config", options}));
-    return build_op(call->builder, OP_CUSTOM_CALL, operands, results, attributes, 0)->results;
+    const Attribute *attributes = attribute_dictionary(cx, FIELDS({"mhlo.backend_config", options}));
+    return build_custom_call(call->builder, target, operands, results, attributes)->results;
 }
 
 static const Type *status_type(const Call *call, const Value *x)
 {
-    return batched(call, x, NO_DIMS, i32_element(call));
+    return batched(call, x, NO_DIMS, type_i32(call->cx));
 }
 
 static Value *solve_triangle(const Call *call, Value *a, Value *b, bool lower, bool unit, bool adjoined)
@@ -118,7 +117,7 @@ static Value *lower_triangular_solve(Call *call)
 static Values factor_lu(const Call *call, Value *x)
 {
     return call_lapack(call, "getrf", "getrf", VALUES(x),
-                       TYPES(x->type, batched(call, x, DIMS(rows_of(x)), i32_element(call)), status_type(call, x)),
+                       TYPES(x->type, batched(call, x, DIMS(rows_of(x)), type_i32(call->cx)), status_type(call, x)),
                        NULL);
 }
 
@@ -134,7 +133,8 @@ static Value *row_order(const Call *call, Values factored)
     /* Each place is followed back through the swaps, from the last to the first. */
     CountedLoop loop = counted_loop_begin(call->builder, shape.at[last], VALUES(unmoved));
     Builder *body = &loop.body;
-    Term step = subtract(number((double)shape.at[last] - 1), term_cast_to(term(body, loop.counter), i32_element(call)));
+    Term step =
+        subtract(number((double)shape.at[last] - 1), term_cast_to(term(body, loop.counter), type_i32(call->cx)));
     Value *pivots = build_read_entry(body, factored.at[1], last, step.value);
     Term other =
         subtract(term(body, build_broadcast(body, pivots, shape, dims_range(call->scratch, 0, last))), number(1));
@@ -199,8 +199,8 @@ static Value *lower_qr(Call *call)
                                 TYPES(x->type, batched(call, x, DIMS(least), x->type->element)), NULL);
     Value *upper = choose(triangle(call, x, "LE"), term(call->builder, packed.at[0]), number(0)).value;
     give_result(call, 1, slice_along(call, upper, rank - 2, 0, width));
-    Value *reflectors = pad_along(call, slice_along(call, packed.at[0], rank - 1, 0, least),
-                                  build_zero(call->builder, x->type->element), rank - 1, 0, width - least);
+    Value *reflectors = build_pad_along(call->builder, slice_along(call, packed.at[0], rank - 1, 0, least),
+                                        build_zero(call->builder, x->type->element), rank - 1, 0, width - least);
     return call_lapack(call, "orgqr", "ungqr", VALUES(reflectors, packed.at[1]), TYPES(reflectors->type), NULL).at[0];
 }
 
@@ -321,10 +321,11 @@ static Value *lower_tridiagonal_product(Call *call)
     for (int i = 0; rows && i < 3; i++) {
         int low = i == 2, high = i == 0;
         expect_same_shape(call, value_shape(operand(call, i)), dims_join(call->scratch, batch_of(b), DIMS(1, rows)));
-        Value *factors = build_reshape(call->builder, operand(call, i), dims_with(call, value_shape(b), axis + 1, 1));
+        Value *factors =
+            build_reshape(call->builder, operand(call, i), dims_with(call->scratch, value_shape(b), axis + 1, 1));
         Term others = term(call->builder, slice_along(call, b, axis, high, rows - low));
         Term part = multiply(others, spread_like(call, slice_along(call, factors, axis, low, rows - high), others));
-        part.value = pad_along(call, part.value, zero, axis, low, high);
+        part.value = build_pad_along(call->builder, part.value, zero, axis, low, high);
         sum = sum ? add(part, term(call->builder, sum)).value : part.value;
     }
     return sum ? sum : b;
@@ -337,11 +338,11 @@ static Value *lower_banded_solve(Call *call)
     int64_t width = rows_of(bands) - 1;
     Dims reach = integer_attribute(call, "lower", 1) ? DIMS(-width, 0) : DIMS(0, width);
     if (!width)
-        bands = build_reshape(builder, bands, dims_without(call, value_shape(bands), value_rank(bands) - 2));
-    Value *size = build_scalar(builder, i32_element(call), (double)rows_of(b));
+        bands = build_reshape(builder, bands, dims_without(call->scratch, value_shape(bands), value_rank(bands) - 2));
+    Value *size = build_scalar(builder, type_i32(call->cx), (double)rows_of(b));
     Value *a =
         lower_one_as(call, "tf.MatrixDiagV3",
-                     VALUES(bands, build_integers(builder, reach, i32_element(call)), size, size,
+                     VALUES(bands, build_integers(builder, reach, type_i32(call->cx)), size, size,
                             build_zero(builder, b->type->element)),
                      attribute_dictionary(call->cx, FIELDS({"align", attribute_string(call->cx, "LEFT_RIGHT")})));
     return lower_one_as(call, "tf.MatrixTriangularSolve", VALUES(a, b), call->attributes);

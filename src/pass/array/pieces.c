@@ -5,25 +5,9 @@
 #include "pass/array/walk.h"
 #include "pass/general/match.h"
 
-const Type *i32_element(const Call *call)
-{
-    return type_integer(call->cx, 32, SIGNLESS);
-}
-
 const Type *tensor_of(const Call *call, Dims shape, const Type *element)
 {
     return type_tensor(call->cx, checked_shape(call, shape), element);
-}
-
-Value *build_scalar(Builder *builder, const Type *element, double value)
-{
-    return build_splat(builder, type_tensor(builder->cx, NO_DIMS, element), value);
-}
-
-Value *build_zero(Builder *builder, const Type *element)
-{
-    return build_scalar(builder, element,
-                        type_is_quantized(element) ? (double)element->quantization.zero_points[0] : 0);
 }
 
 Value *constant_of(const Call *call, Dims shape, Dims numbers, const Type *element)
@@ -39,30 +23,7 @@ Value *zeros_of(const Call *call, Dims shape, const Type *element)
 
 Term positions_along(const Call *call, Dims shape, int axis)
 {
-    return term(call->builder, build_iota(call->builder, tensor_of(call, shape, i32_element(call)), axis));
-}
-
-Dims dims_with(const Call *call, Dims dims, int position, int64_t value)
-{
-    Dims changed = dims_copy(call->scratch, dims);
-    changed.at[position] = value;
-    return changed;
-}
-
-Dims dims_part(Dims dims, int first, int end)
-{
-    return end > first ? (Dims){dims.at + first, end - first} : NO_DIMS;
-}
-
-Dims dims_inserted(const Call *call, Dims dims, int position, int64_t value)
-{
-    Dims head = dims_join(call->scratch, dims_part(dims, 0, position), DIMS(value));
-    return dims_join(call->scratch, head, dims_part(dims, position, dims.count));
-}
-
-Dims dims_without(const Call *call, Dims dims, int position)
-{
-    return dims_join(call->scratch, dims_part(dims, 0, position), dims_part(dims, position + 1, dims.count));
+    return term(call->builder, build_iota(call->builder, tensor_of(call, shape, type_i32(call->cx)), axis));
 }
 
 Dims broadcast_shapes(const Call *call, Dims first, Dims second)
@@ -125,41 +86,14 @@ Value *slice_along(const Call *call, Value *x, int axis, int64_t start, int64_t 
     Dims shape = value_shape(x);
     EXPECT(call, 0 <= start && start <= limit && limit <= shape.at[axis],
            "takes entries %" PRId64 " to %" PRId64 " of %" PRId64, start, limit, shape.at[axis]);
-    if (limit - start == shape.at[axis])
-        return x;
-    return build_slice(call->builder, x, dims_with(call, dims_new(call->scratch, shape.count), axis, start),
-                       dims_with(call, shape, axis, limit), NO_DIMS);
-}
-
-Value *pad_along(const Call *call, Value *x, Value *padding, int axis, int64_t low, int64_t high)
-{
-    if (!low && !high)
-        return x;
-    Dims zeros = dims_new(call->scratch, value_rank(x));
-    return build_pad(call->builder, x, padding, dims_with(call, zeros, axis, low), dims_with(call, zeros, axis, high),
-                     NO_DIMS);
-}
-
-Value *identity_of(const Call *call, OpKind combiner, const Type *element)
-{
-    if (combiner != OP_MINIMUM && combiner != OP_MAXIMUM)
-        return build_scalar(call->builder, element, combiner == OP_MULTIPLY || combiner == OP_AND);
-    bool highest = combiner == OP_MINIMUM;
-    if (type_is_bool(element) || type_is_float(element) || type_is_complex(element))
-        return build_scalar(call->builder, element, highest ? INFINITY : type_is_bool(element) ? 0 : -INFINITY);
-    int64_t low = element->quantization.storage_min, high = element->quantization.storage_max;
-    if (!type_is_quantized(element)) {
-        low = type_is_unsigned(element) ? 0 : INT64_MIN >> (64 - element->bits);
-        high = ~low;
-    }
-    return build_splat_integer(call->builder, tensor_of(call, NO_DIMS, element), highest ? high : low);
+    return build_entries(call->builder, x, axis, start, limit - start, 1);
 }
 
 Value *reduce_over(const Call *call, OpKind combiner, Value *x, Dims axes)
 {
     if (!axes.count)
         return x;
-    return build_reduce(call->builder, combiner, x, identity_of(call, combiner, x->type->element), axes);
+    return build_reduce(call->builder, combiner, x, build_identity(call->builder, combiner, x->type->element), axes);
 }
 
 Term reduce_in_place(const Call *call, OpKind combiner, Term x, Dims axes)
@@ -187,8 +121,8 @@ Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window
                    {"window_dilations", dilated ? attribute_dims(cx, window.window_dilations) : NULL},
                    {"padding", padding_attribute(call->cx, window.low, window.high)}));
     const Type *type = tensor_of(call, window_counts(call, value_shape(x), window), element);
-    Op *op = build_op(call->builder, OP_REDUCE_WINDOW, VALUES(x, identity_of(call, combiner, element)), TYPES(type),
-                      attributes, 1);
+    Op *op = build_op(call->builder, OP_REDUCE_WINDOW, VALUES(x, build_identity(call->builder, combiner, element)),
+                      TYPES(type), attributes, 1);
     build_combiner(call->builder, op, combiner);
     return op_result(op);
 }
@@ -202,11 +136,8 @@ void assert_at_run(const Call *call, Term condition, const char *message)
     if (known_integer(holds, &known) && known)
         return;
     const char *text = arena_format(call->scratch, "'%s' %s", call->op->name, message);
-    build_op(call->builder, OP_CUSTOM_CALL, VALUES(holds), NO_TYPES,
-             attribute_dictionary(cx, FIELDS({"call_target_name", attribute_string(cx, "shape_assertion")},
-                                             {"has_side_effect", attribute_bool(cx, true)},
-                                             {"error_message", attribute_string(cx, text)})),
-             0);
+    build_custom_call(call->builder, "shape_assertion", VALUES(holds), NO_TYPES,
+                      attribute_dictionary(cx, FIELDS({"error_message", attribute_string(cx, text)})));
 }
 
 Values sort_by_first(const Call *call, Values operands, int axis, const char *direction)

@@ -99,9 +99,9 @@ static Value *lower_max_pool_with_argmax(Call *call)
     Dims counted = dims_part(shape, !batched, 4);
     Value *positions = build_reshape(builder, positions_along(call, DIMS(dims_product(counted)), 0).value, counted);
     Values operands = VALUES(x, broadcast_to_shape(call, positions, shape), op_operand(maxima->op, 1),
-                             identity_of(call, OP_MINIMUM, i32_element(call)));
+                             build_identity(call->builder, OP_MINIMUM, type_i32(call->cx)));
     Op *op = build_op(builder, OP_REDUCE_WINDOW, operands,
-                      TYPES(maxima->type, tensor_of(call, value_shape(maxima), i32_element(call))),
+                      TYPES(maxima->type, tensor_of(call, value_shape(maxima), type_i32(call->cx))),
                       maxima->op->attributes, 1);
     build_extreme_body(call, op, "GT");
     give_result(call, 1, build_convert(builder, op->results.at[1], result_element(call, 1)));
@@ -178,7 +178,7 @@ static Value *lower_morphological_dilation(Call *call)
 {
     Value *x = image_operand(call, 0), *filter = operand_of_rank(call, 1, 3, 3);
     Window window = whole_window(call, value_shape(x), dims_part(value_shape(filter), 0, 2));
-    Values taps = window_taps(call, x, window, identity_of(call, OP_MAXIMUM, x->type->element));
+    Values taps = window_taps(call, x, window, build_identity(call->builder, OP_MAXIMUM, x->type->element));
     filter = build_reshape(call->builder, filter, DIMS(taps.count, value_shape(filter).at[2]));
     Term best = {0};
     for (int i = 0; i < taps.count; i++) {

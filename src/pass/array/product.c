@@ -84,7 +84,7 @@ static Dims parse_labels(const Call *call, Bytes text, int rank, int *hidden)
 
 static Labelled sum_out(const Call *call, Labelled x, int axis)
 {
-    return (Labelled){reduce_over(call, OP_ADD, x.value, DIMS(axis)), dims_without(call, x.labels, axis)};
+    return (Labelled){reduce_over(call, OP_ADD, x.value, DIMS(axis)), dims_without(call->scratch, x.labels, axis)};
 }
 
 static Value *keep_diagonal(const Call *call, Value *x, int first, int second)
@@ -119,8 +119,8 @@ static Labelled multiply_labelled(const Call *call, Labelled x, Labelled y, Dims
         if (shared < 0)
             continue;
         Dims *pair = axes[!dims_contain(output, x.labels.at[i])];
-        pair[0] = dims_join(arena, pair[0], DIMS(i));
-        pair[1] = dims_join(arena, pair[1], DIMS(shared));
+        pair[0] = dims_appended(arena, pair[0], i);
+        pair[1] = dims_appended(arena, pair[1], shared);
     }
     Dims labels = dims_pick(arena, x.labels, axes[0][0]);
     for (int side = 0; side < 2; side++) {
@@ -139,8 +139,8 @@ static Value *arrange_output(const Call *call, Labelled x, Dims output)
         EXPECT(call, axis >= 0, "has a label in its output that no input has");
         shape.at[i] = value_shape(x.value).at[axis];
         if (dims_find(output, output.at[i]) == i) {
-            order = dims_join(call->scratch, order, DIMS(axis));
-            places = dims_join(call->scratch, places, DIMS(i));
+            order = dims_appended(call->scratch, order, axis);
+            places = dims_appended(call->scratch, places, i);
         }
     }
     Value *result = build_transpose(call->builder, x.value, order);
@@ -153,8 +153,7 @@ static Value *arrange_output(const Call *call, Labelled x, Dims output)
 
 static Value *lower_einsum(Call *call)
 {
-    const Attribute *equation = find_attribute(call, "equation");
-    const char *at = equation && equation->kind == ATTRIBUTE_STRING ? equation->bytes.at : "";
+    const char *at = attribute_field_string(call->attributes, "equation");
     int count = call->operands.count, most_hidden = 0;
     EXPECT(call, count == 1 || count == 2, "has %d operands; expected 1 or 2", count);
     Labelled inputs[2] = {0};

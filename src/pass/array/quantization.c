@@ -87,7 +87,7 @@ static Value *lower_quantize_and_back(Call *call)
     int64_t bits = call->operands.count > 3 ? constant_integer(call, 3) : integer_attribute(call, "num_bits", 8);
     EXPECT(call, bits > 0 && bits < 62, "has num_bits = %" PRId64, bits);
     if (axis != -1)
-        pooled = dims_without(call, pooled, checked_axis(call, axis, shape.count));
+        pooled = dims_without(call->scratch, pooled, checked_axis(call, axis, shape.count));
     bool given = integer_attribute(call, "range_given", call->operands.count > 3);
     double levels[2] = {0, ldexp(1, (int)bits) - 1};
     if (integer_attribute(call, "signed_input", 1)) {
@@ -128,7 +128,7 @@ static Value *lower_dequantize(Call *call)
     double levels[2];
     const Type *storage = operand(call, 0)->type->element;
     int mode = quantization_mode(call, storage, levels);
-    Term x = term_cast_to(operand_term(call, 0), type_float(call->cx, FLOAT_F32));
+    Term x = term_cast_to(operand_term(call, 0), type_f32(call->cx));
     Term low = along_axis(call, float_term(call, 1), x), high = along_axis(call, float_term(call, 2), x);
     if (mode == SCALED) {
         Term step = divide(high, number(levels[1]));

@@ -38,7 +38,7 @@ static Value *words_operand(const Call *call, int index, int count)
     expect_same_shape(call, value_shape(index_operand(call, index)), DIMS(count));
     Term words = operand_term(call, index);
     if (!type_is_unsigned(words.value->type))
-        words = term_cast_to(words, type_integer(call->cx, 64, SIGNLESS));
+        words = term_cast_to(words, type_i64(call->cx));
     return (term_element(words)->bits == 64 ? term_bitcast : term_cast_to)(words, unsigned_element(call, 64)).value;
 }
 
@@ -83,13 +83,13 @@ static Value *lower_key_and_counter(Call *call)
 {
     Value *state = seeded_state(call, 0);
     give_result(call, 1, slice_along(call, state, 0, 1, 3));
-    give_result(call, 2, build_scalar(call->builder, i32_element(call), ALGORITHM_PHILOX));
+    give_result(call, 2, build_scalar(call->builder, type_i32(call->cx), ALGORITHM_PHILOX));
     return slice_along(call, state, 0, 0, 1);
 }
 
 static Value *lower_algorithm(Call *call)
 {
-    return build_scalar(call->builder, i32_element(call), ALGORITHM_PHILOX);
+    return build_scalar(call->builder, type_i32(call->cx), ALGORITHM_PHILOX);
 }
 
 /* In [0, 1): random bits as the fraction of a float in [1, 2), less one. */
@@ -121,7 +121,7 @@ static Value *normal_floats(const Call *call, Value *state, int64_t count)
     Builder *builder = call->builder;
     const Type *element = result_element(call, 0);
     int64_t pairs = divide_up(count, 2);
-    Term units = unit_floats(call, state, 2 * pairs, element->bits == 16 ? type_float(call->cx, FLOAT_F32) : element);
+    Term units = unit_floats(call, state, 2 * pairs, element->bits == 16 ? type_f32(call->cx) : element);
     Value *paired = build_reshape(builder, units.value, DIMS(pairs, 2));
     Term radius = maximum(term(builder, slice_along(call, paired, 1, 0, 1)), number(1e-7));
     radius = square_root(multiply(logarithm(radius), number(-2)));

@@ -94,8 +94,8 @@ static Value *lower_mirror_pad_gradient(Call *call)
         Value *before = build_reverse(builder, slice_along(call, x, axis, 0, low), DIMS(axis));
         Value *after = build_reverse(builder, slice_along(call, x, axis, end, end + high), DIMS(axis));
         x = slice_along(call, x, axis, low, end);
-        x = build_binary(builder, OP_ADD, x, pad_along(call, before, zero, axis, skipped, room - low));
-        x = build_binary(builder, OP_ADD, x, pad_along(call, after, zero, axis, room - high, skipped));
+        x = build_binary(builder, OP_ADD, x, build_pad_along(call->builder, before, zero, axis, skipped, room - low));
+        x = build_binary(builder, OP_ADD, x, build_pad_along(call->builder, after, zero, axis, room - high, skipped));
     }
     return x;
 }
@@ -113,11 +113,11 @@ static Value *lower_dilate(Call *call)
 static Dims flagged_axes(const Call *call)
 {
     Call numbered = *call;
-    numbered.operands = VALUES(operand(call, 0), build_convert(call->builder, operand(call, 1), i32_element(call)));
+    numbered.operands = VALUES(operand(call, 0), build_convert(call->builder, operand(call, 1), type_i32(call->cx)));
     Dims flags = constant_integers(&numbered, 1), axes = NO_DIMS;
     expect_same_shape(call, DIMS(flags.count), DIMS(value_rank(operand(call, 0))));
     for (int i = 0; i < flags.count; i++)
-        axes = flags.at[i] ? dims_join(call->scratch, axes, DIMS(i)) : axes;
+        axes = flags.at[i] ? dims_appended(call->scratch, axes, i) : axes;
     return axes;
 }
 
@@ -237,7 +237,7 @@ static Value *lower_batch_to_space(Call *call)
 {
     Dims blocks = blocks_operand(call);
     Value *x = operand(call, 0);
-    Dims shape = dims_with(call, value_shape(x), 0, value_shape(x).at[0] / dims_product(blocks));
+    Dims shape = dims_with(call->scratch, value_shape(x), 0, value_shape(x).at[0] / dims_product(blocks));
     Dims split = dims_join(call->scratch, blocks, shape);
     for (int i = 0; i < blocks.count; i++)
         shape.at[i + 1] *= blocks.at[i];

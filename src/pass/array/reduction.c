@@ -27,7 +27,7 @@ static Value *finish_reduction(const Call *call, Value *result, Dims axes)
 
 static Term input_for(const Call *call, OpKind combiner)
 {
-    Value *filler = identity_of(call, combiner, operand(call, 0)->type->element);
+    Value *filler = build_identity(call->builder, combiner, operand(call, 0)->type->element);
     return term_widen(term(call->builder, masked_operand(call, 0, filler)));
 }
 
@@ -43,12 +43,12 @@ static Value *lower_mean(Call *call)
 {
     Term x = input_for(call, OP_ADD);
     if (type_is_integer(x.value->type) && term_element(x)->bits < 64)
-        x = term_cast_to(x, type_integer(call->cx, 64, SIGNLESS));
+        x = term_cast_to(x, type_i64(call->cx));
     Dims shape = value_shape(x.value), axes = reduced_axes(call, shape.count);
     Bound bound = call->bounds[0];
     bool varies = bound.size && dims_contain(axes, bound.axis);
     Term sum = term(call->builder, reduce_over(call, OP_ADD, x.value, axes));
-    Dims sizes = dims_pick(call->scratch, varies ? dims_with(call, shape, bound.axis, 1) : shape, axes);
+    Dims sizes = dims_pick(call->scratch, varies ? dims_with(call->scratch, shape, bound.axis, 1) : shape, axes);
     Term count = number((double)dims_product(sizes));
     if (varies)
         count = multiply(spread_like(call, build_convert(call->builder, bound.size, term_element(x)), sum), count);
@@ -93,18 +93,19 @@ void build_extreme_body(const Call *call, Op *reduction, const char *direction)
 Value *position_of_extreme(const Call *call, Value *x, int axis, const char *direction)
 {
     Context *cx = call->cx;
-    Dims shape = value_shape(x), kept = dims_without(call, shape, axis);
-    Value *worst = identity_of(call, direction[0] == 'G' ? OP_MAXIMUM : OP_MINIMUM, x->type->element);
+    Dims shape = value_shape(x), kept = dims_without(call->scratch, shape, axis);
+    Value *worst = build_identity(call->builder, direction[0] == 'G' ? OP_MAXIMUM : OP_MINIMUM, x->type->element);
     Term values = term(call->builder, x);
     if (type_is_float(x->type)) { /* NaN never wins */
         Term filler = spread_like(call, worst, values);
         values = choose(is_nan(values), filler, values);
     }
     Value *positions = positions_along(call, shape, axis).value;
-    Op *op = build_op(call->builder, OP_REDUCE,
-                      VALUES(values.value, positions, worst, identity_of(call, OP_MINIMUM, i32_element(call))),
-                      TYPES(tensor_of(call, kept, x->type->element), tensor_of(call, kept, i32_element(call))),
-                      attribute_dictionary(cx, FIELDS({"dimensions", attribute_dims(cx, DIMS(axis))})), 1);
+    Op *op =
+        build_op(call->builder, OP_REDUCE,
+                 VALUES(values.value, positions, worst, build_identity(call->builder, OP_MINIMUM, type_i32(call->cx))),
+                 TYPES(tensor_of(call, kept, x->type->element), tensor_of(call, kept, type_i32(call->cx))),
+                 attribute_dictionary(cx, FIELDS({"dimensions", attribute_dims(cx, DIMS(axis))})), 1);
     build_extreme_body(call, op, direction);
     return op->results.at[1];
 }
@@ -124,8 +125,8 @@ static Value *shifted(const Call *call, OpKind combiner, Value *x, int axis, int
 {
     int64_t size = value_shape(x).at[axis], low = reverse ? 0 : min64(distance, size),
             high = min64(distance, size) - low;
-    return pad_along(call, slice_along(call, x, axis, high, size - low), identity_of(call, combiner, x->type->element),
-                     axis, low, high);
+    return build_pad_along(call->builder, slice_along(call, x, axis, high, size - low),
+                           build_identity(call->builder, combiner, x->type->element), axis, low, high);
 }
 
 Value *accumulate_along(const Call *call, OpKind combiner, Value *x, int axis, bool exclusive, bool reverse)

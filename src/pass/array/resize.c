@@ -29,12 +29,12 @@ static Taps taps_new(const Call *call, int64_t pixels, double width)
 
 static Value *take_pixels(const Call *call, Value *x, int axis, Dims sources, Dims shape)
 {
-    return take_along(call, x, axis, constant_of(call, shape, sources, i32_element(call)), 0);
+    return take_along(call, x, axis, constant_of(call, shape, sources, type_i32(call->cx)), 0);
 }
 
 static Term weights_like(const Call *call, const float *weights, Dims shape, Term like, int axis)
 {
-    const Type *type = tensor_of(call, shape, type_float(call->cx, FLOAT_F32));
+    const Type *type = tensor_of(call, shape, type_f32(call->cx));
     Value *constant = build_constant(call->builder, attribute_dense(call->cx, type, weights));
     Dims axes = dims_range(call->scratch, axis, shape.count);
     return term(call->builder, build_broadcast(call->builder, constant, value_shape(like.value), axes));
@@ -66,8 +66,8 @@ static Value *resize_nearest(const Call *call, Value *x, int axis, Stretch stret
     if (!repeats)
         return take_pixels(call, x, axis, taps.sources, DIMS(stretch.to));
     Dims shape = value_shape(x), kept = dims_complement(call->scratch, shape.count + 1, DIMS(axis + 1));
-    Value *repeated = build_broadcast(call->builder, x, dims_inserted(call, shape, axis + 1, factor), kept);
-    return build_reshape(call->builder, repeated, dims_with(call, shape, axis, stretch.to));
+    Value *repeated = build_broadcast(call->builder, x, dims_inserted(call->scratch, shape, axis + 1, factor), kept);
+    return build_reshape(call->builder, repeated, dims_with(call->scratch, shape, axis, stretch.to));
 }
 
 static Value *resize_bilinear(const Call *call, Value *x, int axis, Stretch stretch)
@@ -165,7 +165,7 @@ static Value *lower_resize(Call *call)
     Composite composite = composite_begin(call, operand(call, 0));
     Value *x = composite.argument;
     if (method != NEAREST)
-        x = build_convert(call->builder, x, type_float(cx, FLOAT_F32));
+        x = build_convert(call->builder, x, type_f32(cx));
     for (int axis = 2; axis > 0; axis--)
         x = resize_axis(call, x, axis, size.at[axis - 1]);
     if (method != NEAREST && type_is_integer(element))
@@ -189,7 +189,7 @@ static Value *lower_resize_gradient(Call *call)
         Dims square = DIMS(size.at[i], size.at[i]);
         EXPECT(call, size.at[i] && value_shape(slope).at[1], "needs a positive height and width, before and after");
         Term rows = positions_along(call, square, 0);
-        Term ones = term_cast_to(equal(rows, positions_along(call, square, 1)), type_float(call->cx, FLOAT_F32));
+        Term ones = term_cast_to(equal(rows, positions_along(call, square, 1)), type_f32(call->cx));
         Value *weights = build_convert(builder, resize_axis(call, ones.value, 1, value_shape(slope).at[1]), element);
         slope = build_dot_general(builder, slope, weights, (Dims[]){NO_DIMS, NO_DIMS}, (Dims[]){DIMS(1), DIMS(1)},
                                   element, NULL);
@@ -230,7 +230,7 @@ static Value *lower_scale_and_translate(Call *call)
     Dims size = wanted_size(call);
     int kernel =
         word_attribute(call, "kernel_type", "lanczos3|lanczos1|lanczos5|gaussian|box|triangle|keyscubic|mitchellcubic");
-    Value *x = build_convert(call->builder, operand(call, 0), type_float(call->cx, FLOAT_F32));
+    Value *x = build_convert(call->builder, operand(call, 0), type_f32(call->cx));
     for (int axis = 1; axis < 3; axis++) {
         float step = 1 / pair_entry(call, 2, axis - 1), shift = -step * pair_entry(call, 3, axis - 1);
         EXPECT(call, step > 0 && isfinite(step + shift), "needs a positive scale and a finite translation");

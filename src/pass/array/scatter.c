@@ -19,13 +19,12 @@ Value *scatter_entries(const Call *call, OpKind combiner, Value *x, Value *indic
     expect_same_shape(call, value_shape(updates), shape);
     if (!dims_product(shape) || !dims_product(whole))
         return x;
-    const Attribute *indexed = depth ? attribute_dims(cx, dims_range(call->scratch, 0, depth)) : NULL;
+    const Attribute *indexed = axes_attribute(cx, dims_range(call->scratch, 0, depth));
     Dims window = dims_range(call->scratch, outer, whole.count - depth);
-    const Attribute *numbers =
-        attribute_record(cx, "stablehlo.scatter",
-                         FIELDS({"update_window_dims", window.count ? attribute_dims(cx, window) : NULL},
-                                {"inserted_window_dims", indexed}, {"scatter_dims_to_operand_dims", indexed},
-                                {"index_vector_dim", attribute_i64(cx, outer)}));
+    const Attribute *numbers = attribute_record(
+        cx, "stablehlo.scatter",
+        FIELDS({"update_window_dims", axes_attribute(cx, window)}, {"inserted_window_dims", indexed},
+               {"scatter_dims_to_operand_dims", indexed}, {"index_vector_dim", attribute_i64(cx, outer)}));
     Op *op = build_op(call->builder, OP_SCATTER, VALUES(x, indices, updates), TYPES(x->type),
                       attribute_dictionary(cx, FIELDS({"scatter_dimension_numbers", numbers})), 1);
     if (combiner != OP_UNREGISTERED) {
@@ -40,7 +39,7 @@ Value *scatter_entries(const Call *call, OpKind combiner, Value *x, Value *indic
 
 Value *scatter_rows(const Call *call, OpKind combiner, Value *x, Value *rows, Value *updates)
 {
-    Dims shape = checked_shape(call, dims_inserted(call, value_shape(rows), value_rank(rows), 1));
+    Dims shape = checked_shape(call, dims_inserted(call->scratch, value_shape(rows), value_rank(rows), 1));
     return scatter_entries(call, combiner, x, build_reshape(call->builder, rows, shape), updates);
 }
 
@@ -48,7 +47,7 @@ Value *scatter_rows(const Call *call, OpKind combiner, Value *x, Value *rows, Va
 static Value *indices_in_use(const Call *call, int index)
 {
     const Type *element = index_operand(call, index)->type->element;
-    return masked_operand(call, index, identity_of(call, OP_MINIMUM, element));
+    return masked_operand(call, index, build_identity(call->builder, OP_MINIMUM, element));
 }
 
 static Value *scatter_checked(const Call *call, OpKind combiner, Value *x, int index, Value *updates)
@@ -87,13 +86,14 @@ static Value *combine_segments(const Call *call, int variant, Value *data, Value
     OpKind combiner = variant < 0 ? OP_ADD : (OpKind)variant;
     const Type *element = data->type->element;
     EXPECT(call, value_rank(segments) <= value_rank(data), "has segment numbers of a higher rank than its data");
-    Dims shape = dims_inserted(call, dims_part(value_shape(data), value_rank(segments), value_rank(data)), 0, count);
-    Value *start = broadcast_to_shape(call, identity_of(call, combiner, element), shape);
+    Dims shape =
+        dims_inserted(call->scratch, dims_part(value_shape(data), value_rank(segments), value_rank(data)), 0, count);
+    Value *start = broadcast_to_shape(call, build_identity(call->builder, combiner, element), shape);
     Term totals = term(call->builder, scatter_rows(call, combiner, start, segments, data));
     if (variant >= 0 && !empty)
         return totals.value;
-    Value *one = build_scalar(call->builder, i32_element(call), 1);
-    Value *tally = scatter_rows(call, OP_ADD, zeros_of(call, DIMS(count), i32_element(call)), segments, one);
+    Value *one = build_scalar(call->builder, type_i32(call->cx), 1);
+    Value *tally = scatter_rows(call, OP_ADD, zeros_of(call, DIMS(count), type_i32(call->cx)), segments, one);
     Term sizes = term(call->builder, broadcast_along(call, tally, shape, 0));
     if (variant >= 0) {
         Term filler = spread_like(call, empty, totals);
@@ -134,7 +134,7 @@ static Value *combine_sorted_segments(const Call *call, Value *data, int index)
     } else {
         Value *in_use = masked_operand(call, index, build_scalar(call->builder, listed->type->element, -1));
         Term last =
-            term_cast_to(term(call->builder, reduce_over(call, OP_MAXIMUM, in_use, DIMS(0))), i32_element(call));
+            term_cast_to(term(call->builder, reduce_over(call, OP_MAXIMUM, in_use, DIMS(0))), type_i32(call->cx));
         assert_at_run(call, less(last, number((double)room)), "has more segments than rows, which is not supported");
         bound.size = minimum(add(maximum(last, number(-1)), number(1)), number((double)room)).value;
     }
@@ -193,7 +193,7 @@ static Value *lower_bin_count(Call *call)
     if (!call->lowering->variant || value_rank(values) != 2)
         return build_bounded(call, scatter_rows(call, combiner, zeros_of(call, bins, element), values, weights), bound);
     expect_unbounded(call, 0, -1);
-    Dims shape = dims_inserted(call, value_shape(values), 2, 1);
+    Dims shape = dims_inserted(call->scratch, value_shape(values), 2, 1);
     Value *rows = term_cast_to(positions_along(call, shape, 0), values->type->element).value;
     Value *places = build_concatenate(builder, VALUES(rows, build_reshape(builder, values, shape)), 2);
     Value *counts =
@@ -232,7 +232,7 @@ static Value *lower_stitch(Call *call)
     Value *first = operand(call, parts);
     Dims rest = dims_part(value_shape(first), value_rank(operand(call, 0)), value_rank(first));
     int64_t rows = stitched_row_count(call, parts);
-    Value *merged = zeros_of(call, dims_inserted(call, rest, 0, rows), first->type->element);
+    Value *merged = zeros_of(call, dims_inserted(call->scratch, rest, 0, rows), first->type->element);
     for (int i = 0; i < parts; i++) {
         checked_indices(call, i, DIMS(rows));
         merged = scatter_rows(call, OP_UNREGISTERED, merged, indices_in_use(call, i), operand(call, parts + i));
@@ -262,7 +262,7 @@ static Value *lower_histogram(Call *call)
     Term step = divide(term_cast_to(subtract(ends[1], ends[0]), f64), number((double)bins));
     Term low = spread_like(call, ends[0].value, x);
     Term place = divide(term_cast_to(subtract(maximum(x, low), low), f64), spread_like(call, step.value, x));
-    place = term_cast_to(minimum(place, number((double)(bins - 1))), i32_element(call));
+    place = term_cast_to(minimum(place, number((double)(bins - 1))), type_i32(call->cx));
     return scatter_rows(call, OP_ADD, zeros_of(call, DIMS(bins), element), place.value,
                         build_scalar(builder, element, 1));
 }

@@ -3,13 +3,13 @@
 
 Term count_of(const Call *call, Term flags)
 {
-    return term(call->builder, reduce_over(call, OP_ADD, term_cast_to(flags, i32_element(call)).value, DIMS(0)));
+    return term(call->builder, reduce_over(call, OP_ADD, term_cast_to(flags, type_i32(call->cx)).value, DIMS(0)));
 }
 
 /* For each flag, how many before it are set. */
 static Term ranks_of(const Call *call, Term flags)
 {
-    Term ones = term_cast_to(flags, i32_element(call));
+    Term ones = term_cast_to(flags, type_i32(call->cx));
     return subtract(term(call->builder, accumulate_along(call, OP_ADD, ones.value, 0, false, false)), ones);
 }
 
@@ -42,7 +42,7 @@ static Value *lower_partition(Call *call)
     expect_same_shape(call, dims_part(value_shape(data), 0, rank), value_shape(listed));
     int64_t count = type_element_count(listed->type);
     data = build_reshape(call->builder, data,
-                         dims_inserted(call, dims_part(value_shape(data), rank, value_rank(data)), 0, count));
+                         dims_inserted(call->scratch, dims_part(value_shape(data), rank, value_rank(data)), 0, count));
     Term parts = term(call->builder, build_reshape(call->builder, listed, DIMS(count)));
     for (int i = 0; i < call->results.count; i++) {
         Term flags = equal(parts, number(i));
@@ -63,8 +63,8 @@ static Term first_occurrences(const Call *call, Term x)
     if (type_is_float(x.value->type))
         x = choose(is_zero(x), number(0), x);
     Values sorted = sort_by_first(call, VALUES(x.value, places.value), 0, "LT");
-    Value *previous = pad_along(call, slice_along(call, sorted.at[0], 0, 0, shape.at[0] - 1),
-                                build_zero(builder, term_element(x)), 0, 1, 0);
+    Value *previous = build_pad_along(call->builder, slice_along(call, sorted.at[0], 0, 0, shape.at[0] - 1),
+                                      build_zero(builder, term_element(x)), 0, 1, 0);
     Term heads = choose(not_equal(term(builder, sorted.at[0]), term(builder, previous)), places, number(0));
     Value *firsts =
         take_along(call, sorted.at[1], 0, accumulate_along(call, OP_MAXIMUM, heads.value, 0, false, false), 0);
@@ -78,10 +78,11 @@ static Term first_equal_entries(const Call *call, Value *x, int axis)
     int rank = value_rank(x);
     if (rank == 1)
         return first_occurrences(call, term(builder, x));
-    int64_t count = value_shape(x).at[axis], width = dims_product(dims_without(call, value_shape(x), axis));
-    x = build_transpose(builder, x, dims_inserted(call, dims_complement(call->scratch, rank, DIMS(axis)), 0, axis));
+    int64_t count = value_shape(x).at[axis], width = dims_product(dims_without(call->scratch, value_shape(x), axis));
+    x = build_transpose(builder, x,
+                        dims_inserted(call->scratch, dims_complement(call->scratch, rank, DIMS(axis)), 0, axis));
     x = build_reshape(builder, x, DIMS(count, width));
-    Value *start = zeros_of(call, DIMS(count), i32_element(call));
+    Value *start = zeros_of(call, DIMS(count), type_i32(call->cx));
     if (!width)
         return term(builder, start);
     CountedLoop loop = counted_loop_begin(builder, width, VALUES(start));
@@ -146,10 +147,10 @@ static Value *lower_largest(Call *call)
         assert_at_run(call, less_equal(taken, term(call->builder, call->bounds[0].size)),
                       "asks for more entries than there are");
     }
-    Dims shape = dims_with(call, value_shape(x), last, count);
-    x = masked_operand(call, 0, identity_of(call, OP_MAXIMUM, x->type->element));
+    Dims shape = dims_with(call->scratch, value_shape(x), last, count);
+    x = masked_operand(call, 0, build_identity(call->builder, OP_MAXIMUM, x->type->element));
     Op *op = build_op(call->builder, OP_CHLO_TOP_K, VALUES(x),
-                      TYPES(tensor_of(call, shape, x->type->element), tensor_of(call, shape, i32_element(call))),
+                      TYPES(tensor_of(call, shape, x->type->element), tensor_of(call, shape, type_i32(call->cx))),
                       attribute_dictionary(cx, FIELDS({"k", attribute_i64(cx, count)})), 0);
     give_result(call, 1,
                 build_bounded(call, build_convert(call->builder, op->results.at[1], result_element(call, 1)), bound));
@@ -164,10 +165,10 @@ static Value *lower_in_top_k(Call *call)
     expect_same_shape(call, value_shape(index_operand(call, 1)), DIMS(shape.at[0]));
     Term targets = operand_term(call, 1), own = term(builder, take_along(call, scores.value, 1, targets.value, 1));
     Term beats =
-        term_cast_to(greater(scores, term(builder, broadcast_along(call, own.value, shape, 0))), i32_element(call));
+        term_cast_to(greater(scores, term(builder, broadcast_along(call, own.value, shape, 0))), type_i32(call->cx));
     Term better = term(builder, reduce_over(call, OP_ADD, beats.value, DIMS(1)));
     Term k = call->operands.count > 2
-                 ? spread_like(call, build_convert(builder, scalar_operand(call, 2), i32_element(call)), better)
+                 ? spread_like(call, build_convert(builder, scalar_operand(call, 2), type_i32(call->cx)), better)
                  : number((double)integer_attribute(call, "k", 1));
     Term valid = greater_equal(targets, number(0));
     valid = both(valid, less(targets, number((double)shape.at[1])));
@@ -182,7 +183,7 @@ static Value *lower_search_sorted(Call *call)
     Term values = term(call->builder, operand_of_rank(call, 1, 2, 2));
     int64_t size = value_shape(sorted).at[1], step = 1;
     EXPECT(call, size < 1 << 30, "has rows that are too long");
-    Term found = term(call->builder, zeros_of(call, value_shape(values.value), i32_element(call)));
+    Term found = term(call->builder, zeros_of(call, value_shape(values.value), type_i32(call->cx)));
     while (2 * step <= size)
         step *= 2;
     for (; step && size; step /= 2) {

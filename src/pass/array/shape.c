@@ -29,7 +29,7 @@ static Value *lower_size(Call *call)
     if (!bound.size)
         return constant_of(call, NO_DIMS, DIMS(dims_product(shape)), element);
     Term size = term_cast_to(term(call->builder, bound.size), element);
-    return multiply(size, number((double)dims_product(dims_without(call, shape, bound.axis)))).value;
+    return multiply(size, number((double)dims_product(dims_without(call->scratch, shape, bound.axis)))).value;
 }
 
 static Value *lower_rank(Call *call)
@@ -53,7 +53,7 @@ static Value *lower_broadcast_axes(Call *call)
         for (int axis = 0, missing = rank - shapes[side].count; axis < rank && !dims_equal(shapes[0], shapes[1]);
              axis++)
             if (axis < missing || shapes[side].at[axis - missing] == 1)
-                axes = dims_join(call->scratch, axes, DIMS(axis));
+                axes = dims_appended(call->scratch, axes, axis);
         give_result(call, side, constant_of(call, DIMS(axes.count), axes, result_element(call, side)));
     }
     return NULL;
@@ -92,10 +92,10 @@ static Value *reshape_bounded(const Call *call, Dims shape, int axis)
     Value *x = operand(call, 0);
     Dims old = value_shape(x);
     Bound bound = call->bounds[0];
-    if (axis < 0 || dims_product(dims_part(old, 0, bound.axis)) != dims_product(dims_part(shape, 0, axis)))
+    if (axis < 0 || dims_product_between(old, 0, bound.axis) != dims_product_between(shape, 0, axis))
         expect_unbounded(call, 0, -1);
-    int64_t before = dims_product(dims_part(old, bound.axis + 1, old.count));
-    int64_t after = max64(dims_product(dims_part(shape, axis + 1, shape.count)), 1);
+    int64_t before = dims_product_between(old, bound.axis + 1, old.count);
+    int64_t after = max64(dims_product_between(shape, axis + 1, shape.count), 1);
     Term size = term(call->builder, bound.size);
     if (before != after)
         size = divide(multiply(size, number((double)before)), number((double)after));
@@ -110,7 +110,7 @@ static Value *lower_reshape(Call *call)
     int open = wanted.size && call->bounds[0].size ? wanted.axis : dims_find(shape, -1);
     EXPECT(call, !wanted.size || call->bounds[0].size, "needs operand 1 to follow from constants and shapes");
     if (call->bounds[0].size && open < 0) { /* the new shape tells the size */
-        int64_t rest = dims_product(dims_without(call, value_shape(x), call->bounds[0].axis));
+        int64_t rest = dims_product(dims_without(call->scratch, value_shape(x), call->bounds[0].axis));
         x = operand_with_size(call, 0, dims_product(checked_shape(call, shape)) / max64(rest, 1));
         call->bounds[0] = (Bound){0};
     }
@@ -118,7 +118,7 @@ static Value *lower_reshape(Call *call)
     if (wanted.size && dims_contain(shape, -1))
         open = dims_find(shape, -1);
     if (open >= 0) {
-        int64_t others = dims_product(checked_shape(call, dims_without(call, shape, open)));
+        int64_t others = dims_product(checked_shape(call, dims_without(call->scratch, shape, open)));
         /* Without elements, empty axes are left out of both sides. */
         shape.at[open] = others ? count / others : 1;
         for (int i = 0; !others && i < value_rank(x); i++)
@@ -135,7 +135,7 @@ static Value *lower_reshape(Call *call)
 
 static Value *with_new_axis(const Call *call, Value *x, int axis)
 {
-    return build_reshape(call->builder, x, checked_shape(call, dims_inserted(call, value_shape(x), axis, 1)));
+    return build_reshape(call->builder, x, checked_shape(call, dims_inserted(call->scratch, value_shape(x), axis, 1)));
 }
 
 static Value *lower_expand_dims(Call *call)
@@ -154,7 +154,7 @@ static Value *lower_squeeze(Call *call)
         int axis = listed.count ? checked_axis(call, listed.at[i], shape.count) : i;
         bool single = shape.at[axis] == 1 && !(bound.size && bound.axis == axis);
         EXPECT(call, single || !listed.count, "cannot drop axis %d of %s", axis, dims_text(call->scratch, shape));
-        dropped = single ? dims_join(call->scratch, dropped, DIMS(axis)) : dropped;
+        dropped = single ? dims_appended(call->scratch, dropped, axis) : dropped;
     }
     Dims kept = dims_complement(call->scratch, shape.count, dropped);
     bound.axis = dims_find(kept, bound.axis);
@@ -194,10 +194,10 @@ static Value *lower_tile(Call *call)
     for (int i = 0; i < shape.count; i++) {
         if (times.at[i] != 1) {
             expect_unbounded(call, 0, i);
-            split = dims_join(call->scratch, split, DIMS(times.at[i]));
+            split = dims_appended(call->scratch, split, times.at[i]);
         }
         places.at[i] = split.count;
-        split = dims_join(call->scratch, split, DIMS(shape.at[i]));
+        split = dims_appended(call->scratch, split, shape.at[i]);
         whole.at[i] = times.at[i] * shape.at[i];
     }
     x = build_reshape(call->builder, build_broadcast(call->builder, x, split, places), checked_shape(call, whole));
@@ -212,15 +212,14 @@ static Value *lower_tile(Call *call)
 static Value *join_bounded(const Call *call, Values parts, const Bound *bounds, int axis)
 {
     Builder *builder = call->builder;
-    Value *joined = build_concatenate(builder, parts, axis), *zero = build_zero(builder, i32_element(call));
+    Value *joined = build_concatenate(builder, parts, axis), *zero = build_zero(builder, type_i32(call->cx));
     Term size = term(builder, zero);
     for (int i = 0; i < parts.count; i++) {
         Values start = values_new(builder, value_rank(joined));
         for (int j = 0; j < start.count; j++)
             start.at[j] = j == axis ? size.value : zero;
         if (i)
-            joined = build_value(builder, OP_DYNAMIC_UPDATE_SLICE,
-                                 values_join(builder, VALUES(joined, parts.at[i]), start), joined->type, NULL);
+            joined = build_dynamic_update_slice(builder, joined, parts.at[i], start);
         size = add(size,
                    bounds[i].size ? term(builder, bounds[i].size) : number((double)value_shape(parts.at[i]).at[axis]));
     }
@@ -233,7 +232,7 @@ static Value *join(const Call *call, Values parts, const Bound *bounds, int axis
     for (int i = 0; i < parts.count; i++) {
         Dims shape = value_shape(parts.at[i]), first = value_shape(parts.at[0]);
         expect_same_shape(call, shape,
-                          shape.count == first.count ? dims_with(call, first, axis, shape.at[axis]) : first);
+                          shape.count == first.count ? dims_with(call->scratch, first, axis, shape.at[axis]) : first);
         EXPECT(call, !bound.size || !bounds[i].size || bound.axis == bounds[i].axis,
                "has several sizes that depend on the data, which is not supported");
         bound = bounds[i].size ? bounds[i] : bound;
@@ -278,7 +277,7 @@ static Value *lower_unpack(Call *call)
     Bound bound = {call->bounds[0].size, call->bounds[0].axis - (axis < call->bounds[0].axis)};
     for (int i = 0; i < call->results.count; i++) {
         Value *entry = build_reshape(call->builder, slice_along(call, x, axis, i, i + 1),
-                                     dims_without(call, value_shape(x), axis));
+                                     dims_without(call->scratch, value_shape(x), axis));
         give_result(call, i, build_bounded(call, entry, bound));
     }
     return NULL;

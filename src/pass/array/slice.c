@@ -69,15 +69,15 @@ static Slicing parse_slicing(const Call *call, int rank)
                 end -= !mask_has(call, "new_axis_mask", later);
             for (; axis < end; axis++) {
                 slicing.spans[axis] = WHOLE_AXIS;
-                slicing.layout = dims_join(call->scratch, slicing.layout, DIMS(axis));
+                slicing.layout = dims_appended(call->scratch, slicing.layout, axis);
             }
         } else if (mask_has(call, "new_axis_mask", i)) {
-            slicing.layout = dims_join(call->scratch, slicing.layout, DIMS(NEW_AXIS));
+            slicing.layout = dims_appended(call->scratch, slicing.layout, NEW_AXIS);
         } else {
             EXPECT(call, axis < rank, "slices more axes than the %d that there are", rank);
             slicing.spans[axis] = parse_span(call, i, strides.at[i]);
             if (!slicing.spans[axis].single)
-                slicing.layout = dims_join(call->scratch, slicing.layout, DIMS(axis));
+                slicing.layout = dims_appended(call->scratch, slicing.layout, axis);
             axis++;
         }
     }
@@ -123,7 +123,7 @@ static Term within(Term index, Term size)
 
 static Run variable_run(const Call *call, Span span, int64_t limit, Value *actual)
 {
-    Term size = term(call->builder, actual ? actual : build_scalar(call->builder, i32_element(call), (double)limit));
+    Term size = term(call->builder, actual ? actual : build_scalar(call->builder, type_i32(call->cx), (double)limit));
     Term begin = resolved(call, span.begin, size);
     int64_t length = span.single ? 1 : span.end.offset - span.begin.offset;
     bool fixed = span.begin.base && span.begin.base == span.end.base && span.begin.position == span.end.position;
@@ -173,7 +173,7 @@ static Values run_starts(const Call *call, const Run *runs, int rank)
     Values starts = values_new(call->builder, rank);
     for (int i = 0; i < rank; i++)
         starts.at[i] =
-            runs[i].start ? runs[i].start : build_scalar(call->builder, i32_element(call), (double)runs[i].first);
+            runs[i].start ? runs[i].start : build_scalar(call->builder, type_i32(call->cx), (double)runs[i].first);
     return starts;
 }
 
@@ -181,7 +181,7 @@ static Value *in_run_order(const Call *call, Value *x, const Run *runs)
 {
     Dims axes = NO_DIMS;
     for (int i = 0; i < value_rank(x); i++)
-        axes = runs[i].reversed ? dims_join(call->scratch, axes, DIMS(i)) : axes;
+        axes = runs[i].reversed ? dims_appended(call->scratch, axes, i) : axes;
     return axes.count ? build_reverse(call->builder, x, axes) : x;
 }
 
@@ -201,12 +201,12 @@ static Value *take_slice(const Call *call, const Slicing *slicing)
         limit.at[i] = start.at[i] + run_reach(runs[i]);
         steps.at[i] = runs[i].step;
         if (runs[i].size && runs[i].start)
-            x = pad_along(call, x, build_zero(call->builder, x->type->element), i, 0, limit.at[i]);
+            x = build_pad_along(call->builder, x, build_zero(call->builder, x->type->element), i, 0, limit.at[i]);
         EXPECT(call, !runs[i].size || !bound.size, "has several sizes that depend on the data, which is not supported");
         bound = runs[i].size ? (Bound){runs[i].size, dims_find(slicing->layout, i)} : bound;
     }
     if (moves)
-        x = build_window_read(call->builder, x, run_starts(call, runs, rank), limit);
+        x = build_dynamic_slice(call->builder, x, run_starts(call, runs, rank), limit);
     if (!dims_all(start, 0) || !dims_all(steps, 1) || !dims_equal(limit, value_shape(x)))
         x = build_slice(call->builder, x, start, limit, steps);
     Dims shape = dims_copy(call->scratch, slicing->layout);
@@ -247,12 +247,6 @@ static Value *lower_slice(Call *call)
     return take_slice(call, &slicing);
 }
 
-static Value *write_window(const Call *call, Value *x, Value *update, Values starts)
-{
-    Values operands = values_join(call->builder, VALUES(x, update), starts);
-    return build_value(call->builder, OP_DYNAMIC_UPDATE_SLICE, operands, x->type, NULL);
-}
-
 /* Operand 4 goes where the slice of `x` lies. */
 static Value *update_slice(const Call *call, Value *x)
 {
@@ -278,9 +272,9 @@ static Value *update_slice(const Call *call, Value *x)
         Value *taken = build_splat(builder, tensor_of(call, counts, boolean), 1);
         taken = build_pad(builder, taken, build_zero(builder, boolean), none, none, gaps);
         update = build_pad(builder, update, build_zero(builder, x->type->element), none, none, gaps);
-        update = build_select(builder, taken, update, build_window_read(builder, x, starts, value_shape(update)));
+        update = build_select(builder, taken, update, build_dynamic_slice(builder, x, starts, value_shape(update)));
     }
-    return write_window(call, x, update, starts);
+    return build_dynamic_update_slice(call->builder, x, update, starts);
 }
 
 static Value *lower_strided_update(Call *call)
@@ -312,7 +306,7 @@ static Value *lower_dynamic_update(Call *call)
         Term room = subtract(term(call->builder, bound.size), number((double)value_shape(update).at[bound.axis]));
         starts.at[bound.axis] = minimum(term(call->builder, starts.at[bound.axis]), room).value;
     }
-    return build_bounded(call, write_window(call, x, update, starts), bound);
+    return build_bounded(call, build_dynamic_update_slice(call->builder, x, update, starts), bound);
 }
 
 static Value *lower_dynamic_slice(Call *call)
@@ -320,7 +314,7 @@ static Value *lower_dynamic_slice(Call *call)
     Value *x = operand(call, 0);
     Dims sizes = constant_shape(call, 2);
     EXPECT(call, sizes.count == value_rank(x), "has %d sizes for %d axes", sizes.count, value_rank(x));
-    return build_window_read(call->builder, x, start_indices(call, 1), sizes);
+    return build_dynamic_slice(call->builder, x, start_indices(call, 1), sizes);
 }
 
 const Lowering SLICE_LOWERINGS[] = {

@@ -58,7 +58,7 @@ Values choose_boxes(const Call *call, const Contest *contest, int64_t trips)
     Builder *builder = call->builder;
     Term scores = drop_weak(call, contest, term(builder, contest->scores));
     Dims shape = DIMS(value_shape(scores.value).at[0], trips);
-    Value *none = zeros_of(call, shape, i32_element(call));
+    Value *none = zeros_of(call, shape, type_i32(call->cx));
     Values start =
         values_join(builder, VALUES(none), VALUES(zeros_of(call, shape, term_element(scores)), scores.value));
     if (!trips)
@@ -68,7 +68,7 @@ Values choose_boxes(const Call *call, const Contest *contest, int64_t trips)
     Builder *body = inner.builder = &loop.body;
     Value **carried = loop.carried.at, *best = position_of_extreme(&inner, carried[2], 1, "GT");
     Term score = term(body, take_along(&inner, carried[2], 1, best, 1));
-    Term wanted = less(term_cast_to(term(body, loop.counter), i32_element(call)), term(body, contest->most));
+    Term wanted = less(term_cast_to(term(body, loop.counter), type_i32(call->cx)), term(body, contest->most));
     score = choose(spread_like(&inner, wanted.value, score), score, number(-INFINITY));
     Value *boxes = build_write_entry(body, carried[0], 1, loop.counter, best);
     Value *kept = build_write_entry(body, carried[1], 1, loop.counter, score.value);
@@ -82,7 +82,8 @@ static Term is_filled(const Call *call, Value *scores)
 
 static Value *filled_count(const Call *call, Term filled)
 {
-    return reduce_over(call, OP_ADD, term_cast_to(filled, i32_element(call)).value, DIMS(value_rank(filled.value) - 1));
+    return reduce_over(call, OP_ADD, term_cast_to(filled, type_i32(call->cx)).value,
+                       DIMS(value_rank(filled.value) - 1));
 }
 
 /* `x` where `filled`, followed by zeros up to `room` entries along the last axis of `filled`. */
@@ -92,7 +93,8 @@ static Value *zero_padded(const Call *call, Value *x, Term filled, int64_t room)
     int rank = value_rank(filled.value);
     filled.value = build_broadcast(builder, filled.value, value_shape(x), dims_range(call->scratch, 0, rank));
     x = choose(filled, term(builder, x), number(0)).value;
-    return pad_along(call, x, build_zero(builder, x->type->element), rank - 1, 0, room - value_shape(x).at[rank - 1]);
+    return build_pad_along(call->builder, x, build_zero(builder, x->type->element), rank - 1, 0,
+                           room - value_shape(x).at[rank - 1]);
 }
 
 static Value *setting(const Call *call, int index, double otherwise)
@@ -110,7 +112,8 @@ static Value *lower_non_max_suppression(Call *call)
     bool has_overlaps = call->lowering->variant;
     int64_t width = has_overlaps ? count : 4;
     expect_same_shape(call, value_shape(float_operand(call, 0)), DIMS(count, width));
-    Value *scores = masked_operand(call, 1, identity_of(call, OP_MAXIMUM, float_operand(call, 1)->type->element));
+    Value *scores =
+        masked_operand(call, 1, build_identity(call->builder, OP_MAXIMUM, float_operand(call, 1)->type->element));
     index_operand(call, 2);
     Entry most = trace_entry(call, scalar_operand(call, 2), 0);
     int64_t room = entry_limit(call, most), trips = min64(room, count);
@@ -156,16 +159,16 @@ static Value *lower_combined_suppression(Call *call)
         build_reshape(builder, build_transpose(builder, boxes, DIMS(0, 2, 1, 3)), DIMS(images * classes, count, 4))};
     contest.scores = build_reshape(builder, build_transpose(builder, operand(call, 1), DIMS(0, 2, 1)),
                                    DIMS(images * classes, count));
-    contest.most = build_scalar(builder, i32_element(call), (double)trips);
+    contest.most = build_scalar(builder, type_i32(call->cx), (double)trips);
     contest.overlap_limit = setting(call, 4, 0.5);
     contest.score_limit = setting(call, 5, -INFINITY);
     Values chosen = choose_boxes(call, &contest, trips);
 
     room = integer_attribute(call, "pad_per_class", 0) ? min64(room, per_class * classes) : room;
     Value *scores = build_reshape(builder, chosen.at[1], DIMS(images, classes * trips));
-    Value *kept = build_scalar(builder, i32_element(call), (double)min64(room, classes * trips));
+    Value *kept = build_scalar(builder, type_i32(call->cx), (double)min64(room, classes * trips));
     Values best =
-        lower_as(call, "tf.TopKV2", VALUES(scores, kept), NULL, TYPES(scores->type->element, i32_element(call)));
+        lower_as(call, "tf.TopKV2", VALUES(scores, kept), NULL, TYPES(scores->type->element, type_i32(call->cx)));
     boxes =
         build_reshape(builder, take_along(call, contest.boxes, 1, chosen.at[0], 1), DIMS(images, classes * trips, 4));
     Term corners = term(builder, take_along(call, boxes, 1, best.at[1], 1)), filled = is_filled(call, best.at[0]);

@@ -19,7 +19,7 @@ static Value *permuted(const Call *call, Value *vector, Dims order)
 {
     const Attribute *dense = known_elements(vector);
     if (!dense)
-        return take_along(call, vector, 0, build_integers(call->builder, order, i32_element(call)), 0);
+        return take_along(call, vector, 0, build_integers(call->builder, order, type_i32(call->cx)), 0);
     void *data = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(vector->type));
     for (int i = 0; i < order.count; i++)
         element_set_bits(dense->type, data, i,
@@ -78,7 +78,7 @@ Value *table_find_operand(const Call *call, const Table *table)
     int64_t count = type_element_count(table->keys->type);
     if (!count)
         return otherwise.value;
-    Term position = term(call->builder, zeros_of(call, value_shape(wanted.value), i32_element(call)));
+    Term position = term(call->builder, zeros_of(call, value_shape(wanted.value), type_i32(call->cx)));
     for (int64_t reach = count; reach > 1; reach -= reach / 2) {
         int64_t step = reach / 2;
         Term further = add(position, number((double)step));

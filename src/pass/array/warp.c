@@ -14,14 +14,14 @@ static Sampler sampler_new(const Call *call, Value *images, Term which, Value *f
     Dims shape = value_shape(images);
     EXPECT(call, dims_product(shape) && dims_product(shape) <= INT32_MAX, "has images that are empty or too large");
     return (Sampler){call, shape,
-                     build_reshape(call->builder, images, DIMS(dims_product(dims_part(shape, 0, 3)), shape.at[3])),
-                     which, fill};
+                     build_reshape(call->builder, images, DIMS(dims_product_between(shape, 0, 3), shape.at[3])), which,
+                     fill};
 }
 
 static Term over_channels(const Sampler *sampler, Term x)
 {
-    Dims shape =
-        checked_shape(sampler->call, dims_inserted(sampler->call, value_shape(x.value), 3, sampler->shape.at[3]));
+    Dims shape = checked_shape(sampler->call,
+                               dims_inserted(sampler->call->scratch, value_shape(x.value), 3, sampler->shape.at[3]));
     return term(x.builder, build_broadcast(x.builder, x.value, shape, DIMS(0, 1, 2)));
 }
 
@@ -74,7 +74,7 @@ static Dims grid_shape(const Call *call, int64_t count, int index)
 {
     Dims size = constant_shape(call, index);
     EXPECT(call, size.count == 2, "needs a height and a width in operand %d", index);
-    return checked_shape(call, dims_inserted(call, size, 0, count));
+    return checked_shape(call, dims_inserted(call->scratch, size, 0, count));
 }
 
 /* One column of operand 1, which has a row for each image of the result or one for all. */
@@ -82,16 +82,16 @@ static Term parameter(const Call *call, int column, Dims grid)
 {
     Value *numbers = slice_along(call, float_operand(call, 1), 1, column, column + 1);
     numbers = build_reshape(call->builder, numbers, DIMS(value_shape(numbers).at[0], 1, 1));
-    return term_cast_to(term(call->builder, broadcast_to_shape(call, numbers, grid)), type_float(call->cx, FLOAT_F32));
+    return term_cast_to(term(call->builder, broadcast_to_shape(call, numbers, grid)), type_f32(call->cx));
 }
 
 static Value *lower_crop_and_resize(Call *call)
 {
-    const Type *f32 = type_float(call->cx, FLOAT_F32);
+    const Type *f32 = type_f32(call->cx);
     expect_unbounded(call, 0, -1);
     Value *images = build_convert(call->builder, operand_of_rank(call, 0, 4, 4), f32);
     Dims shape = value_shape(images), grid = grid_shape(call, value_shape(operand_of_rank(call, 1, 2, 2)).at[0], 3);
-    Value *listed = build_convert(call->builder, checked_indices(call, 2, DIMS(shape.at[0])), i32_element(call));
+    Value *listed = build_convert(call->builder, checked_indices(call, 2, DIMS(shape.at[0])), type_i32(call->cx));
     Sampler sampler = sampler_new(call, images, term(call->builder, broadcast_along(call, listed, grid, 0)),
                                   build_scalar(call->builder, f32, float_attribute(call, "extrapolation_value", 0)));
     Term position[2];
@@ -142,7 +142,7 @@ static Term fold_position(Term x, int mode, double size)
 
 static Value *lower_projective_transform(Call *call)
 {
-    const Type *f32 = type_float(call->cx, FLOAT_F32), *element = operand_of_rank(call, 0, 4, 4)->type->element;
+    const Type *f32 = type_f32(call->cx), *element = operand_of_rank(call, 0, 4, 4)->type->element;
     Value *images = term_widen(operand_term(call, 0)).value;
     images = type_is_float(element) ? images : build_convert(call->builder, images, f32);
     Dims shape = value_shape(images), grid = grid_shape(call, shape.at[0], 2);

@@ -247,7 +247,7 @@ static Value *build_bounded_result(Builder *builder, const Padded *x)
         if (!x->sizes[axis])
             continue;
         extents.at[axis] = extent_at_most(extents.at[axis]);
-        Value *size = build_convert(builder, x->sizes[axis], type_integer(cx, 32, SIGNLESS));
+        Value *size = build_convert(builder, x->sizes[axis], type_i32(cx));
         result = build_value(builder, OP_SET_DIMENSION_SIZE, VALUES(result, size),
                              type_of_extents(cx, builder->scratch, extents, result->type->element),
                              attribute_dictionary(cx, FIELDS({"dimension", attribute_i64(cx, axis)})));

@@ -154,7 +154,7 @@ Status pad_sort(Padder *padder, Padded *in, Padded *out)
     if (!in->sizes[axis])
         return STATUS_OK;
 
-    const Type *flag = type_tensor(builder->cx, NO_DIMS, type_bool(builder->cx));
+    const Type *flag = type_scalar(builder->cx, type_bool(builder->cx));
     Block *comparator = op_body(op, 0);
     Builder inside = *builder;
     builder_move_before(&inside, comparator->last);

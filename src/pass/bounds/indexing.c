@@ -75,10 +75,9 @@ Status pad_dynamic_update_slice(Padder *padder, Padded *in, Padded *out)
         if (update->sizes[axis] || bound_of(update, axis) > bound_of(in, axis))
             buffer = resize_buffer(padder, buffer, axis, bound_of(in, axis) + bound_of(update, axis));
     }
-    Value *old = build_window_read(builder, buffer, start, value_shape(update->buffer));
+    Value *old = build_dynamic_slice(builder, buffer, start, value_shape(update->buffer));
     Value *window = mask_padding(padder, update, all_axes(padder, update), old);
-    buffer = build_value(builder, OP_DYNAMIC_UPDATE_SLICE, values_join(builder, VALUES(buffer, window), start),
-                         buffer->type, NULL);
+    buffer = build_dynamic_update_slice(builder, buffer, window, start);
     for (int axis = 0; axis < start.count; axis++)
         buffer = resize_buffer(padder, buffer, axis, bound_of(in, axis));
     *out = (Padded){buffer, in->sizes};
@@ -114,7 +113,7 @@ static void clamp_indices(Padder *padder, const Padded *operand, Padded *indices
 {
     Builder *builder = &padder->builder;
     if (indices->buffer->type->element->bits < 32)
-        indices->buffer = build_convert(builder, indices->buffer, type_integer(builder->cx, 32, SIGNLESS));
+        indices->buffer = build_convert(builder, indices->buffer, type_i32(builder->cx));
     Values limits = values_new(builder, numbers.index_map.count);
     for (int i = 0; i < limits.count; i++) {
         int64_t axis = numbers.index_map.at[i];

@@ -85,7 +85,7 @@ static bool is_dense(Dims bounds, Value *const *sizes)
 
 static Term spread_size(Term size, Dims shape)
 {
-    Value *narrow = build_convert(size.builder, size.value, type_integer(size.builder->cx, 32, SIGNLESS));
+    Value *narrow = build_convert(size.builder, size.value, type_i32(size.builder->cx));
     return term(size.builder, build_broadcast(size.builder, narrow, shape, NO_DIMS));
 }
 
@@ -207,9 +207,7 @@ Status pad_concatenate(Padder *padder, Padded *in, Padded *out)
     out->buffer = resize_buffer(padder, in->buffer, axis, bound);
     for (int i = 1; i < count; i++) {
         Values start = build_start_indices(builder, end.value, DIMS(axis), rank);
-        out->buffer =
-            build_value(builder, OP_DYNAMIC_UPDATE_SLICE,
-                        values_join(builder, VALUES(out->buffer, in[i].buffer), start), out->buffer->type, NULL);
+        out->buffer = build_dynamic_update_slice(builder, out->buffer, in[i].buffer, start);
         end = add(end, size_of(padder, &in[i], axis));
     }
     out->sizes[axis] = end.value;

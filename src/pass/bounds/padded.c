@@ -5,7 +5,7 @@
 
 static const Type *size_type(const Padder *padder)
 {
-    return type_tensor(padder->builder.cx, NO_DIMS, type_integer(padder->builder.cx, 64, SIGNLESS));
+    return type_scalar(padder->builder.cx, type_i64(padder->builder.cx));
 }
 
 Status build_on_buffers(Padder *padder, const Padded *in, int count, Padded *out)
@@ -59,20 +59,13 @@ Term as_size(Padder *padder, Value *integer)
     return term_cast_to(x, size_type(padder)->element);
 }
 
-static Value *build_zero_like(Builder *builder, const Value *x)
-{
-    return build_splat(builder, type_tensor(builder->cx, NO_DIMS, x->type->element), 0);
-}
-
 Value *resize_buffer(Padder *padder, Value *buffer, int64_t axis, int64_t bound)
 {
     Builder *builder = &padder->builder;
     int64_t present = value_shape(buffer).at[axis];
     if (bound <= present)
         return bound == present ? buffer : build_prefix(builder, buffer, (int)axis, bound);
-    Dims low = dims_new(builder->scratch, value_rank(buffer)), high = dims_copy(builder->scratch, low);
-    high.at[axis] = bound - present;
-    return build_pad(builder, buffer, build_zero_like(builder, buffer), low, high, NO_DIMS);
+    return build_pad_along(builder, buffer, build_zero(builder, buffer->type->element), (int)axis, 0, bound - present);
 }
 
 Value *shift_buffer(Padder *padder, Value *buffer, int64_t axis, Term start, int64_t bound)
@@ -81,21 +74,21 @@ Value *shift_buffer(Padder *padder, Value *buffer, int64_t axis, Term start, int
     Dims shape = dims_copy(builder->scratch, value_shape(buffer));
     Value *longer = resize_buffer(padder, buffer, axis, shape.at[axis] + bound);
     shape.at[axis] = bound;
-    return build_window_read(builder, longer, build_start_indices(builder, start.value, DIMS(axis), shape.count),
-                             shape);
+    return build_dynamic_slice(builder, longer, build_start_indices(builder, start.value, DIMS(axis), shape.count),
+                               shape);
 }
 
 Value *mask_padding(Padder *padder, const Padded *x, Dims axes, Value *fill)
 {
     Builder *builder = &padder->builder;
-    const Type *i32 = type_integer(builder->cx, 32, SIGNLESS);
+    const Type *i32 = type_i32(builder->cx);
     Dims shape = value_shape(x->buffer);
     Value *buffer = x->buffer;
     for (int i = 0; i < axes.count; i++) {
         Value *size = x->sizes[axes.at[i]];
         if (!size)
             continue;
-        fill = fill ? fill : build_zero_like(builder, buffer);
+        fill = fill ? fill : build_zero(builder, buffer->type->element);
         fill = value_rank(fill) ? fill : build_broadcast(builder, fill, shape, NO_DIMS);
         Value *inside =
             build_compare(builder, "LT", build_iota(builder, type_tensor(builder->cx, shape, i32), axes.at[i]),
@@ -116,17 +109,9 @@ void expect_at_run_time(Padder *padder, Term condition, const char *message, Ter
     Builder *builder = &padder->builder;
     Context *cx = builder->cx;
     const char *text = arena_format(builder->scratch, "'%s' %s", padder->op->name, message);
-    const Attribute *attributes = attribute_dictionary(
-        cx, FIELDS({"call_target_name", attribute_string(cx, "shape_assertion")},
-                   {"error_message", attribute_string(cx, text)}, {"has_side_effect", attribute_bool(cx, true)}));
-    Op *branch = build_op(builder, OP_IF, VALUES(condition.value), NO_TYPES, NULL, 2);
-    for (int fails = 0; fails < 2; fails++) {
-        Builder inside = builder_at_end(builder, build_block(builder, branch, fails, NO_TYPES));
-        if (fails)
-            build_op(&inside, OP_CUSTOM_CALL, VALUES(condition.value, first.value, second.value), NO_TYPES, attributes,
-                     0);
-        build_return(&inside, NO_VALUES);
-    }
+    Builder failure = build_unless(builder, condition.value);
+    build_custom_call(&failure, "shape_assertion", VALUES(condition.value, first.value, second.value), NO_TYPES,
+                      attribute_dictionary(cx, FIELDS({"error_message", attribute_string(cx, text)})));
 }
 
 void expect_within(Padder *padder, Term size, Term most)

@@ -1,7 +1,6 @@
 /* Reads operands that list sizes, and bounds their elements by following how each was computed. */
 #include <math.h>
 
-#include "ir/element.h"
 #include "pass/bounds/padded.h"
 #include "pass/general/match.h"
 
@@ -66,7 +65,7 @@ static Interval interval_of(const Padder *padder, Element element, int depth)
     const Attribute *constant = known_elements(element.tensor);
     const int64_t *bound = map_get(&padder->bounds, element.tensor);
     if (constant) {
-        double value = (double)element_integer(constant->type, constant->bytes.at, constant->splat ? 0 : element.index);
+        double value = (double)attribute_integer_at(constant, element.index);
         return (Interval){value, value};
     }
     if (bound)

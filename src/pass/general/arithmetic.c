@@ -15,8 +15,7 @@ static bool splat_is(const Value *value, double expected)
     const Attribute *splat = known_splat(value);
     double number;
     if (splat && is_exact_type(splat->type))
-        return isfinite(expected) &&
-               element_integer(splat->type, splat->bytes.at, 0) == integer_wrap(splat->type, (int64_t)expected);
+        return isfinite(expected) && attribute_integer_at(splat, 0) == integer_wrap(splat->type, (int64_t)expected);
     return known_float(value, &number) && number == expected && !signbit(number) == !signbit(expected);
 }
 

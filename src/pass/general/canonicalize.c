@@ -67,17 +67,10 @@ static bool replace_if_types_agree(Rewriter *rewriter, Op *op, Values replacemen
     return true;
 }
 
-Values lift_branch(Builder *builder, Block *branch)
-{
-    while (branch->first != branch->last)
-        builder_insert(builder, branch->first);
-    return branch->last->operands;
-}
-
 static bool take_known_branch(Rewriter *rewriter, Op *op)
 {
     Block *branch = op->region_count == 1 ? op_body(op, 0) : known_branch(op);
-    return branch && replace_if_types_agree(rewriter, op, lift_branch(&rewriter->builder, branch));
+    return branch && replace_if_types_agree(rewriter, op, build_moved(&rewriter->builder, branch));
 }
 
 static bool take_tuple_member(Rewriter *rewriter, Op *op)

@@ -107,7 +107,7 @@ static bool take_from_budget(const Op *op, Values inputs, int64_t *budget)
         const Attribute *dense = known_elements(inputs.at[i]);
         if (dense->splat)
             work = max64(work, type_element_count(dense->type));
-        stored += dense->splat ? 1 : type_element_count(dense->type);
+        stored += attribute_stored_count(dense);
     }
     if (work <= FOLD_FREE_WORK)
         return true;

@@ -39,7 +39,7 @@ static Value *gather_one_window(Builder *builder, Op *op)
     if (!has_one_window(op, indexing) || dims_contain(sizes, 0))
         return NULL;
     Values start = build_start_indices(builder, op_operand(op, 1), indexing.index_map, sizes.count);
-    Value *window = build_window_read(builder, op_operand(op, 0), start, sizes);
+    Value *window = build_dynamic_slice(builder, op_operand(op, 0), start, sizes);
     return build_reshape(builder, window, value_shape(op_result(op)));
 }
 
@@ -108,18 +108,13 @@ static Value *scatter_one_window(Builder *builder, Op *op)
         return NULL;
 
     Values start = build_start_indices(builder, op_operand(op, 1), indexing.index_map, sizes.count);
-    Value *before = build_window_read(builder, x, start, sizes), *after = build_reshape(builder, update, sizes);
+    Value *before = build_dynamic_slice(builder, x, start, sizes), *after = build_reshape(builder, update, sizes);
     if (combiner)
         after = build_binary(builder, combiner, before, after);
     if (!inside)
         after =
             build_select(builder, build_is_inside(builder, start, indexing.index_map, value_shape(x)), after, before);
-    Values operands = {NEW_ARRAY(arena, Value *, 2 + start.count), 2 + start.count};
-    operands.at[0] = x;
-    operands.at[1] = after;
-    for (int i = 0; i < start.count; i++)
-        operands.at[2 + i] = start.at[i];
-    return build_value(builder, OP_DYNAMIC_UPDATE_SLICE, operands, x->type, NULL);
+    return build_dynamic_update_slice(builder, x, after, start);
 }
 
 const Rule INDEXING_RULES[] = {

@@ -98,7 +98,7 @@ bool known_integer(const Value *value, int64_t *integer)
     const Attribute *splat = known_splat(value);
     if (!splat || !(type_is_integer(splat->type) || type_is_bool(splat->type)))
         return false;
-    *integer = element_integer(splat->type, splat->bytes.at, 0);
+    *integer = attribute_integer_at(splat, 0);
     return *integer >= 0 || !type_is_unsigned(splat->type);
 }
 
@@ -107,7 +107,7 @@ bool known_float(const Value *value, double *number)
     const Attribute *splat = known_splat(value);
     if (!splat || !type_is_float(splat->type))
         return false;
-    *number = element_float(splat->type, splat->bytes.at, 0);
+    *number = attribute_float_at(splat, 0);
     return true;
 }
 

@@ -17,7 +17,6 @@ extern const Rule ARITHMETIC_RULES[], DIVISION_RULES[], INDEXING_RULES[], RANGE_
 /* An element-wise op on broadcasts and constants, done on the small tensors and then broadcast; or NULL. */
 Value *compute_before_broadcast(Builder *builder, Op *op);
 
-bool axes_ascend(Dims dims);
 /* The axes whose size is not one. */
 Dims long_axes(Arena *arena, Dims shape);
 /* Whether a reshape does no more than add and drop axes of size one. */
@@ -31,6 +30,3 @@ typedef struct {
 
 /* Bounds on the elements of an integer tensor, where they fit. */
 bool integer_range(const Value *value, Range *range);
-
-/* Moves the ops of `branch` before its if or case, and returns what it would have returned. */
-Values lift_branch(Builder *builder, Block *branch);

@@ -63,23 +63,12 @@ Values build_start_indices(Builder *builder, Value *indices, Dims axes, int rank
     for (int axis = 0; axis < rank; axis++) {
         int64_t i = dims_find(axes, axis);
         if (i < 0)
-            start.at[axis] = build_splat_integer(builder, type_tensor(builder->cx, NO_DIMS, indices->type->element), 0);
+            start.at[axis] = build_splat_integer(builder, type_scalar(builder->cx, indices->type->element), 0);
         else
             start.at[axis] =
                 build_reshape(builder, build_slice(builder, vector, DIMS(i), DIMS(i + 1), NO_DIMS), NO_DIMS);
     }
     return start;
-}
-
-Value *build_window_read(Builder *builder, Value *x, Values start, Dims sizes)
-{
-    Context *cx = builder->cx;
-    Values operands = {NEW_ARRAY(builder->scratch, Value *, 1 + start.count), 1 + start.count};
-    operands.at[0] = x;
-    for (int i = 0; i < start.count; i++)
-        operands.at[1 + i] = start.at[i];
-    return build_value(builder, OP_DYNAMIC_SLICE, operands, type_tensor(cx, sizes, x->type->element),
-                       attribute_dictionary(cx, FIELDS({"slice_sizes", attribute_dims(cx, sizes)})));
 }
 
 typedef enum { AS_ARRAY, AS_PAIRS, AS_INTEGER, AS_LAST_RESULT_SHAPE } Conversion;
@@ -169,7 +158,7 @@ static void set_converted(Context *cx, Op *op, Conversion conversion, const char
     if (conversion == AS_INTEGER && numbers.count == 1)
         value = attribute_i64(cx, numbers.at[0]);
     if (conversion == AS_PAIRS) {
-        const Type *pairs = type_tensor(cx, DIMS(numbers.count / 2, 2), type_integer(cx, 64, SIGNLESS));
+        const Type *pairs = type_tensor(cx, DIMS(numbers.count / 2, 2), type_i64(cx));
         value = attribute_dense(cx, pairs, value->numbers.at);
     }
     if (op->kind == OP_CUSTOM_CALL) {
@@ -242,7 +231,7 @@ static Value *slice_at_unknown_start(Builder *builder, const Op *op)
         if (sizes.count != value_rank(x) || sizes.at[i] < 0 || sizes.at[i] > value_shape(x).at[i])
             return NULL;
     Dims axes = dims_range(builder->scratch, 0, sizes.count);
-    return build_window_read(builder, x, build_start_indices(builder, start, axes, axes.count), sizes);
+    return build_dynamic_slice(builder, x, build_start_indices(builder, start, axes, axes.count), sizes);
 }
 
 static Value *dimension_size(Builder *builder, const Op *op)

@@ -16,5 +16,3 @@ Status refine_results(Context *cx, Arena *arena, Op *op);
 
 /* A scalar for each of `rank` axes: element i of `indices` for the axis `axes[i]`, and zero for the others. */
 Values build_start_indices(Builder *builder, Value *indices, Dims axes, int rank);
-/* A dynamic_slice. */
-Value *build_window_read(Builder *builder, Value *x, Values start, Dims sizes);

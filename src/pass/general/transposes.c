@@ -114,7 +114,7 @@ static void permute_attributes(Builder *builder, Op *op, Dims permutation, Dims 
         pairs[i][0] = window.low.at[inverse.at[i]];
         pairs[i][1] = window.high.at[inverse.at[i]];
     }
-    const Type *type = type_tensor(cx, DIMS(inverse.count, 2), type_integer(cx, 64, SIGNLESS));
+    const Type *type = type_tensor(cx, DIMS(inverse.count, 2), type_i64(cx));
     op_set_attribute(cx, op, "padding", attribute_dense(cx, type, pairs));
 }
 
@@ -151,8 +151,7 @@ static void move_past(Builder *builder, Op *op, Dims permutation)
         Dims shape = dims_pick(arena, value_shape(result), dims_inverse(arena, after));
         result->type = type_tensor(builder->cx, shape, result->type->element);
         Value *restored = build_transpose(builder, result, after);
-        value_replace_uses(result, restored);
-        op_set_operand(restored->op, 0, result);
+        value_replace_uses_except(result, restored, restored->op);
     }
 }
 
@@ -167,7 +166,7 @@ static bool absorb_into_dot(Builder *builder, Op *dot, int side)
     if (!permutation.count)
         return false;
     DotDimensions axes = dot_dimensions(arena, dot);
-    if (!axes_ascend(dims_pick(arena, permutation, side ? axes.rhs_free : axes.lhs_free)))
+    if (!dims_ascend(dims_pick(arena, permutation, side ? axes.rhs_free : axes.lhs_free)))
         return false;
     const Attribute *numbers = op_attribute(dot, "dot_dimension_numbers");
     for (int i = 0; i < 2; i++) {

@@ -28,14 +28,6 @@ static Dims squeezed(Arena *arena, Dims shape)
     return dims_pick(arena, shape, long_axes(arena, shape));
 }
 
-bool axes_ascend(Dims dims)
-{
-    for (int i = 1; i < dims.count; i++)
-        if (dims.at[i] < dims.at[i - 1])
-            return false;
-    return true;
-}
-
 bool moves_only_ones(Arena *arena, const Op *reshape)
 {
     return dims_equal(squeezed(arena, value_shape(op_operand(reshape, 0))),
@@ -109,7 +101,7 @@ static Value *simplify_transpose(Builder *builder, Op *op)
     }
     if ((inner = plain_producer(op, 0, OP_IOTA)))
         return build_iota(builder, op_result(op)->type, dims_find(permutation, op_integer(inner, "iota_dimension", 0)));
-    bool keeps_order = axes_ascend(dims_pick(arena, permutation, long_axes(arena, shape)));
+    bool keeps_order = dims_ascend(dims_pick(arena, permutation, long_axes(arena, shape)));
     return keeps_order ? build_reshape(builder, op_operand(op, 0), shape) : NULL;
 }
 
@@ -125,7 +117,7 @@ static Value *simplify_broadcast(Builder *builder, Op *op)
 
     Spread spread = spread_of_broadcast(arena, op);
     if (type_element_count(x->type) == dims_product(shape)) {
-        if (axes_ascend(spread.axes))
+        if (dims_ascend(spread.axes))
             return build_reshape(builder, x, shape);
         if (axes.count == shape.count)
             return build_transpose(builder, x, dims_inverse(arena, axes));

@@ -20,7 +20,7 @@ static const Attribute *channels_last_numbers(Builder *builder, int spatial)
 
 static Dims activation_order(Arena *arena, int64_t batch, Dims spatial, int64_t feature)
 {
-    return dims_join(arena, dims_join(arena, DIMS(batch), spatial), DIMS(feature));
+    return dims_appended(arena, dims_join(arena, DIMS(batch), spatial), feature);
 }
 
 static Value *put_channels_last(Rewriter *rewriter, Op *op)

@@ -231,7 +231,7 @@ static Value *lower_constant_like(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
     const Attribute *value = op_attribute(op, "value"), *dense = NULL;
-    const Type *scalar = type_tensor(builder->cx, NO_DIMS, op_result(op)->type->element);
+    const Type *scalar = type_scalar(builder->cx, op_result(op)->type->element);
     if (value->kind == ATTRIBUTE_INTEGER || value->kind == ATTRIBUTE_FLOAT) {
         uint64_t bits = 0;
         element_set_bits(scalar, &bits, 0, (uint64_t)value->integer);

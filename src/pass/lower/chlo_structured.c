@@ -69,11 +69,11 @@ static Term group_ends(Builder *builder, Value *sizes)
 {
     Arena *scratch = builder->scratch;
     int rank = value_rank(sizes);
-    Dims shape = dims_join(scratch, value_shape(sizes), DIMS(value_shape(sizes).at[rank - 1]));
+    Dims shape = dims_appended(scratch, value_shape(sizes), value_shape(sizes).at[rank - 1]);
     Term addends = term(builder, build_broadcast(builder, sizes, shape, dims_range(scratch, 0, rank)));
     Term earlier = less_equal(term(builder, build_iota(builder, addends.value->type, rank - 1)),
                               term(builder, build_iota(builder, addends.value->type, rank)));
-    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, term_element(addends)), 0);
+    Value *zero = build_scalar(builder, term_element(addends), 0);
     return term(builder,
                 build_reduce(builder, OP_ADD, choose(earlier, addends, number(0)).value, zero, DIMS(rank - 1)));
 }
@@ -123,7 +123,7 @@ Value *lower_ragged_dot(Rewriter *rewriter, Op *op)
     bool contracts = dims_contain(contracting[0], ragged);
     Dims free = dims_complement(scratch, value_rank(lhs), dims_join(scratch, batching[0], contracting[0]));
     Dims leading = dims_join(scratch, batching[0], contracts ? contracting[0] : free);
-    Value *sizes = build_convert(builder, op_operand(op, 2), type_integer(builder->cx, 32, SIGNLESS));
+    Value *sizes = build_convert(builder, op_operand(op, 2), type_i32(builder->cx));
     lhs = mask_groups(builder, lhs, ragged, sizes, leading);
     batching[0] = shifted_by_one(scratch, batching[0]);
     contracting[0] = shifted_by_one(scratch, contracting[0]);

@@ -53,7 +53,7 @@ static Value *on_part(Builder *builder, const Op *op, Values operands)
 /* For an op that only moves, adds or chooses elements. */
 static Value *on_each_part(Builder *builder, const Op *op)
 {
-    Values reals = values_join(builder, op->operands, NO_VALUES), imaginaries = values_join(builder, reals, NO_VALUES);
+    Values reals = values_copy(builder, op->operands), imaginaries = values_copy(builder, reals);
     for (int i = 0; i < op->operands.count; i++) {
         if (!type_is_complex(op_operand(op, i)->type))
             continue;
@@ -130,11 +130,11 @@ static Value *expand_bitcast(Builder *builder, const Op *op)
         return NULL;
     Values parts = take_parts(builder, op_operand(op, 0));
     for (int i = 0; i < 2; i++)
-        parts.at[i] = build_reshape(builder, parts.at[i], dims_join(builder->scratch, from->shape, DIMS(1)));
+        parts.at[i] = build_reshape(builder, parts.at[i], dims_appended(builder->scratch, from->shape, 1));
     Value *pairs = build_bitcast(builder, build_concatenate(builder, parts, from->shape.count), part_type(to));
     for (int i = 0; i < 2; i++) {
-        Dims start = dims_join(builder->scratch, dims_new(builder->scratch, to->shape.count), DIMS(i));
-        Dims limit = dims_join(builder->scratch, to->shape, DIMS(i + 1));
+        Dims start = dims_appended(builder->scratch, dims_new(builder->scratch, to->shape.count), i);
+        Dims limit = dims_appended(builder->scratch, to->shape, i + 1);
         parts.at[i] = build_reshape(builder, build_slice(builder, pairs, start, limit, NO_DIMS), to->shape);
     }
     return join_parts(builder, to, parts);

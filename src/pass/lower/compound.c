@@ -27,7 +27,7 @@ static Term spread(const Features *features, Term vector)
 static Term total(const Features *features, Term x)
 {
     Builder *builder = features->builder;
-    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, term_element(x)), 0);
+    Value *zero = build_scalar(builder, term_element(x), 0);
     return term(builder, build_reduce(builder, OP_ADD, x.value, zero, features->other_axes));
 }
 
@@ -158,10 +158,10 @@ static Value *selected_positions(Builder *builder, const Op *op)
 {
     Context *cx = builder->cx;
     Value *x = op_operand(op, 0), *source = op_operand(op, 1);
-    const Type *i64 = type_integer(cx, 64, SIGNLESS);
+    const Type *i64 = type_i64(cx);
     Value *flat = build_iota(builder, type_tensor(cx, DIMS(type_element_count(x->type)), i64), 0);
-    Value *zero = build_splat(builder, type_tensor(cx, NO_DIMS, x->type->element), 0);
-    Value *none = build_splat_integer(builder, type_tensor(cx, NO_DIMS, i64), -1);
+    Value *zero = build_scalar(builder, x->type->element, 0);
+    Value *none = build_splat_integer(builder, type_scalar(cx, i64), -1);
     Op *search =
         build_op(builder, OP_REDUCE_WINDOW, VALUES(x, build_reshape(builder, flat, value_shape(x)), zero, none),
                  TYPES(source->type, type_with_element(cx, source->type, i64)), op->attributes, 1);

@@ -80,8 +80,8 @@ static const Attribute *comparator_for(Builder *builder, const Op *op, Values in
         return NULL;
     Types pairs = {NEW_ARRAY(builder->scratch, const Type *, 2 * inputs.count), 2 * inputs.count};
     for (int i = 0; i < pairs.count; i++)
-        pairs.at[i] = type_tensor(cx, NO_DIMS, inputs.at[i / 2]->type->element);
-    const Type *wanted = type_function(cx, pairs, TYPES(type_tensor(cx, NO_DIMS, type_bool(cx))));
+        pairs.at[i] = type_scalar(cx, inputs.at[i / 2]->type->element);
+    const Type *wanted = type_function(cx, pairs, TYPES(type_scalar(cx, type_bool(cx))));
     const Op *function = symbol_find(op, called->items[0]->name);
     bool fits = function && function->kind == OP_FUNC && op_attribute(function, "function_type")->type == wanted;
     return fits ? called->items[0] : NULL;
@@ -110,7 +110,7 @@ static bool sort_for_approximate_top_k(Rewriter *rewriter, Op *op, OpKind unused
 
     Op *sort = build_sort(builder, inputs, (int)axis);
     Builder body = builder_at_end(builder, op_body(sort, 0));
-    Value *comes_first = build_value(&body, OP_CALL, body.block->arguments, type_tensor(cx, NO_DIMS, type_bool(cx)),
+    Value *comes_first = build_value(&body, OP_CALL, body.block->arguments, type_scalar(cx, type_bool(cx)),
                                      attribute_dictionary(cx, FIELDS({"callee", callee})));
     build_return(&body, VALUES(comes_first));
     Values results = values_new(builder, inputs.count);

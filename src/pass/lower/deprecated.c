@@ -99,12 +99,12 @@ static Dims filter_labels(Arena *arena, Dims labels, Dims others, bool inside)
 static Labelled reduce_labels(Builder *builder, Labelled x, Dims needed)
 {
     Arena *scratch = builder->scratch;
-    const Type *type = x.value->type, *i64 = type_integer(builder->cx, 64, SIGNLESS);
+    const Type *type = x.value->type, *i64 = type_i64(builder->cx);
     Dims summed = NO_DIMS;
     for (int i = 0; i < x.labels.count; i++) {
         int first = dims_find(x.labels, x.labels.at[i]);
         if (first < i || !dims_contain(needed, x.labels.at[i]))
-            summed = dims_join(scratch, summed, DIMS(i));
+            summed = dims_appended(scratch, summed, i);
         if (first == i)
             continue;
         Shape shape = shape_of(builder, x.value);
@@ -114,7 +114,7 @@ static Labelled reduce_labels(Builder *builder, Labelled x, Dims needed)
     }
     if (!summed.count)
         return x;
-    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, type->element), 0);
+    Value *zero = build_scalar(builder, type->element, 0);
     return (Labelled){build_reduce(builder, OP_ADD, x.value, zero, summed),
                       dims_pick(scratch, x.labels, dims_complement(scratch, x.labels.count, summed))};
 }

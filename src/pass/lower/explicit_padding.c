@@ -25,7 +25,7 @@ static bool pad_input(Rewriter *rewriter, Op *op)
         high.at[dimension] = window.high.at[i];
         interior.at[dimension] = window.base_dilations.at[i] - 1;
     }
-    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, input->type->element), 0);
+    Value *zero = build_scalar(builder, input->type->element, 0);
     op_set_attribute(builder->cx, op, "padding", NULL);
     op_set_attribute(builder->cx, op, "lhs_dilation", NULL);
     rewriter_set_operand(rewriter, op, 0, build_pad(builder, input, zero, low, high, interior));

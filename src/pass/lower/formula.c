@@ -6,7 +6,7 @@
 static const Type *constant_type(Term like)
 {
     const Type *type = like.value->type;
-    return type_is_static(type) ? type : type_tensor(like.builder->cx, NO_DIMS, type->element);
+    return type_is_static(type) ? type : type_scalar(like.builder->cx, type->element);
 }
 
 static Term spread(Term like, Value *constant)
@@ -78,7 +78,7 @@ Term term_bits(Term x)
 Term term_widen(Term x)
 {
     bool narrow = type_is_float(x.value->type) && term_element(x)->bits < 32;
-    return narrow ? term_cast_to(x, type_float(x.builder->cx, FLOAT_F32)) : x;
+    return narrow ? term_cast_to(x, type_f32(x.builder->cx)) : x;
 }
 
 Term term_copy_sign(Term size, Term sign)

@@ -15,7 +15,7 @@ static Value *widen(Builder *builder, Value *x, int64_t axis, int64_t extra)
         return build_convert(builder, x, wide);
     Dims none = dims_new(builder->scratch, value_rank(x)), high = dims_new(builder->scratch, value_rank(x));
     high.at[axis] = extra;
-    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, x->type->element), 0);
+    Value *zero = build_scalar(builder, x->type->element, 0);
     return build_convert(builder, build_pad(builder, x, zero, none, high, NO_DIMS), wide);
 }
 

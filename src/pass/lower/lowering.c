@@ -1,7 +1,5 @@
 #include "pass/lower/lowering.h"
 
-#include "ir/element.h"
-
 /* A search stops its walk by failing. */
 typedef struct {
     bool (*type_matches)(const Type *type);
@@ -49,24 +47,6 @@ Status lower_with_patterns(Context *cx, Op *module, const Pattern *patterns, int
     return apply_patterns(cx, module, patterns, count, NULL);
 }
 
-Values values_new(Builder *builder, int count)
-{
-    return (Values){NEW_ARRAY(builder->scratch, Value *, count), count};
-}
-
-Values values_join(Builder *builder, Values first, Values second)
-{
-    Values joined = values_new(builder, first.count + second.count);
-    for (int i = 0; i < joined.count; i++)
-        joined.at[i] = i < first.count ? first.at[i] : second.at[i - first.count];
-    return joined;
-}
-
-Values values_range(Values values, int first, int count)
-{
-    return count ? (Values){values.at + first, count} : NO_VALUES;
-}
-
 bool values_are_static(Values values)
 {
     for (int i = 0; i < values.count; i++)
@@ -89,24 +69,10 @@ Op *build_successor(Builder *builder, Op *op, Values operands, Types results)
     return successor;
 }
 
-static const Type *i32_of(Builder *builder)
-{
-    return type_integer(builder->cx, 32, SIGNLESS);
-}
-
-Value *build_integers(Builder *builder, Dims numbers, const Type *element)
-{
-    const Type *type = type_tensor(builder->cx, DIMS(numbers.count), element);
-    void *data = arena_allocate_blob(builder->cx->arena, (size_t)type_bytes(type));
-    for (int i = 0; i < numbers.count; i++)
-        element_set_integer(element, data, i, numbers.at[i]);
-    return build_constant(builder, attribute_dense(builder->cx, type, data));
-}
-
 Value *build_dimension_size(Builder *builder, Value *x, int axis)
 {
     Context *cx = builder->cx;
-    const Type *type = type_tensor(cx, NO_DIMS, i32_of(builder));
+    const Type *type = type_scalar(cx, type_i32(builder->cx));
     if (value_shape(x).at[axis] != DYNAMIC)
         return build_splat_integer(builder, type, value_shape(x).at[axis]);
     return build_value(builder, OP_GET_DIMENSION_SIZE, VALUES(x), type,
@@ -123,7 +89,7 @@ Shape shape_of(Builder *builder, Value *x)
     return (Shape){value_shape(x), build_concatenate(builder, sizes, 0)};
 }
 
-Shape shape_with_size(Builder *builder, Shape shape, int axis, int64_t size)
+static Shape shape_with_size(Builder *builder, Shape shape, int axis, int64_t size)
 {
     Dims sizes = dims_copy(builder->scratch, shape.sizes);
     sizes.at[axis] = size;
@@ -131,7 +97,7 @@ Shape shape_with_size(Builder *builder, Shape shape, int axis, int64_t size)
         return (Shape){sizes};
     Value *before = build_slice(builder, shape.extents, DIMS(0), DIMS(axis), NO_DIMS);
     Value *after = build_slice(builder, shape.extents, DIMS(axis + 1), DIMS(sizes.count), NO_DIMS);
-    Value *changed = build_integers(builder, DIMS(size), i32_of(builder));
+    Value *changed = build_integers(builder, DIMS(size), type_i32(builder->cx));
     return (Shape){sizes, build_concatenate(builder, VALUES(before, changed, after), 0)};
 }
 
@@ -140,7 +106,7 @@ Value *build_broadcast_to(Builder *builder, Value *x, Shape shape, Dims dimensio
     Context *cx = builder->cx;
     if (!shape.extents && type_is_static(x->type))
         return build_broadcast(builder, x, shape.sizes, dimensions);
-    Value *extents = shape.extents ? shape.extents : build_integers(builder, shape.sizes, i32_of(builder));
+    Value *extents = shape.extents ? shape.extents : build_integers(builder, shape.sizes, type_i32(builder->cx));
     return build_value(builder, OP_DYNAMIC_BROADCAST_IN_DIM, VALUES(x, extents),
                        type_tensor(cx, shape.sizes, x->type->element),
                        attribute_dictionary(cx, FIELDS({"broadcast_dimensions", attribute_dims(cx, dimensions)})));
@@ -162,54 +128,15 @@ Value *build_prefix(Builder *builder, Value *x, int axis, int64_t count)
     Dims zeros = dims_new(builder->scratch, value_rank(x));
     if (!limit.extents)
         return build_slice(builder, x, zeros, limit.sizes, NO_DIMS);
-    Value *start = build_integers(builder, zeros, i32_of(builder));
-    Value *strides = build_integers(builder, dims_filled(builder->scratch, zeros.count, 1), i32_of(builder));
+    Value *start = build_integers(builder, zeros, type_i32(builder->cx));
+    Value *strides = build_integers(builder, dims_filled(builder->scratch, zeros.count, 1), type_i32(builder->cx));
     return build_value(builder, OP_REAL_DYNAMIC_SLICE, VALUES(x, start, limit.extents, strides),
                        type_tensor(builder->cx, limit.sizes, x->type->element), NULL);
 }
 
-static const Attribute *axes_or_nothing(Context *cx, Dims axes)
-{
-    return axes.count ? attribute_dims(cx, axes) : NULL;
-}
-
-Value *build_dot_general(Builder *builder, Value *lhs, Value *rhs, const Dims batching[2], const Dims contracting[2],
-                         const Type *element, const Attribute *precision)
-{
-    Context *cx = builder->cx;
-    Arena *scratch = builder->scratch;
-    Dims shape = dims_pick(scratch, value_shape(lhs), batching[0]);
-    for (int side = 0; side < 2; side++) {
-        Dims sizes = value_shape(side ? rhs : lhs);
-        Dims free = dims_complement(scratch, sizes.count, dims_join(scratch, batching[side], contracting[side]));
-        shape = dims_join(scratch, shape, dims_pick(scratch, sizes, free));
-    }
-    const Attribute *numbers =
-        attribute_record(cx, "stablehlo.dot",
-                         FIELDS({"lhs_batching_dimensions", axes_or_nothing(cx, batching[0])},
-                                {"rhs_batching_dimensions", axes_or_nothing(cx, batching[1])},
-                                {"lhs_contracting_dimensions", axes_or_nothing(cx, contracting[0])},
-                                {"rhs_contracting_dimensions", axes_or_nothing(cx, contracting[1])}));
-    return build_value(
-        builder, OP_DOT_GENERAL, VALUES(lhs, rhs), type_tensor(cx, shape, element),
-        attribute_dictionary(cx, FIELDS({"dot_dimension_numbers", numbers}, {"precision_config", precision})));
-}
-
-Op *build_sort(Builder *builder, Values operands, int axis)
-{
-    Context *cx = builder->cx;
-    const Attribute *attributes = attribute_dictionary(
-        cx, FIELDS({"dimension", attribute_i64(cx, axis)}, {"is_stable", attribute_bool(cx, true)}));
-    Op *sort = build_op(builder, OP_SORT, operands, values_types(builder->scratch, operands), attributes, 1);
-    Block *comparator = build_block(builder, sort, 0, NO_TYPES);
-    for (int i = 0; i < 2 * operands.count; i++)
-        block_add_argument(cx, comparator, type_tensor(cx, NO_DIMS, operands.at[i / 2]->type->element), builder->loc);
-    return sort;
-}
-
 CountedLoop counted_loop_begin(Builder *builder, int64_t count, Values initial)
 {
-    const Type *scalar = type_tensor(builder->cx, NO_DIMS, type_integer(builder->cx, 64, SIGNLESS));
+    const Type *scalar = type_scalar(builder->cx, type_i64(builder->cx));
     Values operands = values_join(builder, VALUES(build_splat_integer(builder, scalar, 0)), initial);
     Types types = values_types(builder->scratch, operands);
     Op *op = build_op(builder, OP_WHILE, operands, types, NULL, 2);
@@ -241,18 +168,13 @@ static Values entry_start(Builder *builder, const Value *x, int axis, Value *ind
 
 Value *build_read_entry(Builder *builder, Value *x, int axis, Value *index)
 {
-    Context *cx = builder->cx;
-    Dims sizes = shape_with_size(builder, shape_of(builder, x), axis, 1).sizes;
-    Values operands = values_join(builder, VALUES(x), entry_start(builder, x, axis, index));
-    Value *entry = build_value(builder, OP_DYNAMIC_SLICE, operands, type_tensor(cx, sizes, x->type->element),
-                               attribute_dictionary(cx, FIELDS({"slice_sizes", attribute_dims(cx, sizes)})));
-    Dims kept = dims_complement(builder->scratch, sizes.count, DIMS(axis));
-    return build_reshape(builder, entry, dims_pick(builder->scratch, sizes, kept));
+    Dims sizes = dims_with(builder->scratch, value_shape(x), axis, 1);
+    Value *entry = build_dynamic_slice(builder, x, entry_start(builder, x, axis, index), sizes);
+    return build_reshape(builder, entry, dims_without(builder->scratch, sizes, axis));
 }
 
 Value *build_write_entry(Builder *builder, Value *x, int axis, Value *index, Value *entry)
 {
-    Value *update = build_reshape(builder, entry, shape_with_size(builder, shape_of(builder, x), axis, 1).sizes);
-    Values operands = values_join(builder, VALUES(x, update), entry_start(builder, x, axis, index));
-    return build_value(builder, OP_DYNAMIC_UPDATE_SLICE, operands, x->type, NULL);
+    Value *update = build_reshape(builder, entry, dims_with(builder->scratch, value_shape(x), axis, 1));
+    return build_dynamic_update_slice(builder, x, update, entry_start(builder, x, axis, index));
 }

@@ -17,9 +17,6 @@ Status lower_with_patterns(Context *cx, Op *module, const Pattern *patterns, int
 typedef const Type *TypeChange(Context *cx, const Type *type);
 void retype_module(Context *cx, Op *module, TypeChange *change);
 
-Values values_new(Builder *builder, int count);
-Values values_join(Builder *builder, Values first, Values second);
-Values values_range(Values values, int first, int count);
 bool values_are_static(Values values);
 
 /* An op like `op`, which has no regions, on other operands and with another element type for its one result. */
@@ -42,18 +39,11 @@ typedef struct {
 } Shape;
 
 Shape shape_of(Builder *builder, Value *x);
-/* The shape with one size set. */
-Shape shape_with_size(Builder *builder, Shape shape, int axis, int64_t size);
-Value *build_integers(Builder *builder, Dims numbers, const Type *element);
 Value *build_dimension_size(Builder *builder, Value *x, int axis); /* tensor<i32> */
 Value *build_broadcast_to(Builder *builder, Value *x, Shape shape, Dims dimensions);
 Value *build_iota_of(Builder *builder, Shape shape, const Type *element, int axis);
 /* The first `count` entries along `axis`. */
 Value *build_prefix(Builder *builder, Value *x, int axis, int64_t count);
-Value *build_dot_general(Builder *builder, Value *lhs, Value *rhs, const Dims batching[2], const Dims contracting[2],
-                         const Type *element, const Attribute *precision);
-/* A stable sort with an empty comparator: the block has its arguments, and the caller fills it. */
-Op *build_sort(Builder *builder, Values operands, int axis);
 
 /* A while loop whose first value counts from 0 to `count`. Fill `body`, then call counted_loop_end. */
 typedef struct {

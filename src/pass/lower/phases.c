@@ -43,9 +43,8 @@ static Value *build_phase(Builder *builder, const Op *op, const ConvolutionDimen
         type->shape.at[conv->output_spatial.at[i]] + taps - 1 - low - value_shape(input).at[conv->input_spatial.at[i]];
 
     Value *result = build_value(builder, OP_CONVOLUTION, VALUES(input, kernel), type, op->attributes);
-    op_set_attribute(
-        cx, result->op, "padding",
-        attribute_dense(cx, type_tensor(cx, DIMS(window->low.count, 2), type_integer(cx, 64, SIGNLESS)), pairs));
+    op_set_attribute(cx, result->op, "padding",
+                     attribute_dense(cx, type_tensor(cx, DIMS(window->low.count, 2), type_i64(cx)), pairs));
     op_set_attribute(cx, result->op, "lhs_dilation",
                      attribute_dims(cx, with_entry(arena, window->base_dilations, i, 1)));
     return result;
@@ -76,7 +75,7 @@ static Value *split_phases(Rewriter *rewriter, Op *op)
     int axis = (int)conv.output_spatial.at[i];
     int64_t dilation = conv.window.base_dilations.at[i], each = divide_up(shape.at[axis], dilation);
     const Type *type = type_tensor(builder->cx, with_entry(arena, shape, axis, each), op_result(op)->type->element);
-    Dims slot = dims_join(arena, dims_join(arena, (Dims){type->shape.at, axis + 1}, DIMS(1)),
+    Dims slot = dims_join(arena, dims_appended(arena, (Dims){type->shape.at, axis + 1}, 1),
                           (Dims){shape.at + axis + 1, shape.count - axis - 1});
     Values phases = values_new(builder, (int)dilation);
     for (int phase = 0; phase < dilation; phase++)

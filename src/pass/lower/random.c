@@ -282,7 +282,7 @@ static void lower_streams(Context *cx, Op *module)
             continue;
         Builder builder = {cx, arena_new(cx->heap)};
         builder_move_before(&builder, op_body(function, 0)->first);
-        Value *start = build_splat(&builder, type_tensor(cx, NO_DIMS, type_integer(cx, 64, UNSIGNED)), 0);
+        Value *start = build_scalar(&builder, type_integer(cx, 64, UNSIGNED), 0);
         thread_through_block(&builder, op_body(function, 0), start);
         arena_free(builder.scratch);
     }

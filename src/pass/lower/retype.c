@@ -48,8 +48,7 @@ static Status retype_op(void *user, Op *op)
     const Attribute *value = op_attribute(op, "value");
     const Type *type = value && value->kind == ATTRIBUTE_DENSE ? changed_type(retyping, value->type) : NULL;
     if (type && type != value->type)
-        op_set_attribute(cx, op, "value",
-                         (value->splat ? attribute_splat : attribute_dense)(cx, type, value->bytes.at));
+        op_set_attribute(cx, op, "value", attribute_retyped(cx, value, type));
     return STATUS_OK;
 }
 

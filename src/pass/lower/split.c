@@ -64,7 +64,7 @@ static void split_block(Rewriter *rewriter, Block *block, const Splitting *split
 {
     Builder builder = builder_at_end(&rewriter->builder, block);
     bool compares = block->region->owner->kind == OP_SORT;
-    Values wholes = compares ? by_side(&builder, block->arguments) : values_join(&builder, block->arguments, NO_VALUES);
+    Values wholes = compares ? by_side(&builder, block->arguments) : values_copy(&builder, block->arguments);
     Types types = split_types(&builder, splitting, values_types(builder.scratch, wholes));
 
     block->arguments.count = 0;

@@ -17,7 +17,7 @@ static Values take_members(Builder *builder, Value *tuple)
     Context *cx = builder->cx;
     Values members = values_new(builder, tuple->type->members.count);
     for (int i = 0; i < members.count; i++) {
-        const Attribute *index = attribute_integer(cx, type_integer(cx, 32, SIGNLESS), i);
+        const Attribute *index = attribute_i32(cx, i);
         members.at[i] = build_value(builder, OP_GET_TUPLE_ELEMENT, VALUES(tuple), tuple->type->members.at[i],
                                     attribute_dictionary(cx, FIELDS({"index", index})));
     }

@@ -1,4 +1,5 @@
-/* annotate_devices: says on each tfl op which of the wanted devices support it, and reports those that the GPU lacks. */
+/* annotate_devices: says on each tfl op which of the wanted devices support it, and reports those that the GPU lacks.
+ */
 #include <string.h>
 #include <strings.h>
 
@@ -36,7 +37,7 @@ bool device_supports(Device device, const Op *op)
 static bool is_operator(const Op *op)
 {
     bool is_data = op->results.count == 1 && op->kind != OP_TFL_DEQUANTIZE && is_known_before_running(op_result(op));
-    return strncmp(op->name, "tfl.", strlen("tfl.")) == 0 && !(op->traits & TRAIT_TERMINATOR) && !is_data;
+    return op_in_dialect(op, "tfl") && !(op->traits & TRAIT_TERMINATOR) && !is_data;
 }
 
 static const char *inference_type(const Op *op)
@@ -50,7 +51,9 @@ static const char *inference_type(const Op *op)
     }
     if (!quantized || has_floats)
         return quantized ? "HYBRID" : "FLOAT";
-    return quantized->bits == 16 ? "QUANTIZED_INT16" : type_is_unsigned(quantized) ? "QUANTIZED_UINT8" : "QUANTIZED_INT8";
+    return quantized->bits == 16         ? "QUANTIZED_INT16"
+           : type_is_unsigned(quantized) ? "QUANTIZED_UINT8"
+                                         : "QUANTIZED_INT8";
 }
 
 static Status annotate_op(void *user, Op *op)
@@ -78,7 +81,8 @@ static Status parse_devices(Annotator *annotator, const char *list)
     for (const char *word = list;; word += strcspn(word, ",") + 1) {
         size_t size = strcspn(word, ",");
         int device = 0;
-        while (device < DEVICE_COUNT && (size != strlen(DEVICE_NAMES[device]) || strncasecmp(word, DEVICE_NAMES[device], size) != 0))
+        while (device < DEVICE_COUNT &&
+               (size != strlen(DEVICE_NAMES[device]) || strncasecmp(word, DEVICE_NAMES[device], size) != 0))
             device++;
         if (device == DEVICE_COUNT)
             return error_at(annotator->cx, NULL, "'%.*s' is not a device; expected gpu or cpu", (int)size, word);

@@ -41,8 +41,7 @@ typedef struct {
 
 static const char *string_attribute(const Raiser *raiser, const Op *op, const char *name)
 {
-    const Attribute *attribute = op_attribute(op, name);
-    return intern(raiser->editor->cx, attribute && attribute->kind == ATTRIBUTE_STRING ? attribute->bytes.at : "");
+    return intern(raiser->editor->cx, attribute_field_string(op->attributes, name));
 }
 
 static Target target_of(const Raiser *raiser, const Op *op)

@@ -156,7 +156,7 @@ static Status refine_branches(Refiner *refiner, Op *op)
     if (taken) {
         TRY(refine_block(refiner, taken));
         builder_move_before(&refiner->builder, op);
-        replace_op(op, lift_branch(&refiner->builder, taken));
+        replace_op(op, build_moved(&refiner->builder, taken));
         return STATUS_OK;
     }
     for (int i = 0; i < op->region_count; i++)

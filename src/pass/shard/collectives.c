@@ -72,7 +72,7 @@ static Value *stacked_shares(Collective *c, Value *x, int axis)
 /* The entries of a stack, one after another along their `axis`. */
 static Value *joined(Collective *c, Value *stack, int axis)
 {
-    Dims shape = dims_copy(c->builder.scratch, (Dims){value_shape(stack).at + 1, value_rank(stack) - 1});
+    Dims shape = dims_without(c->builder.scratch, value_shape(stack), 0);
     Dims outer = {shape.at, axis}, inner = {shape.at + axis, shape.count - axis};
     stack = build_reshape(&c->builder, stack, DIMS(c->width, dims_product(outer), dims_product(inner)));
     shape.at[axis] *= c->width;
@@ -81,12 +81,8 @@ static Value *joined(Collective *c, Value *stack, int axis)
 
 static Value *entry_of(Collective *c, Value *stack, int64_t index)
 {
-    Dims shape = value_shape(stack), start = dims_new(c->builder.scratch, shape.count),
-         limit = dims_copy(c->builder.scratch, shape);
-    start.at[0] = index;
-    limit.at[0] = index + 1;
-    return build_reshape(&c->builder, build_slice(&c->builder, stack, start, limit, NO_DIMS),
-                         (Dims){shape.at + 1, shape.count - 1});
+    Value *entry = build_entries(&c->builder, stack, 0, index, 1, 1);
+    return build_reshape(&c->builder, entry, dims_without(c->builder.scratch, value_shape(stack), 0));
 }
 
 static Value *choose(Collective *c, Value *condition, Value *on_true, Value *on_false)
@@ -101,7 +97,7 @@ static Value *reduced(Collective *c, Value *stack)
     const Block *body = op_body(c->op, 0);
     stack = build_convert(builder, stack, body->arguments.at[0]->type->element);
     Value *total = entry_of(c, stack, 0);
-    Value *size = dims_all(c->sizes, c->width) ? NULL : own_entry(c, c->sizes, type_integer(builder->cx, 32, SIGNLESS));
+    Value *size = dims_all(c->sizes, c->width) ? NULL : own_entry(c, c->sizes, type_i32(builder->cx));
     for (int i = 1; i < c->width; i++) {
         Value *next = build_mapped(builder, body, VALUES(total, entry_of(c, stack, i))).at[0];
         total = size ? choose(c, build_compare(builder, "GT", size, build_splat_integer(builder, size->type, i)), next,
@@ -117,7 +113,7 @@ static Value *all_reduced(Collective *c, Value *x)
     if (c->width <= 2 || type_bytes(x->type) < LEAST_SHARED_BYTES || !dims_all(c->sizes, c->width))
         return reduced(c, stacked(c, x));
     int64_t count = type_element_count(x->type), padding = (c->width - count % c->width) % c->width;
-    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, x->type->element), 0);
+    Value *zero = build_scalar(builder, x->type->element, 0);
     Value *flat = build_pad(builder, build_reshape(builder, x, DIMS(count)), zero, DIMS(0), DIMS(padding), NO_DIMS);
     Value *total = joined(c, stacked(c, reduced(c, stacked_shares(c, flat, 0))), 0);
     return build_reshape(builder, build_slice(builder, total, DIMS(0), DIMS(count), NO_DIMS), value_shape(x));
@@ -147,7 +143,7 @@ static Value *reduce_to_root(Collective *c, Value *x, Value *root)
 {
     Builder *builder = &c->builder;
     Value *total = all_reduced(c, x);
-    Value *place = own_entry(c, c->places, root ? root->type->element : type_integer(builder->cx, 32, SIGNLESS));
+    Value *place = own_entry(c, c->places, root ? root->type->element : type_i32(builder->cx));
     Value *is_root = build_compare(builder, "EQ", place, root ? root : build_splat(builder, place->type, 0));
     return choose(c, is_root, total, build_splat(builder, total->type, 0));
 }

@@ -19,7 +19,7 @@ Op *build_collective(Builder *builder, int kind, Value *x, int axis, Dims groups
     Dims shape = dims_copy(builder->scratch, value_shape(x));
     if (shape.at[axis] != DYNAMIC)
         shape.at[axis] = kind == OP_ALL_GATHER ? shape.at[axis] * group_size : shape.at[axis] / group_size;
-    const Type *matrix = type_tensor(cx, DIMS(groups.count / group_size, group_size), type_integer(cx, 64, SIGNLESS));
+    const Type *matrix = type_tensor(cx, DIMS(groups.count / group_size, group_size), type_i64(cx));
     const Attribute *channel = attribute_record(
         cx, "stablehlo.channel_handle", FIELDS({"handle", attribute_i64(cx, 1)}, {"type", attribute_i64(cx, 0)}));
     const Attribute *attributes = attribute_dictionary(
@@ -35,7 +35,7 @@ Op *build_collective(Builder *builder, int kind, Value *x, int axis, Dims groups
 static Op *build_along(Sharder *s, int kind, Value *x, Tiling tiling, int axis)
 {
     Arena *scratch = s->builder.scratch;
-    Dims order = dims_join(scratch, dims_complement(scratch, tiling.shape.count, DIMS(axis)), DIMS(axis));
+    Dims order = dims_appended(scratch, dims_complement(scratch, tiling.shape.count, DIMS(axis)), axis);
     Dims groups = permuted_array(scratch, tiling.devices, tiling.shape, order);
     return build_collective(&s->builder, kind, x, axis, groups, (int)tiling.shape.at[axis], true);
 }
@@ -44,20 +44,16 @@ static Value *own_slice(Sharder *s, Value *x, Tiling tiling, Dims sizes)
 {
     Builder *builder = &s->builder;
     Context *cx = builder->cx;
-    Value *id = build_value(builder, OP_PARTITION_ID, NO_VALUES,
-                            type_tensor(cx, NO_DIMS, type_integer(cx, 32, UNSIGNED)), NULL);
+    Value *id = build_value(builder, OP_PARTITION_ID, NO_VALUES, type_scalar(cx, type_integer(cx, 32, UNSIGNED)), NULL);
     Dims strides = dims_strides(builder->scratch, tiling.shape),
          starts = dims_new(builder->scratch, tiling.devices.count);
-    Values operands = values_new(builder, 1 + sizes.count);
-    operands.at[0] = x;
+    Values start = values_new(builder, sizes.count);
     for (int axis = 0; axis < sizes.count; axis++) {
         for (int place = 0; place < starts.count; place++)
             starts.at[tiling.devices.at[place]] = place / strides.at[axis] % tiling.shape.at[axis] * sizes.at[axis];
-        operands.at[1 + axis] =
-            build_read_entry(builder, build_integers(builder, starts, type_integer(cx, 64, SIGNLESS)), 0, id);
+        start.at[axis] = build_read_entry(builder, build_integers(builder, starts, type_i64(cx)), 0, id);
     }
-    return build_value(builder, OP_DYNAMIC_SLICE, operands, type_tensor(cx, sizes, x->type->element),
-                       attribute_dictionary(cx, FIELDS({"slice_sizes", attribute_dims(cx, sizes)})));
+    return build_dynamic_slice(builder, x, start, sizes);
 }
 
 /* A slice needs sizes. Where they are open, a scatter of equal tensors that keeps the first does the same. */
@@ -67,7 +63,7 @@ static Value *own_part(Sharder *s, Value *x, Tiling tiling, const Type *part)
         return x;
     if (type_is_static(part))
         return own_slice(s, x, tiling, part->shape);
-    const Type *scalar = type_tensor(s->builder.cx, NO_DIMS, x->type->element);
+    const Type *scalar = type_scalar(s->builder.cx, x->type->element);
     for (int axis = 0; axis < part->shape.count; axis++) {
         if (tiling.shape.at[axis] == 1)
             continue;
@@ -105,8 +101,7 @@ static Status check_tiling(Sharder *s, Tiling tiling, const Type *global, const 
     if (tiling.devices.count == 1)
         return STATUS_OK;
     if (!op_attribute(s->module, "mhlo.num_partitions"))
-        op_set_attribute(cx, s->module, "mhlo.num_partitions",
-                         attribute_integer(cx, type_integer(cx, 32, SIGNLESS), tiling.devices.count));
+        op_set_attribute(cx, s->module, "mhlo.num_partitions", attribute_i32(cx, tiling.devices.count));
     GridPlace grid;
     TRY(declared_grid(cx, s->module, &grid));
     if (grid.replicas != 1 || grid.partitions != tiling.devices.count)

@@ -24,8 +24,7 @@ Status spread_over_replicas(Context *cx, Arena *scratch, Op *function)
 
     Builder builder = {cx, scratch};
     builder_move_before(&builder, body->first);
-    Value *id =
-        build_value(&builder, OP_REPLICA_ID, NO_VALUES, type_tensor(cx, NO_DIMS, type_integer(cx, 32, UNSIGNED)), NULL);
+    Value *id = build_value(&builder, OP_REPLICA_ID, NO_VALUES, type_scalar(cx, type_integer(cx, 32, UNSIGNED)), NULL);
     for (int count = body->arguments.count; count > 0; count--) {
         Value *own = body->arguments.at[0];
         const Type *stack =

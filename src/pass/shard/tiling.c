@@ -84,8 +84,7 @@ static Dims take_device_order(Reader *reader, int64_t count)
 
 Status hlo_tiling(Context *cx, Arena *arena, const Op *op, int rank, Tiling *tiling)
 {
-    const Attribute *text = op_attribute(op, "mhlo.sharding");
-    Reader reader = {arena, text && text->kind == ATTRIBUTE_STRING ? text->bytes.at : ""};
+    Reader reader = {arena, attribute_field_string(op->attributes, "mhlo.sharding")};
     *tiling = (Tiling){dims_filled(arena, rank + 1, 1), dims_new(arena, 1)};
     if (take(&reader, "{replicated") || take(&reader, "{manual"))
         return STATUS_OK;

@@ -164,7 +164,7 @@ static Status thread_control_flow(Threader *threader, Op *op, Values current)
 
     for (int region = 0; region < op->region_count; region++) {
         Block *block = op_body(op, region);
-        Values inside = values_join(builder, current, NO_VALUES);
+        Values inside = values_copy(builder, current);
         for (int i = 0; is_loop && i < stored.count; i++)
             inside.at[stored.at[i]] = block_add_argument(builder->cx, block, before.at[i]->type, op->loc);
         TRY(thread_block(threader, block, inside));

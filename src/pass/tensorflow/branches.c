@@ -87,7 +87,7 @@ static void end_with_jump(Builder *builder, Op *fork, Block *target, Values oper
 /* In the walk, a scalar is a tensor of rank 0. */
 static Value *as_tensor(Builder *builder, Value *condition)
 {
-    return tf_value(builder, OP_TF_TO_BOOL, VALUES(condition), type_tensor(builder->cx, NO_DIMS, condition->type));
+    return tf_value(builder, OP_TF_TO_BOOL, VALUES(condition), type_scalar(builder->cx, condition->type));
 }
 
 static void make_branch(const Reducer *reducer, Op *fork, const Way ways[2])

@@ -45,7 +45,7 @@ static const Storage *storage_of(const Call *call, int64_t first_count)
     Dims room = DIMS(first_count + SPARE_ENTRIES);
     storage->types[0] = tensor_of(call, room, key);
     storage->types[1] = tensor_of(call, room, declared_element(call, "value_dtype"));
-    storage->types[2] = tensor_of(call, NO_DIMS, i32_element(call));
+    storage->types[2] = tensor_of(call, NO_DIMS, type_i32(call->cx));
     Builder outside = {call->cx, call->scratch, op_body(call->walk->module, 0), .loc = call->builder->loc};
     for (int i = 0; i < 3; i++) {
         int64_t bits = i ? 0 : ~(INT64_MIN >> (64 - key->bits));
@@ -100,13 +100,14 @@ void change_table(const Call *call)
     int64_t all = value_shape(joined[0]).at[0], room = value_shape(table.keys).at[0];
     Term earlier = term(builder, slice_along(call, sorted.at[0], 0, 0, all - 1));
     Term differs = not_equal(earlier, term(builder, slice_along(call, sorted.at[0], 0, 1, all)));
-    Value *is_last = pad_along(call, differs.value, build_scalar(builder, term_element(live), 1), 0, 0, 1);
+    Value *is_last =
+        build_pad_along(call->builder, differs.value, build_scalar(builder, term_element(live), 1), 0, 0, 1);
     Term stays = both(term(builder, is_last), term(builder, sorted.at[2])), count = count_of(call, stays);
     assert_at_run(call, less_equal(count, number((double)room)),
                   arena_format(call->scratch, "grows a table past its room of %" PRId64 " entries", room));
     Term kept = term(builder, slice_along(call, compacted(call, sorted.at[0], stays), 0, 0, room));
     Term in_use = less(places, spread_like(call, count.value, places));
-    kept = choose(in_use, kept, spread_like(call, identity_of(call, OP_MINIMUM, term_element(kept)), kept));
+    kept = choose(in_use, kept, spread_like(call, build_identity(call->builder, OP_MINIMUM, term_element(kept)), kept));
     build_global_store(builder, storage->names[0], kept.value);
     build_global_store(builder, storage->names[1], slice_along(call, compacted(call, sorted.at[1], stays), 0, 0, room));
     build_global_store(builder, storage->names[2], count.value);

@@ -163,7 +163,7 @@ static void fuse_cell(Fusion *fusion, Cell cell)
                                          : VALUES(none, none, none, none)};
     const Attribute *attributes =
         attribute_dictionary(cx, FIELDS({"fused_activation_function", attribute_string(cx, "TANH")},
-                                        {"cell_clip", attribute_float(cx, type_float(cx, FLOAT_F32), 10)}));
+                                        {"cell_clip", attribute_float(cx, type_f32(cx), 10)}));
     Value *output = build_value(builder, OP_TFL_LSTM, flattened(builder, parts, COUNT_OF(parts)), fusion->results.at[0],
                                 attributes);
     build_op(builder, OP_FUNC_RETURN, VALUES(output), NO_TYPES, NULL, 0);

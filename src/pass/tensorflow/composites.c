@@ -75,8 +75,7 @@ static Status fuse_warp(Fusion *fusion)
 static Status fuse_unpooling(Fusion *fusion)
 {
     Context *cx = fusion->builder.cx;
-    const Attribute *padding = attribute_field(fusion->options, "padding");
-    const char *word = padding && padding->kind == ATTRIBUTE_STRING ? padding->bytes.at : "";
+    const char *word = attribute_field_string(fusion->options, "padding");
     int32_t fields[10] = {strcmp(word, "SAME") == 0 ? 1 : strcmp(word, "VALID") == 0 ? 2 : 0};
     if (!fields[0])
         return op_error(cx, fusion->function, "needs the option padding, \"SAME\" or \"VALID\"");

@@ -45,16 +45,14 @@ static void note(Survey *survey, Value *value, const Value *lowered)
 
 static Value *unknown_value(const Call *call, const Type *type)
 {
-    const Attribute *target = attribute_string(call->cx, "unknown");
-    return build_value(call->builder, OP_CUSTOM_CALL, NO_VALUES, type,
-                       attribute_dictionary(call->cx, FIELDS({"call_target_name", target})));
+    return op_result(build_custom_call(call->builder, "unknown", NO_VALUES, TYPES(type), NULL));
 }
 
 static Value *unknown_length(const Call *call, const List *list)
 {
     if (!list->length_varies && list->length >= 0)
-        return build_scalar(call->builder, i32_element(call), (double)list->length);
-    Value *length = unknown_value(call, tensor_of(call, NO_DIMS, i32_element(call)));
+        return build_scalar(call->builder, type_i32(call->cx), (double)list->length);
+    Value *length = unknown_value(call, tensor_of(call, NO_DIMS, type_i32(call->cx)));
     if (list->length >= 0 && !list->growers.count)
         note_limit(call, length, list->length);
     return length;
@@ -96,12 +94,12 @@ static Value *infer_concatenation(Call *call, const List *list)
     int64_t count;
     EXPECT(call, item.count, "needs a list whose items are not scalars");
     must(call, list_capacity(&((Survey *)call->user)->lists, list, call->op, &count));
-    checked_shape(call, dims_inserted(call, item, 0, count));
+    checked_shape(call, dims_inserted(call->scratch, item, 0, count));
     Term length = term(call->builder, unknown_length(call, list));
     Value *lengths = unknown_value(call, tensor_of(call, DIMS(count), result_element(call, 1)));
     give_result(call, 1, build_bounded(call, lengths, (Bound){length.value}));
-    Value *joined =
-        unknown_value(call, tensor_of(call, dims_with(call, item, 0, item.at[0] * count), list->item->element));
+    Value *joined = unknown_value(
+        call, tensor_of(call, dims_with(call->scratch, item, 0, item.at[0] * count), list->item->element));
     return build_bounded(call, joined, (Bound){multiply(length, number((double)item.at[0])).value});
 }
 

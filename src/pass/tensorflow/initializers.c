@@ -103,7 +103,7 @@ static Status merge_into(Editor *editor, Op *function, const Op *initializer, co
 static Op *add_flag(Editor *editor)
 {
     Context *cx = editor->cx;
-    const Type *type = type_tensor(cx, NO_DIMS, type_bool(cx));
+    const Type *type = type_scalar(cx, type_bool(cx));
     const Attribute *attributes = attribute_dictionary(
         cx, FIELDS({"type", attribute_type(cx, type)}, {"value", zeros(cx, type)}, {"is_mutable", attribute_unit(cx)}));
     Op *flag = op_create(cx, &(OpState){OP_TF_SAVED_MODEL_GLOBAL_TENSOR, .attributes = attributes});

@@ -26,7 +26,7 @@ static Value *reshaped(Builder *builder, Value *x, Dims shape)
 static Value *zero_buffer(const ListStep *step)
 {
     Builder *builder = step->builder;
-    Value *zero = tf_cast(builder, tf_integer(builder, 0), type_tensor(builder->cx, NO_DIMS, step->type->element));
+    Value *zero = tf_cast(builder, tf_integer(builder, 0), type_scalar(builder->cx, step->type->element));
     return tf_value(builder, OP_TF_BROADCAST_TO, VALUES(zero, tf_integers(builder, step->type->shape)), step->type);
 }
 

@@ -51,7 +51,7 @@ static Value *zero_items(const ListOp *at, Value *count, Value *item_shape)
     bool is_known = !count || tf_known_number(builder->scratch, count, &known);
     Value *sizes =
         joined_indices(builder, is_known ? tf_integers(builder, DIMS(known)) : as_vector(builder, count), item_shape);
-    Value *zero = tf_cast(builder, tf_integer(builder, 0), type_tensor(cx, NO_DIMS, at->list->item->element));
+    Value *zero = tf_cast(builder, tf_integer(builder, 0), type_scalar(cx, at->list->item->element));
     return tf_value(builder, OP_TF_FILL, VALUES(sizes, zero), op_result(at->op)->type);
 }
 

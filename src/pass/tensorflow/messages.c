@@ -119,24 +119,18 @@ static void build_message(Builder *builder, const char *target, Message *message
 {
     Context *cx = builder->cx;
     PUSH(builder->scratch, message->texts, attribute_string(cx, text_string(&message->rest)));
-    const Attribute *attributes = attribute_dictionary(
-        cx, FIELDS({"call_target_name", attribute_string(cx, target)}, {"has_side_effect", attribute_bool(cx, true)},
-                   {"texts", attribute_list(cx, message->texts.at, message->texts.count)},
-                   {"summarize", attribute_i64(cx, message->summarize)}));
-    build_op(builder, OP_CUSTOM_CALL, (Values){message->tensors.at, message->tensors.count}, NO_TYPES, attributes, 0);
+    const Attribute *attributes =
+        attribute_dictionary(cx, FIELDS({"texts", attribute_list(cx, message->texts.at, message->texts.count)},
+                                        {"summarize", attribute_i64(cx, message->summarize)}));
+    build_custom_call(builder, target, (Values){message->tensors.at, message->tensors.count}, NO_TYPES, attributes);
 }
 
 /* Inside a branch, so that an assertion that holds costs no call. */
 static void build_assertion(Call *call, Value *conditions, Message *message)
 {
     Value *holds = reduce_over(call, OP_AND, conditions, dims_range(call->scratch, 0, value_rank(conditions)));
-    Op *branch = build_op(call->builder, OP_IF, VALUES(settled(call, holds)), NO_TYPES, NULL, 2);
-    for (int i = 0; i < 2; i++) {
-        Builder arm = builder_at_end(call->builder, build_block(call->builder, branch, i, NO_TYPES));
-        if (i == 1)
-            build_message(&arm, "tensel.fail", message);
-        build_return(&arm, NO_VALUES);
-    }
+    Builder failure = build_unless(call->builder, settled(call, holds));
+    build_message(&failure, "tensel.fail", message);
 }
 
 static Value *lower_assert(Call *call)

@@ -10,7 +10,7 @@
 
 static bool is_tensorflow_op(const Op *op)
 {
-    return strncmp(op->name, "tf.", 3) == 0 || strncmp(op->name, "tf_", 3) == 0 || is_quantization_mark(op) ||
+    return op_in_dialect(op, "tf") || strncmp(op->name, "tf_", 3) == 0 || is_quantization_mark(op) ||
            op->traits & TRAIT_BRANCH;
 }
 

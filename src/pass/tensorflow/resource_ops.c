@@ -41,7 +41,7 @@ static const Type *variable_type(Context *cx, const Op *op, Value *handle)
 static Status decompose(const Editor *editor, Op *op, const char *name)
 {
     Builder builder = builder_before(editor, op);
-    Values operands = values_join(&builder, op->operands, NO_VALUES);
+    Values operands = values_copy(&builder, op->operands);
     int count = 0;
     for (; count < operands.count && is_resource(operands.at[count]->type); count++) {
         const Type *type = variable_type(editor->cx, op, operands.at[count]);
@@ -68,7 +68,7 @@ static Status decompose_resource_op(void *user, Op *op)
     Context *cx = editor->cx;
     if (op->kind == OP_TF_VAR_IS_INITIALIZED_OP) {
         Builder builder = builder_before(editor, op);
-        const Attribute *yes = attribute_splat(cx, type_tensor(cx, NO_DIMS, type_bool(cx)), &(bool){true});
+        const Attribute *yes = attribute_splat(cx, type_scalar(cx, type_bool(cx)), &(bool){true});
         replace_with_casts(editor, op, VALUES(tf_constant(&builder, yes)));
     } else if (op->kind == OP_TF_DESTROY_RESOURCE_OP || op->kind == OP_TF_DISABLE_COPY_ON_READ) {
         op_erase(op);

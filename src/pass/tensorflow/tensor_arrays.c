@@ -45,7 +45,7 @@ static Status replace_op(void *user, Op *op)
 {
     const Editor *editor = user;
     Context *cx = editor->cx;
-    const Type *list = type_tensor(cx, NO_DIMS, tf_type(cx, TF_TYPE_VARIANT, NULL));
+    const Type *list = type_scalar(cx, tf_type(cx, TF_TYPE_VARIANT, NULL));
     Builder builder = builder_before(editor, op);
     if (op->kind == OP_TF_TENSOR_ARRAY_V3)
         value_replace_uses(op->results.at[1], tf_value(&builder, OP_TF_TENSOR_LIST_RESERVE,

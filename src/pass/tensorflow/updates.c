@@ -160,9 +160,9 @@ static Value *lower_scatter(Call *call)
     Value *x = operand_of_rank(call, 0, 1, MAX_RANK), *indices = index_operand(call, 1);
     expect_unbounded(call, 0, -1);
     checked_indices(call, 1, DIMS(value_shape(x).at[0]));
-    indices = masked_operand(call, 1, identity_of(call, OP_MINIMUM, indices->type->element));
-    Dims shape =
-        checked_shape(call, dims_join(call->scratch, value_shape(indices), dims_without(call, value_shape(x), 0)));
+    indices = masked_operand(call, 1, build_identity(call->builder, OP_MINIMUM, indices->type->element));
+    Dims shape = checked_shape(
+        call, dims_join(call->scratch, value_shape(indices), dims_without(call->scratch, value_shape(x), 0)));
     Value *updates = broadcast_to_shape(call, operand(call, 2), shape);
     return scatter_rows(call, call->lowering->variant, x, indices, updates);
 }

@@ -55,7 +55,7 @@ Value *build_handle(Builder *builder, const char *name, const Type *variable)
     const Attribute *attributes = attribute_dictionary(
         cx, FIELDS({"container", attribute_string(cx, "")}, {"shared_name", attribute_string(cx, name)}));
     return build_value(builder, OP_TF_VAR_HANDLE_OP, NO_VALUES,
-                       type_tensor(cx, NO_DIMS, tf_type(cx, TF_TYPE_RESOURCE, variable)), attributes);
+                       type_scalar(cx, tf_type(cx, TF_TYPE_RESOURCE, variable)), attributes);
 }
 
 static Starts handles_in(const Editor *editor, Op *function, bool (*starts)(const Op *op))

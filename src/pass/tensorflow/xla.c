@@ -97,7 +97,7 @@ static Value *lower_set_size(Call *call)
     int axis = axis_operand(call, 1, value_rank(x));
     index_operand(call, 2);
     return build_bounded(call, x,
-                         (Bound){build_convert(call->builder, scalar_operand(call, 2), i32_element(call)), axis});
+                         (Bound){build_convert(call->builder, scalar_operand(call, 2), type_i32(call->cx)), axis});
 }
 
 const Lowering MODULE_LOWERINGS[] = {

@@ -21,9 +21,12 @@ static Dims spatial_steps(Arena *arena, const Op *op, const char *name, int rank
 static bool read_window(Arena *arena, const Op *op, Dims input, Dims kernel, Window *window)
 {
     int count = input.count - 2;
-    *window = (Window){{kernel.at, count},     spatial_steps(arena, op, "strides", input.count),
-                       dims_new(arena, count), dims_new(arena, count),
-                       NO_DIMS,                spatial_steps(arena, op, "dilations", input.count)};
+    *window = (Window){{kernel.at, count},
+                       spatial_steps(arena, op, "strides", input.count),
+                       dims_new(arena, count),
+                       dims_new(arena, count),
+                       NO_DIMS,
+                       spatial_steps(arena, op, "dilations", input.count)};
     Dims amounts = attribute_integers(arena, op_attribute(op, "explicit_paddings"));
     const char *padding = op_string(op, "padding");
     bool is_explicit = strcmp(padding, "EXPLICIT") == 0, is_same = strcmp(padding, "SAME") == 0;
@@ -112,7 +115,7 @@ Value *convolve_bytes(Builder *builder, const Op *op, const Factor factors[2], c
     const Type *kernel_type = type_tensor(cx, kernel, weights->type->element);
     Value *filter = behind_identity(factors[1].bytes);
     if (kernel_type != filter->type) {
-        weights = (weights->splat ? attribute_splat : attribute_dense)(cx, kernel_type, weights->bytes.at);
+        weights = attribute_retyped(cx, weights, kernel_type);
         filter = tf_constant(builder, weights);
     }
 
@@ -123,11 +126,13 @@ Value *convolve_bytes(Builder *builder, const Op *op, const Factor factors[2], c
         input = pad_with_zero_point(builder, factors[0], &window);
         padding = dims_new(arena, padding.count);
     }
-    ConvolutionDimensions axes = {0,        rank - 1, rank - 2, rank - 1, 0, rank - 1, spatial, dims_range(arena, 0, rank - 2), spatial};
-    Values operands = VALUES(input, filter, tf_integers(builder, window.strides),
-                             tf_numbers(builder, DIMS(rank - 2, 2), padding, type->element),
-                             tf_integers(builder, dims_filled(arena, rank - 2, 1)),
-                             tf_integers(builder, window.window_dilations), tf_integer(builder, features / kernel.at[rank - 2]));
+    ConvolutionDimensions axes = {
+        0, rank - 1, rank - 2, rank - 1, 0, rank - 1, spatial, dims_range(arena, 0, rank - 2), spatial};
+    Values operands =
+        VALUES(input, filter, tf_integers(builder, window.strides),
+               tf_numbers(builder, DIMS(rank - 2, 2), padding, type->element),
+               tf_integers(builder, dims_filled(arena, rank - 2, 1)), tf_integers(builder, window.window_dilations),
+               tf_integer(builder, features / kernel.at[rank - 2]));
     Value *sums = build_value(builder, OP_TF_XLA_CONV_V2, operands, type,
                               xla_product_attributes(cx, convolution_numbers(cx, arena, &axes)));
     if (!factors[0].zero_point)

@@ -31,14 +31,14 @@ static Value *shape_part(Builder *builder, Value *x, Value *shape, bool matrix)
     Dims part = part_of(x, matrix);
     if (type_is_static(x->type))
         return tf_sizes(builder, part);
-    Values operands =
-        VALUES(shape, tf_integers(builder, DIMS(matrix ? value_rank(x) - 2 : 0)), tf_integers(builder, DIMS(part.count)));
+    Values operands = VALUES(shape, tf_integers(builder, DIMS(matrix ? value_rank(x) - 2 : 0)),
+                             tf_integers(builder, DIMS(part.count)));
     return tf_value(builder, OP_TF_SLICE, operands, type_tensor(builder->cx, DIMS(part.count), shape->type->element));
 }
 
 static Value *build_shape(Builder *builder, Value *x)
 {
-    const Type *type = type_tensor(builder->cx, DIMS(value_rank(x)), type_integer(builder->cx, 64, SIGNLESS));
+    const Type *type = type_tensor(builder->cx, DIMS(value_rank(x)), type_i64(builder->cx));
     return tf_value(builder, OP_TF_SHAPE, VALUES(x), type);
 }
 
@@ -59,7 +59,8 @@ static void broadcast_batches(Builder *builder, Value *x[2], Dims batch)
     Value *wanted[2];
     for (int side = 0; side < 2; side++) {
         shapes[side] = dims_join(builder->scratch, batch, part_of(x[side], true));
-        wanted[side] = known ? tf_sizes(builder, shapes[side]) : tf_join_vectors(builder, VALUES(sizes, parts[side][1]));
+        wanted[side] =
+            known ? tf_sizes(builder, shapes[side]) : tf_join_vectors(builder, VALUES(sizes, parts[side][1]));
     }
     for (int side = 0; side < 2; side++)
         if (!known || !dims_equal(shapes[side], value_shape(x[side])))
@@ -80,7 +81,8 @@ static bool plan_matrices(Builder *builder, const Op *op, Value *x[2], Contracti
 {
     Arena *arena = builder->scratch;
     bool plain = op->kind == OP_TF_MAT_MUL;
-    bool flipped[2] = {op_integer(op, plain ? "transpose_a" : "adj_x", 0), op_integer(op, plain ? "transpose_b" : "adj_y", 0)};
+    bool flipped[2] = {op_integer(op, plain ? "transpose_a" : "adj_x", 0),
+                       op_integer(op, plain ? "transpose_b" : "adj_y", 0)};
     Dims batch;
     if (min64(value_rank(x[0]), value_rank(x[1])) < 2 || !common_batch(arena, x, &batch))
         return false;
@@ -133,7 +135,8 @@ static Value *sum_by_product(Builder *builder, const Contraction *contraction, i
                 shapes[which].at[i] = value_shape(wide).at[dims_find(contraction->labels[side], labels.at[i])];
     }
     Value *ones = tf_constant(builder, attribute_splat(cx, tf_index_type(cx, shapes[0]), &(int32_t){1}));
-    return build_value(builder, OP_TF_EINSUM, side ? VALUES(ones, wide) : VALUES(wide, ones), tf_index_type(cx, shapes[1]),
+    return build_value(builder, OP_TF_EINSUM, side ? VALUES(ones, wide) : VALUES(wide, ones),
+                       tf_index_type(cx, shapes[1]),
                        attribute_dictionary(cx, FIELDS({"equation", einsum_equation(cx, builder->scratch, contraction)},
                                                        {"__tf_quant_created_einsum", attribute_bool(cx, true)})));
 }
@@ -148,16 +151,17 @@ static Value *build_sums(Builder *builder, const Contraction *contraction, int s
     Value *wide = tf_cast(builder, x, tf_index_type(cx, shape));
     for (int i = 0; i < axes.count; i++)
         shape.at[axes.at[i]] = 1;
-    Value *sums = lines_up ? build_value(builder, OP_TF_SUM, VALUES(wide, tf_sizes(builder, axes)), tf_index_type(cx, shape),
-                                         attribute_dictionary(cx, FIELDS({"keep_dims", attribute_bool(cx, true)})))
-                           : sum_by_product(builder, contraction, side, wide);
+    Value *sums = lines_up
+                      ? build_value(builder, OP_TF_SUM, VALUES(wide, tf_sizes(builder, axes)), tf_index_type(cx, shape),
+                                    attribute_dictionary(cx, FIELDS({"keep_dims", attribute_bool(cx, true)})))
+                      : sum_by_product(builder, contraction, side, wide);
     return tf_arithmetic(builder, OP_TF_MUL, sums, tf_numbers(builder, NO_DIMS, DIMS(multiplier), wide->type->element));
 }
 
 /* n a b */
 static Value *build_cross_term(Builder *builder, const Contraction *contraction, Value *rhs, int64_t zero_points)
 {
-    const Type *i32 = type_integer(builder->cx, 32, SIGNLESS);
+    const Type *i32 = type_i32(builder->cx);
     Dims axes = summed_axes(contraction, 1);
     uint64_t known = (uint64_t)zero_points;
     for (int i = 0; i < axes.count; i++)
@@ -167,7 +171,8 @@ static Value *build_cross_term(Builder *builder, const Contraction *contraction,
         if (value_shape(rhs).at[axes.at[i]] != DYNAMIC)
             continue;
         Value *size = tf_size_at(builder, build_shape(builder, rhs), axes.at[i], !contraction->output.count);
-        term = tf_arithmetic(builder, OP_TF_MUL, tf_cast(builder, size, type_with_element(builder->cx, size->type, i32)), term);
+        term = tf_arithmetic(builder, OP_TF_MUL,
+                             tf_cast(builder, size, type_with_element(builder->cx, size->type, i32)), term);
     }
     return term;
 }
@@ -199,7 +204,8 @@ Value *multiply_bytes(Builder *builder, const Op *op, const Factor factors[2], c
     if (!plan_product(builder, op, factors, x, &contraction))
         return NULL;
     const DotDimensions *dot = &contraction.dot;
-    Dims shape = dims_pick(builder->scratch, value_shape(x[0]), dims_join(builder->scratch, dot->lhs_batching, dot->lhs_free));
+    Dims shape =
+        dims_pick(builder->scratch, value_shape(x[0]), dims_join(builder->scratch, dot->lhs_batching, dot->lhs_free));
     shape = dims_join(builder->scratch, shape, dims_pick(builder->scratch, value_shape(x[1]), dot->rhs_free));
     Value *sums = build_value(builder, OP_TF_XLA_DOT_V2, (Values){x, 2}, tf_index_type(cx, shape),
                               xla_product_attributes(cx, dot_numbers(cx, builder->scratch, dot)));

@@ -1,13 +1,13 @@
 /* From a module whose stats ops hold calibrated ranges to one that computes on integers. */
 #include <math.h>
 
+#include "dialect/stablehlo/dimensions.h"
 #include "ir/element.h"
 #include "pass/lower/quantized.h"
 #include "pass/quantize/fuse.h"
 #include "pass/tensorflow_quantize/calls.h"
 #include "pass/tensorflow_quantize/folding.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
-#include "dialect/stablehlo/dimensions.h"
 
 enum { BITS = 8, BIAS_BITS = 32 };
 
@@ -84,8 +84,7 @@ static Status gather_range(void *user, Op *op)
     const Attribute *ends = op_attribute(op, "layerStats");
     if (!type_is_float(ends->type) || type_element_count(ends->type) != 2 || !ends->bytes.size)
         return op_error(cx, op, "needs two floats as its 'layerStats'");
-    RealRange range = {element_float(ends->type, ends->bytes.at, 0),
-                       element_float(ends->type, ends->bytes.at, !ends->splat)};
+    RealRange range = {attribute_float_at(ends, 0), element_float(ends->type, ends->bytes.at, !ends->splat)};
     if (!isfinite(range.low) || !isfinite(range.high) || range.low > range.high)
         return op_error(cx, op, "has the range %g to %g; expected finite ends, in order", range.low, range.high);
     join(calibration, op_operand(op, 0), op_result(op));
@@ -112,8 +111,7 @@ static void cast_operand(const Calibration *calibration, Op *op, int index, cons
 static void cast_result(const Calibration *calibration, Op *op, const Type *element)
 {
     Value *real = build_pair(calibration, op->next, op_result(op), element);
-    value_replace_uses(op_result(op), real);
-    op_set_operand(dcast_source(real)->op, 0, op_result(op));
+    value_replace_uses_except(op_result(op), real, dcast_source(real)->op);
 }
 
 static Status cast_activations(void *user, Op *op)
@@ -198,9 +196,9 @@ static void cast_weights_and_bias(const Calibration *calibration, Op *call, cons
     const Value *stored = roles->weights < 0 ? NULL : dcast_source(op_operand(call, roles->weights));
     int axis = stored ? stored->type->element->quantization.axis : channel_axis(calibration, call, roles->product);
     int bias_axis = dims_find(roles->bias_axes, product_axis(calibration->editor->scratch, roles->product, axis));
-    bool channels_fit = !bias || axis < 0 ||
-                        (bias_axis >= 0 &&
-                         bias->type->shape.at[bias_axis] == value_shape(op_operand(roles->product, 1)).at[axis]);
+    bool channels_fit =
+        !bias || axis < 0 ||
+        (bias_axis >= 0 && bias->type->shape.at[bias_axis] == value_shape(op_operand(roles->product, 1)).at[axis]);
     if (weights && type_element_count(weights->type)) {
         cast_operand(calibration, call, roles->weights,
                      type_for_constant(cx, WEIGHT_FORMAT(BITS), weights, channels_fit ? axis : -1));

@@ -6,21 +6,16 @@
 #include "pass/quantize/fuse.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
 
-static const char *text_attribute(const Op *op, const char *name)
-{
-    const Attribute *attribute = op_attribute(op, name);
-    return attribute && attribute->kind == ATTRIBUTE_STRING ? attribute->bytes.at : "";
-}
-
 bool is_lifted_call(const Op *op)
 {
-    return op->kind == OP_TF_XLA_CALL_MODULE && op_attribute(op, "_entry_function") && !*text_attribute(op, "module");
+    return op->kind == OP_TF_XLA_CALL_MODULE && op_attribute(op, "_entry_function") &&
+           !*attribute_field_string(op->attributes, "module");
 }
 
 Method call_method(const Op *call)
 {
-    const char *method = text_attribute(call, "_quantization_method");
-    if (strcmp(text_attribute(call, "_tfl_quant_trait"), "fully_quantizable") != 0)
+    const char *method = attribute_field_string(call->attributes, "_quantization_method");
+    if (strcmp(attribute_field_string(call->attributes, "_tfl_quant_trait"), "fully_quantizable") != 0)
         return METHOD_NONE;
     return strstr(method, "static_range_ptq")  ? METHOD_STATIC_RANGE
            : strstr(method, "weight_only_ptq") ? METHOD_WEIGHT_ONLY
@@ -29,7 +24,7 @@ Method call_method(const Op *call)
 
 bool call_asks_for_channels(const Op *call)
 {
-    return strstr(text_attribute(call, "_quantization_method"), "dimension_specs") != NULL;
+    return strstr(attribute_field_string(call->attributes, "_quantization_method"), "dimension_specs") != NULL;
 }
 
 Status find_lifted_function(const Editor *editor, const Op *call, Op **function)
@@ -108,7 +103,7 @@ static Op *call_quantized_copy(Editor *editor, Op *call, Op *function)
     Op *copy = copy_for_quantizing(editor, function);
     Block *body = op_body(copy, 0);
     Builder inside = builder_before(editor, body->first), outside = builder_before(editor, call);
-    Values operands = values_join(&outside, call->operands, NO_VALUES);
+    Values operands = values_copy(&outside, call->operands);
     for (int i = 0; i < operands.count; i++) {
         Value *source = dcast_source(operands.at[i]), *argument = body->arguments.at[i];
         if (!source)
@@ -124,9 +119,9 @@ static Op *call_quantized_copy(Editor *editor, Op *call, Op *function)
     for (int i = 0; quantizes_results && i < call->results.count; i++) {
         const Op *qcast = sole_qcast(call->results.at[i]);
         if (qcast)
-            op_set_operand(body->last, i,
-                           tf_value(&inside, OP_UNIFORM_QUANTIZE, VALUES(op_operand(body->last, i)),
-                                    op_result(qcast)->type));
+            op_set_operand(
+                body->last, i,
+                tf_value(&inside, OP_UNIFORM_QUANTIZE, VALUES(op_operand(body->last, i)), op_result(qcast)->type));
     }
     function_update_type(editor, copy);
 
@@ -158,7 +153,7 @@ static bool follow_neighbours(const Editor *editor, Op *op)
     if (!element || element->quantization.axis >= 0)
         return false;
     Builder builder = builder_before(editor, op);
-    Values operands = values_join(&builder, op->operands, NO_VALUES);
+    Values operands = values_copy(&builder, op->operands);
     bool has_neighbour = false;
     for (int i = op->kind == OP_SELECT; i < scale_keeping_operands(op); i++) {
         operands.at[i] = dcast_source(operands.at[i]);

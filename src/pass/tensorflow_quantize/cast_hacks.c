@@ -1,7 +1,5 @@
 #include "pass/tensorflow_quantize/cast_hacks.h"
 
-#include "ir/element.h"
-
 static bool has_integers(const Value *value, int bits)
 {
     return value->type->kind == TYPE_TENSOR && type_is_integer(value->type) && !type_is_unsigned(value->type) &&
@@ -22,24 +20,26 @@ static bool keeps_shape(const Value *x, const Value *zero_points)
 static bool known_zero_point(const Value *value, int64_t *zero_point)
 {
     const Attribute *dense = known_elements(value);
-    int64_t count = !dense || !has_integers(value, 32) ? 0 : dense->splat ? 1 : type_element_count(dense->type);
+    int64_t count = !dense || !has_integers(value, 32) ? 0 : attribute_stored_count(dense);
     for (int64_t i = 0; i < count; i++) {
-        if (i && element_integer(dense->type, dense->bytes.at, i) != *zero_point)
+        if (i && attribute_integer_at(dense, i) != *zero_point)
             return false;
-        *zero_point = element_integer(dense->type, dense->bytes.at, i);
+        *zero_point = attribute_integer_at(dense, i);
     }
     return count && *zero_point >= INT8_MIN && *zero_point <= INT8_MAX;
 }
 
 static bool match_factor(Value *wide, bool as_floats, Factor *factor)
 {
-    if (as_floats && (!defined_by(wide, OP_TF_CAST) || !type_is_float(wide->type) || type_element(wide->type)->bits < 32))
+    if (as_floats &&
+        (!defined_by(wide, OP_TF_CAST) || !type_is_float(wide->type) || type_element(wide->type)->bits < 32))
         return false;
     wide = as_floats ? op_operand(wide->op, 0) : wide;
     const Op *shift = defined_by(wide, OP_TF_SUB);
     const Op *cast = defined_by(shift ? op_operand(shift, 0) : wide, OP_TF_CAST);
     *factor = (Factor){cast ? op_operand(cast, 0) : NULL};
-    return cast && has_integers(op_result(cast), 32) && has_integers(factor->bytes, 8) && !factor->bytes->type->unranked &&
+    return cast && has_integers(op_result(cast), 32) && has_integers(factor->bytes, 8) &&
+           !factor->bytes->type->unranked &&
            (!shift || (known_zero_point(op_operand(shift, 1), &factor->zero_point) &&
                        keeps_shape(factor->bytes, op_operand(shift, 1))));
 }
@@ -57,16 +57,16 @@ Value *build_weight_sums(Builder *builder, const Attribute *weights, Dims axes, 
         shape.at[axes.at[i]] = 1;
     Dims strides = dims_strides(arena, shape);
     int64_t terms = dims_product(dims_pick(arena, whole, axes));
-    int64_t first = weights->splat ? element_integer(weights->type, weights->bytes.at, 0) : 0;
+    int64_t first = weights->splat ? attribute_integer_at(weights, 0) : 0;
     /* Sums wrap round at 32 bits, as the product's do. */
     Dims sums = dims_filled(arena, (int)dims_product(shape), first * (uint32_t)terms * multiplier);
     for (int64_t i = 0; !weights->splat && i < dims_product(whole); i++, dims_advance(index, whole)) {
         int64_t place = 0;
         for (int axis = 0; axis < shape.count; axis++)
             place += shape.at[axis] > 1 ? index.at[axis] * strides.at[axis] : 0;
-        sums.at[place] += element_integer(weights->type, weights->bytes.at, i) * multiplier;
+        sums.at[place] += attribute_integer_at(weights, i) * multiplier;
     }
-    return tf_numbers(builder, shape, sums, type_integer(builder->cx, 32, SIGNLESS));
+    return tf_numbers(builder, shape, sums, type_i32(builder->cx));
 }
 
 /* Convolutions that have no kernels for i32 either are done in floats, and cast back. */

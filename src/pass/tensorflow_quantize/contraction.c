@@ -3,11 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-static void append(Arena *arena, Dims *dims, int64_t value)
-{
-    *dims = dims_join(arena, *dims, DIMS(value));
-}
-
 static bool has_repeats(Dims labels)
 {
     for (int i = 0; i < labels.count; i++)
@@ -20,8 +15,10 @@ static void plan_shared_axis(Arena *arena, Contraction *contraction, int left, i
 {
     DotDimensions *dot = &contraction->dot;
     bool batches = dims_contain(contraction->output, contraction->labels[0].at[left]);
-    append(arena, batches ? &dot->lhs_batching : &dot->lhs_contracting, left);
-    append(arena, batches ? &dot->rhs_batching : &dot->rhs_contracting, right);
+    Dims *lhs = batches ? &dot->lhs_batching : &dot->lhs_contracting;
+    Dims *rhs = batches ? &dot->rhs_batching : &dot->rhs_contracting;
+    *lhs = dims_appended(arena, *lhs, left);
+    *rhs = dims_appended(arena, *rhs, right);
 }
 
 bool plan_contraction(Arena *arena, const Type *lhs, const Type *rhs, Contraction *contraction)
@@ -38,7 +35,7 @@ bool plan_contraction(Arena *arena, const Type *lhs, const Type *rhs, Contractio
         if (size != other && size != DYNAMIC && other != DYNAMIC)
             return false;
         if (shared < 0)
-            append(arena, &dot->lhs_free, i);
+            dot->lhs_free = dims_appended(arena, dot->lhs_free, i);
         else
             plan_shared_axis(arena, contraction, i, shared);
     }
@@ -57,9 +54,9 @@ static Dims read_labels(Arena *arena, const char **at, int hidden)
     Dims labels = NO_DIMS;
     while (labels.count <= MAX_RANK && (isalpha((unsigned char)**at) || strncmp(*at, "...", 3) == 0)) {
         for (int left = **at == '.' ? hidden : 0; left > 0; left--)
-            append(arena, &labels, -left);
+            labels = dims_appended(arena, labels, -left);
         if (**at != '.')
-            append(arena, &labels, (unsigned char)**at);
+            labels = dims_appended(arena, labels, (unsigned char)**at);
         *at += **at == '.' ? 3 : 1;
     }
     return labels;
@@ -94,7 +91,7 @@ const Attribute *einsum_equation(Context *cx, Arena *arena, const Contraction *c
         text_append(&text, part == 1 ? "," : part ? "->" : "");
         for (int i = 0; i < parts[part].count; i++) {
             if (!dims_contain(seen, parts[part].at[i]))
-                append(arena, &seen, parts[part].at[i]);
+                seen = dims_appended(arena, seen, parts[part].at[i]);
             if (seen.count >= COUNT_OF(letters))
                 return NULL;
             text_append_bytes(&text, &letters[dims_find(seen, parts[part].at[i])], 1);
@@ -132,10 +129,10 @@ Value *einsum_as_matrix_product(Builder *builder, const Op *op)
     int64_t depth = merged_size(dims_pick(arena, left, dot->lhs_contracting));
     int64_t right_depth = merged_size(dims_pick(arena, right, dot->rhs_contracting));
     /* Without a batch the right operand is one matrix, which broadcasts, so the rows need not be merged. */
-    Dims leading = !batch.count && rows.count ? rows : dims_join(arena, batch, DIMS(merged_size(rows)));
-    Dims shapes[2] = {dims_join(arena, leading, DIMS(depth)),
-                      dims_join(arena, dims_pick(arena, right, dot->rhs_batching), DIMS(right_depth, merged_size(columns)))};
-    Dims made = dims_join(arena, leading, DIMS(merged_size(columns)));
+    Dims leading = !batch.count && rows.count ? rows : dims_appended(arena, batch, merged_size(rows));
+    Dims shapes[2] = {dims_appended(arena, leading, depth), dims_join(arena, dims_pick(arena, right, dot->rhs_batching),
+                                                                      DIMS(right_depth, merged_size(columns)))};
+    Dims made = dims_appended(arena, leading, merged_size(columns));
     Dims unmerged = dims_join(arena, dims_join(arena, batch, rows), columns);
     if (!can_reshape(dims_pick(arena, left, orders[0]), shapes[0]) ||
         !can_reshape(dims_pick(arena, right, orders[1]), shapes[1]) || !can_reshape(made, unmerged) ||

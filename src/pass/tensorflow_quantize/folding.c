@@ -4,7 +4,6 @@
 
 #include "dialect/tf/types.h"
 #include "eval/eval.h"
-#include "ir/element.h"
 #include "pass/array/array.h"
 #include "pass/pipeline.h"
 
@@ -13,7 +12,7 @@ enum { SMALL_RESULT = 8 << 10, LARGEST_FOLDED = 128 << 20 };
 
 static bool is_tf_op(const Op *op)
 {
-    return strncmp(op->name, "tf.", strlen("tf.")) == 0;
+    return op_in_dialect(op, "tf");
 }
 
 /* What a function returns, or is passed, must keep its type. */
@@ -66,8 +65,8 @@ static const Attribute *keep_array(Context *cx, Array array)
 static Value *evaluate_within(Builder *builder, const Op *op, int64_t most_bytes)
 {
     Context *cx = builder->cx;
-    if (op->results.count != 1 || !(op->traits & TRAIT_PURE) || op->region_count ||
-        !is_tf_op(op) || !takes_constants(op))
+    if (op->results.count != 1 || !(op->traits & TRAIT_PURE) || op->region_count || !is_tf_op(op) ||
+        !takes_constants(op))
         return NULL;
     const Type *declared = op_result(op)->type;
     if (type_is_static(declared) && type_bytes(declared) > most_bytes)
@@ -79,7 +78,8 @@ static Value *evaluate_within(Builder *builder, const Op *op, int64_t most_bytes
     bool lowered = lower_arrays(cx, module, function, NO_TYPES, NULL) == STATUS_OK;
     const Type *type = lowered ? op_operand(op_body(function, 0)->last, 0)->type : NULL;
     bool evaluated = type && type_is_plain(type) && type_bytes(type) <= most_bytes &&
-                     tf_types_compatible(cx, type, declared) && users_take(op_result(op), type) && prepare_for_evaluator(cx, module) == STATUS_OK &&
+                     tf_types_compatible(cx, type, declared) && users_take(op_result(op), type) &&
+                     prepare_for_evaluator(cx, module) == STATUS_OK &&
                      eval_function(cx, arena, function, NULL, NULL, &result) == STATUS_OK;
     Value *constant = evaluated ? tf_constant(builder, keep_array(cx, result)) : NULL;
     cx->diagnostics.count = reported;
@@ -170,16 +170,12 @@ void hoist_constants(Context *cx, Op *module)
 Value *tf_numbers(Builder *builder, Dims shape, Dims numbers, const Type *element)
 {
     const Type *type = type_tensor(builder->cx, shape, element);
-    void *data = arena_allocate_blob(builder->cx->arena, (size_t)type_bytes(type));
-    for (int i = 0; i < numbers.count; i++)
-        element_set_integer(element, data, i, numbers.at[i]);
-    bool uniform = numbers.count && dims_all(numbers, numbers.at[0]);
-    return tf_constant(builder, (uniform ? attribute_splat : attribute_dense)(builder->cx, type, data));
+    return tf_constant(builder, attribute_dense_integers(builder->cx, type, numbers));
 }
 
 Value *tf_sizes(Builder *builder, Dims sizes)
 {
-    return tf_numbers(builder, DIMS(sizes.count), sizes, type_integer(builder->cx, 64, SIGNLESS));
+    return tf_numbers(builder, DIMS(sizes.count), sizes, type_i64(builder->cx));
 }
 
 Value *tf_arithmetic(Builder *builder, OpKind kind, Value *x, Value *y)
@@ -187,7 +183,8 @@ Value *tf_arithmetic(Builder *builder, OpKind kind, Value *x, Value *y)
     if (x->type->unranked || y->type->unranked)
         return tf_value(builder, kind, VALUES(x, y), type_unranked(builder->cx, x->type->element));
     bool x_is_longer = value_rank(x) >= value_rank(y);
-    Dims shape = dims_copy(builder->scratch, value_shape(x_is_longer ? x : y)), other = value_shape(x_is_longer ? y : x);
+    Dims shape = dims_copy(builder->scratch, value_shape(x_is_longer ? x : y)),
+         other = value_shape(x_is_longer ? y : x);
     for (int i = 0; i < other.count; i++) {
         int64_t *size = &shape.at[shape.count - other.count + i];
         if (*size == 1 || (*size == DYNAMIC && other.at[i] != 1))
@@ -211,8 +208,9 @@ Value *tf_transpose(Builder *builder, Value *x, Dims permutation)
 {
     if (dims_is_identity(permutation))
         return x;
-    return tf_value(builder, OP_TF_TRANSPOSE, VALUES(x, tf_integers(builder, permutation)),
-                    type_tensor(builder->cx, dims_pick(builder->scratch, value_shape(x), permutation), x->type->element));
+    return tf_value(
+        builder, OP_TF_TRANSPOSE, VALUES(x, tf_integers(builder, permutation)),
+        type_tensor(builder->cx, dims_pick(builder->scratch, value_shape(x), permutation), x->type->element));
 }
 
 Value *tf_join_vectors(Builder *builder, Values vectors)
@@ -230,9 +228,8 @@ Value *tf_size_at(Builder *builder, Value *shape, int64_t axis, bool as_scalar)
     const Attribute *none = attribute_i64(cx, 0);
     Values operands = VALUES(shape, tf_integers(builder, DIMS(axis)), tf_integers(builder, DIMS(axis + 1)),
                              tf_integers(builder, DIMS(1)));
-    return build_value(builder, OP_TF_STRIDED_SLICE, operands,
-                       type_tensor(cx, as_scalar ? NO_DIMS : DIMS(1), shape->type->element),
-                       attribute_dictionary(cx, FIELDS({"begin_mask", none}, {"ellipsis_mask", none}, {"end_mask", none},
-                                                       {"new_axis_mask", none},
-                                                       {"shrink_axis_mask", attribute_i64(cx, as_scalar)})));
+    return build_value(
+        builder, OP_TF_STRIDED_SLICE, operands, type_tensor(cx, as_scalar ? NO_DIMS : DIMS(1), shape->type->element),
+        attribute_dictionary(cx, FIELDS({"begin_mask", none}, {"ellipsis_mask", none}, {"end_mask", none},
+                                        {"new_axis_mask", none}, {"shrink_axis_mask", attribute_i64(cx, as_scalar)})));
 }

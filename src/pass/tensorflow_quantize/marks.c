@@ -1,14 +1,13 @@
 #include "pass/tensorflow_quantize/marks.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "pass/quantize/fuse.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
 
 static bool has_old_name(const Op *mark)
 {
-    return mark && strncmp(mark->name, "quantfork.", strlen("quantfork.")) == 0;
+    return mark && op_in_dialect(mark, "quantfork");
 }
 
 Value *build_qcast(Builder *builder, const Op *like, Value *x, const Type *element)

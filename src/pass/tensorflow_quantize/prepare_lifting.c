@@ -93,7 +93,7 @@ static bool expand_batch_norm(Rewriter *rewriter, Op *op)
         expands &= !op->results.at[i]->uses;
     if (!expands)
         return false;
-    const Type *scalar = type_tensor(cx, NO_DIMS, x->type->element);
+    const Type *scalar = type_scalar(cx, x->type->element);
     double stored;
     element_set_float(scalar, &stored, 0,
                       op_attribute(op, "epsilon") ? attribute_float_value(op_attribute(op, "epsilon")) : 1e-4);
@@ -160,7 +160,7 @@ static bool plan_scaling(Arena *arena, Value *value, bool depthwise, const Value
     const Quantization *q = &stored->type->element->quantization;
     const Attribute *dense = known_elements(factors);
     for (int64_t i = 0; i < type_element_count(dense->type); i++) {
-        double factor = element_float(dense->type, dense->bytes.at, dense->splat ? 0 : i);
+        double factor = attribute_float_at(dense, i);
         if (!isfinite(factor) || (factor < 0 && q->storage_min != -q->storage_max))
             return false;
     }
@@ -181,7 +181,7 @@ static Value *build_scaled(Builder *builder, const Scaled *scaled, Value *factor
     double *scales = NEW_ARRAY(builder->scratch, double, count);
     for (int i = 0; i < count; i++) {
         double old = q.scales[q.axis < 0 ? 0 : i];
-        double scale = old * fabs(element_float(dense->type, dense->bytes.at, dense->splat ? 0 : i));
+        double scale = old * fabs(attribute_float_at(dense, i));
         scales[i] = isnormal((float)scale) ? scale : old;
     }
     q.axis = scaled->axis, q.count = count, q.scales = scales, q.zero_points = dims_new(builder->scratch, count).at;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "dialect/stablehlo/attributes.h"
-#include "ir/element.h"
 #include "pass/array/family.h"
 #include "pass/general/static_form.h"
 #include "pass/quantize/parameters.h"
@@ -98,7 +97,7 @@ static Status port_element(const Conversion *conversion, Port port, const Type *
     double *numbers = NEW_ARRAY(builder->scratch, double, count);
     q.scales = numbers;
     for (int i = 0; i < q.count; i++) {
-        numbers[i] = element_float(scales->type, scales->bytes.at, scales->splat ? 0 : i);
+        numbers[i] = attribute_float_at(scales, i);
         if (!(numbers[i] > 0) || !isfinite(numbers[i]) || q.storage_min >= q.storage_max ||
             q.zero_points[i] < q.storage_min || q.zero_points[i] > q.storage_max)
             return REFUSE(conversion, "needs positive scales, and zero points within the range of its integers");
@@ -220,7 +219,7 @@ static Status convert_uniform(const Conversion *conversion, const Type *type, Va
 {
     const UniformOp *row = uniform_op(conversion->op);
     Builder *builder = conversion->builder;
-    Values data = values_join(builder, values_range(conversion->operands, 0, row->count), NO_VALUES);
+    Values data = values_copy(builder, values_range(conversion->operands, 0, row->count));
     for (int i = 0; i < data.count; i++)
         if (row->operands[i].prefix)
             TRY(quantize_operand(conversion, row->operands[i], &data.at[i]));

@@ -6,11 +6,6 @@
 #include "pass/general/match.h"
 #include "pass/tflite/lowerings.h"
 
-const Type *f32_element(const Call *call)
-{
-    return type_float(call->cx, FLOAT_F32);
-}
-
 /* Narrower integers fill a byte in memory anyway. The code generator finds weights that fit four bits by itself. */
 const Type *stored_element(Context *cx, const Type *element)
 {
@@ -81,7 +76,7 @@ static void widen_halves(const uint16_t *halves, float *floats, int64_t count)
 static void dequantize_elements(const Attribute *dense, const Quantization *q, float *floats)
 {
     Dims shape = dense->type->shape;
-    int64_t count = dims_product(shape), run = dims_product(dims_part(shape, q->axis + 1, shape.count));
+    int64_t count = dims_product(shape), run = dims_product_between(shape, q->axis + 1, shape.count);
     bool is_int8 = dense->type->element->bits == 8 && !type_is_unsigned(dense->type);
     const int8_t *bytes = (const int8_t *)dense->bytes.at;
     for (int64_t start = 0, channel = 0; start < count; start += run, channel = (channel + 1) % q->count) {
@@ -103,7 +98,7 @@ static Value *expand_constant(const Call *call, const Attribute *dense, const Qu
     Model *model = call->user;
     Expansion *known = map_get(&model->expanded, dense);
     if (!known || known->quantization != q) {
-        const Type *type = type_with_element(call->cx, dense->type, f32_element(call));
+        const Type *type = type_with_element(call->cx, dense->type, type_f32(call->cx));
         float *floats = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(type));
         if (q)
             dequantize_elements(dense, q, floats);
@@ -176,7 +171,7 @@ Value *store_real(const Call *call, Term real, const Quantization *q)
     double *inverses = NEW_ARRAY(call->scratch, double, q->count);
     for (int i = 0; i < q->count; i++)
         inverses[i] = 1 / q->scales[i];
-    real = term_cast_to(real, f32_element(call));
+    real = term_cast_to(real, type_f32(call->cx));
     return store_steps(call, multiply(real, along_axis(real, q->axis, inverses, q->count)), q, false);
 }
 
@@ -185,8 +180,7 @@ static Value *lower_constant(Call *call)
     const Attribute *value = find_attribute(call, "value");
     const Type *type = type_with_element(call->cx, value->type, result_element(call, 0));
     EXPECT(call, value->bytes.at, "has no elements");
-    return build_constant(call->builder, value->splat ? attribute_splat(call->cx, type, value->bytes.at)
-                                                      : attribute_dense(call->cx, type, value->bytes.at));
+    return build_constant(call->builder, attribute_retyped(call->cx, value, type));
 }
 
 static Value *lower_dequantize(Call *call)
@@ -205,10 +199,10 @@ static Value *lower_quantize(Call *call)
     int64_t shift = to->zero_points[0] - from->zero_points[0];
     if (from->scales[0] == to->scales[0] && from->storage_min + shift >= to->storage_min &&
         from->storage_max + shift <= to->storage_max) {
-        Term wide = term_cast_to(stored, i32_element(call));
+        Term wide = term_cast_to(stored, type_i32(call->cx));
         return term_cast_to(add(wide, number((double)shift)), result_element(call, 0)).value;
     }
-    Term steps = less_zero_points(stored, from, f32_element(call));
+    Term steps = less_zero_points(stored, from, type_f32(call->cx));
     /* Ties are common between scales that differ by a power of two, and LiteRT rounds them away from zero. */
     steps = term_unary(OP_ROUND_NEAREST_AFZ, multiply(steps, number(from->scales[0] / to->scales[0])));
     return store_steps(call, steps, to, false);
@@ -230,7 +224,7 @@ static Term by_block(const Call *call, Value *numbers, Dims shape, Dims block)
     EXPECT(call, type_element_count(numbers->type) == dims_product(counts),
            "has %s scales or zero points for %s blocks", dims_text(call->scratch, value_shape(numbers)),
            dims_text(call->scratch, counts));
-    numbers = build_convert(builder, build_reshape(builder, numbers, counts), f32_element(call));
+    numbers = build_convert(builder, build_reshape(builder, numbers, counts), type_f32(call->cx));
     numbers = build_reshape(builder, build_broadcast(builder, numbers, split, outer), whole);
     return term(builder, build_slice(builder, numbers, dims_new(call->scratch, shape.count), shape, NO_DIMS));
 }
@@ -244,7 +238,7 @@ static Value *lower_blocks(Call *call)
         fits &= block.at[axis] > 0 && block.at[axis] <= INT32_MAX;
     EXPECT(call, fits, "cannot cut %s into blocks of %s", dims_text(call->scratch, shape),
            dims_text(call->scratch, block));
-    Term steps = term_cast_to(term(call->builder, index_operand(call, 0)), f32_element(call));
+    Term steps = term_cast_to(term(call->builder, index_operand(call, 0)), type_f32(call->cx));
     if (optional_operand(call, 2))
         steps = subtract(steps, by_block(call, operand(call, 2), shape, block));
     return multiply(steps, by_block(call, float_operand(call, 1), shape, block)).value;

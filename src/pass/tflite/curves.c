@@ -48,7 +48,7 @@ static Term look_up(const Call *call, const Curve *curve, Term places)
     while (!entries.count)
         entries = spaced_entries(call, curve, --spacing);
     /* Machines gather words, not bytes. */
-    Value *table = build_integers(call->builder, entries, i32_element(call));
+    Value *table = build_integers(call->builder, entries, type_i32(call->cx));
     Term index = spacing ? shift_right(places, number(spacing)) : places;
     Term first = term(call->builder, take_along(call, table, 0, index.value, 0));
     if (!spacing)
@@ -131,7 +131,7 @@ void lower_by_table(Call *call)
                    .low = unit * ((double)result->storage_min - margin),
                    .high = unit * ((double)result->storage_max + margin),
                    .tolerance = unit / 8};
-    Term places = add(term_cast_to(term(call->builder, x.value), i32_element(call)), number((double)bias));
+    Term places = add(term_cast_to(term(call->builder, x.value), type_i32(call->cx)), number((double)bias));
     Term stored = look_up(call, &curve, places);
     if (is_wide)
         stored = clamped(shifted_down(stored, FRACTION_BITS), (double)result->storage_min, (double)result->storage_max);
@@ -158,13 +158,13 @@ void lower_integer_softmax(Call *call)
                    .tolerance = 1,
                    .relative_tolerance = ldexp(1, -result_bits - 3)};
 
-    Term logits = term_cast_to(term(call->builder, x.value), i32_element(call));
+    Term logits = term_cast_to(term(call->builder, x.value), type_i32(call->cx));
     Term best = reduce_in_place(call, step < 0 ? OP_MINIMUM : OP_MAXIMUM, logits, last);
     Term powers = look_up(call, &curve, step < 0 ? subtract(logits, best) : subtract(best, logits));
     Value *addends = term_cast_to(powers, type_integer(call->cx, is_wide ? 64 : 32, SIGNLESS)).value;
-    Term sums = term_cast_to(term(call->builder, reduce_over(call, OP_ADD, addends, last)), f32_element(call));
+    Term sums = term_cast_to(term(call->builder, reduce_over(call, OP_ADD, addends, last)), type_f32(call->cx));
     Value *factors = build_broadcast(call->builder, divide(number(1 / result->scales[0]), sums).value, shape,
                                      dims_range(call->scratch, 0, shape.count - 1));
-    Term steps = multiply(term_cast_to(powers, f32_element(call)), term(call->builder, factors));
+    Term steps = multiply(term_cast_to(powers, type_f32(call->cx)), term(call->builder, factors));
     give_result(call, 0, store_steps(call, steps, result, false));
 }

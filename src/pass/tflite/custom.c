@@ -59,7 +59,7 @@ static Value *lower_transposed_with_bias(Call *call)
     Value *x = operand_of_rank(call, 0, 4, 4), *weights = operand_of_rank(call, 1, 4, 4);
     Dims kernel = value_shape(weights);
     Dims shape = enlarged_shape(call, value_shape(x), kernel.at[1], kernel.at[2], kernel.at[0]);
-    Value *sizes = build_integers(call->builder, shape, i32_element(call));
+    Value *sizes = build_integers(call->builder, shape, type_i32(call->cx));
     return lower_as(call, "tfl.transpose_conv", VALUES(sizes, weights, x, operand(call, 2)), call->attributes,
                     TYPES(x->type->element))
         .at[0];
@@ -78,8 +78,8 @@ static Value *lower_pool_with_argmax(Call *call)
     Term best = term(builder, reduce_windows(call, OP_MAXIMUM, x, window));
     Term places = term(builder, zeros_of(call, value_shape(best.value), result_element(call, 1)));
     double excess = type_is_float(term_element(places)) ? 0.1 : 0;
-    Value *padded =
-        build_pad(builder, x, identity_of(call, OP_MAXIMUM, x->type->element), window.low, window.high, NO_DIMS);
+    Value *padded = build_pad(builder, x, build_identity(call->builder, OP_MAXIMUM, x->type->element), window.low,
+                              window.high, NO_DIMS);
     for (int64_t tap = dims_product(window.sizes) - 1; tap >= 0 && type_element_count(best.value->type); tap--) {
         Dims start = DIMS(0, tap / window.sizes.at[2], tap % window.sizes.at[2], 0), limit = dims_new(call->scratch, 4);
         for (int i = 0; i < 4; i++)
@@ -115,7 +115,7 @@ static Value *lower_unpool(Call *call)
                       : enlarged_shape(call, shape, height, width, shape.at[3]);
     Dims flat = checked_shape(call, DIMS(shape.at[0], larger.at[1] * larger.at[2] * larger.at[3]));
 
-    Term places = term(builder, build_convert(builder, indices, i32_element(call)));
+    Term places = term(builder, build_convert(builder, indices, type_i32(call->cx)));
     if (in_window) {
         Term across = term_binary(OP_REMAINDER, places, number((double)width)),
              down = divide(places, number((double)width));
@@ -124,7 +124,7 @@ static Value *lower_unpool(Call *call)
         places = add(multiply(row, number((double)larger.at[2])), column);
         places = add(multiply(places, number((double)shape.at[3])), positions_along(call, shape, 3));
     }
-    Dims column = dims_inserted(call, shape, 4, 1);
+    Dims column = dims_inserted(call->scratch, shape, 4, 1);
     Values parts = VALUES(positions_along(call, column, 0).value, build_reshape(builder, places.value, column));
     Value *image = scatter_entries(call, OP_UNREGISTERED, zeros_of(call, flat, x->type->element),
                                    build_concatenate(builder, parts, 4), x);

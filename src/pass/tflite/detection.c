@@ -30,7 +30,7 @@ static Value *rows_operand(const Call *call, int index, int64_t boxes)
     int64_t width = shape.at[shape.count - 1];
     expect_same_shape(call, shape, shape.count == 3 ? DIMS(1, boxes, width) : DIMS(boxes, width));
     Value *real = real_term(call, stored_operand(call, index)).value;
-    return build_reshape(call->builder, build_convert(call->builder, real, f32_element(call)), DIMS(boxes, width));
+    return build_reshape(call->builder, build_convert(call->builder, real, type_f32(call->cx)), DIMS(boxes, width));
 }
 
 /* Encodings and anchors have y, x, height and width; the result has top, left, bottom and right. */
@@ -59,11 +59,11 @@ static Values winners(const Call *call, Value *boxes, Value *scores, int64_t tri
     Builder *builder = call->builder;
     Dims shape = value_shape(scores);
     Contest contest = {broadcast_to_shape(call, boxes, DIMS(shape.at[0], shape.at[1], SIDES)), scores,
-                       build_scalar(builder, i32_element(call), (double)trips),
-                       build_scalar(builder, f32_element(call), option(call, "nms_iou_threshold", NAN))};
+                       build_scalar(builder, type_i32(call->cx), (double)trips),
+                       build_scalar(builder, type_f32(call->cx), option(call, "nms_iou_threshold", NAN))};
     /* A score that equals the threshold counts. */
     float threshold = (float)option(call, "nms_score_threshold", NAN);
-    contest.score_limit = build_scalar(builder, f32_element(call), nextafterf(threshold, -INFINITY));
+    contest.score_limit = build_scalar(builder, type_f32(call->cx), nextafterf(threshold, -INFINITY));
     Values chosen = choose_boxes(call, &contest, trips), flat = values_new(builder, 2);
     for (int i = 0; i < flat.count; i++)
         flat.at[i] = build_reshape(builder, chosen.at[i], DIMS(shape.at[0] * trips));
@@ -73,8 +73,8 @@ static Values winners(const Call *call, Value *boxes, Value *scores, int64_t tri
 /* The `count` best scores along the last axis, and their places. */
 static Values best_scores(Call *call, Value *scores, int64_t count)
 {
-    Values operands = VALUES(scores, build_scalar(call->builder, i32_element(call), (double)count));
-    return lower_as(call, "tfl.topk_v2", operands, NULL, TYPES(f32_element(call), i32_element(call)));
+    Values operands = VALUES(scores, build_scalar(call->builder, type_i32(call->cx), (double)count));
+    return lower_as(call, "tfl.topk_v2", operands, NULL, TYPES(type_f32(call->cx), type_i32(call->cx)));
 }
 
 typedef struct {
@@ -106,7 +106,8 @@ static Detections detect_by_best(Call *call, Value *boxes, Value *scores, int64_
     Detections detections = {{corners, top.at[1], top.at[0]}, chosen.at[1]};
     for (int i = 0; i < COUNT_OF(detections.parts); i++) {
         Value *part = detections.parts[i];
-        detections.parts[i] = pad_along(call, part, build_zero(builder, part->type->element), 1, 0, listed - ranked);
+        detections.parts[i] =
+            build_pad_along(call->builder, part, build_zero(builder, part->type->element), 1, 0, listed - ranked);
     }
     return detections;
 }
@@ -115,12 +116,13 @@ static Detections detect_by_best(Call *call, Value *boxes, Value *scores, int64_
 static Value *detection_result(const Call *call, Value *part, Term found, Dims shape)
 {
     Builder *builder = call->builder;
-    Term values = term(builder, build_convert(builder, part, f32_element(call)));
+    Term values = term(builder, build_convert(builder, part, type_f32(call->cx)));
     values = choose(term(builder, broadcast_along(call, found.value, value_shape(part), 0)), values, number(0));
     int64_t count = type_element_count(part->type), room = dims_product(checked_shape(call, shape));
     Value *flat = build_reshape(builder, values.value, DIMS(count));
-    return build_reshape(builder, pad_along(call, flat, build_zero(builder, f32_element(call)), 0, 0, room - count),
-                         shape);
+    return build_reshape(
+        builder, build_pad_along(call->builder, flat, build_zero(builder, type_f32(call->cx)), 0, 0, room - count),
+        shape);
 }
 
 Value *lower_detection(Call *call)
@@ -149,7 +151,7 @@ Value *lower_detection(Call *call)
         Dims shape = i == 0 ? DIMS(1, count * listed, SIDES) : DIMS(1, count * listed);
         give_result(call, i, detection_result(call, detections.parts[i], found, shape));
     }
-    Value *total = reduce_over(call, OP_ADD, term_cast_to(found, f32_element(call)).value, DIMS(0));
+    Value *total = reduce_over(call, OP_ADD, term_cast_to(found, type_f32(call->cx)).value, DIMS(0));
     give_result(call, 3, build_reshape(builder, total, DIMS(1)));
     return NULL;
 }

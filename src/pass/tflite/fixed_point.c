@@ -23,7 +23,7 @@ static Addend addend(const Call *call, int index, Dims shape)
     Stored x = stored_operand(call, index);
     const Quantization *q = x.quantization;
     int64_t zero = q->zero_points[0];
-    Value *wide = broadcast_to_shape(call, build_convert(call->builder, x.value, i32_element(call)), shape);
+    Value *wide = broadcast_to_shape(call, build_convert(call->builder, x.value, type_i32(call->cx)), shape);
     return (Addend){term(call->builder, wide), zero, (double)max64(q->storage_max - zero, zero - q->storage_min),
                     q->scales[0] / result_quantization(call, 0)->scales[0]};
 }
@@ -100,7 +100,7 @@ void lower_integer_product(Call *call)
     const Quantization *second = stored_operand(call, 1).quantization;
     Term product = multiply(less_zero_points(x.stored, stored_operand(call, 0).quantization, wide),
                             less_zero_points(y.stored, second, wide));
-    Term steps = multiply(term_cast_to(product, f32_element(call)), number(x.factor * second->scales[0]));
+    Term steps = multiply(term_cast_to(product, type_f32(call->cx)), number(x.factor * second->scales[0]));
     give_result(call, 0, store_steps(call, steps, result_quantization(call, 0), true));
 }
 

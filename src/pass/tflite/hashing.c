@@ -145,19 +145,19 @@ Value *lower_lsh_projection(Call *call)
          counts = DIMS(dims_product(seeds), value_shape(input).at[0]);
     EXPECT(call, counts.at[0] > 0 && counts.at[1] > 0 && seeds.at[1] <= 32, "has %s seeds for %" PRId64 " rows",
            dims_text(call->scratch, seeds), counts.at[1]);
-    Value *floats = build_convert(builder, float_operand(call, 0), f32_element(call));
+    Value *floats = build_convert(builder, float_operand(call, 0), type_f32(call->cx));
     Keys keys = {call, build_concatenate(
                            builder, VALUES(key_part(call, floats, counts, 0), key_part(call, input, counts, 1)), 2)};
     keys.length = value_shape(keys.bytes).at[2];
     Term hashes = keys.length <= BLOCK_BYTES ? short_fingerprint(&keys) : long_fingerprint(&keys);
-    hashes = term_cast_to(term_bitcast(hashes, type_integer(call->cx, 64, SIGNLESS)), type_float(call->cx, FLOAT_F64));
+    hashes = term_cast_to(term_bitcast(hashes, type_i64(call->cx)), type_float(call->cx, FLOAT_F64));
     if (weights) {
         expect_same_shape(call, value_shape(weights), DIMS(counts.at[1]));
         weights = broadcast_along(call, build_convert(builder, weights, term_element(hashes)), counts, 1);
         hashes = multiply(hashes, term(builder, weights));
     }
     Term positive = greater(term(builder, reduce_over(call, OP_ADD, hashes.value, DIMS(1))), number(0));
-    Term bits = term_cast_to(positive, i32_element(call));
+    Term bits = term_cast_to(positive, type_i32(call->cx));
     if (word_attribute(call, "type", "SPARSE|DENSE") == DENSE)
         return bits.value;
     bits = shift_left(term(builder, build_reshape(builder, bits.value, seeds)),

@@ -2,7 +2,6 @@
  * uniform_dequantize and uniform_quantize, so that its scales survive. Recurrent ops keep only those of weights. */
 #include <math.h>
 
-#include "ir/element.h"
 #include "ir/rewriter.h"
 #include "ir/type_limits.h"
 #include "pass/general/match.h"
@@ -24,7 +23,7 @@ Value *kept_as_real(const Call *call, Value *stored, const Quantization *quantiz
     if (!dense)
         return build_dequantize(call->builder, build_bitcast(call->builder, stored, held_element(call, quantization)));
     const Type *type = type_with_element(cx, dense->type, quantization->storage);
-    dense = dense->splat ? attribute_splat(cx, type, dense->bytes.at) : attribute_dense(cx, type, dense->bytes.at);
+    dense = attribute_retyped(cx, dense, type);
     return build_dequantize(call->builder,
                             build_quantized_constant(call->builder, dense, type_quantized(cx, quantization)));
 }
@@ -116,7 +115,7 @@ static void lower_in_floats(Call *call)
         call->operands.at[i] = kept_as_real(call, x.value, adopts ? result : x.quantization);
     }
     for (int i = 0; i < call->elements.count; i++)
-        call->elements.at[i] = result_quantization(call, i) ? f32_element(call) : call->elements.at[i];
+        call->elements.at[i] = result_quantization(call, i) ? type_f32(call->cx) : call->elements.at[i];
     if (call->op->kind == OP_TFL_QUANTIZE || call->op->kind == OP_TFL_DEQUANTIZE)
         give_result(call, 0, build_convert(call->builder, operand(call, 0), result_element(call, 0)));
     else
@@ -140,12 +139,12 @@ static bool lower_blocks_as_rows(Call *call)
         return false;
     double *numbers = NEW_ARRAY(call->scratch, double, count);
     for (int64_t i = 0; i < count; i++) {
-        numbers[i] = element_float(scales->type, scales->bytes.at, scales->splat ? 0 : i);
+        numbers[i] = attribute_float_at(scales, i);
         if (!(numbers[i] > 0) || isinf(numbers[i]))
             return false;
     }
-    Quantization q = {op_operand(call->op, 0)->type->element, f32_element(call), .count = (int)count, .scales = numbers,
-                      .zero_points = dims_new(call->scratch, (int)count).at};
+    Quantization q = {op_operand(call->op, 0)->type->element, type_f32(call->cx), .count = (int)count,
+                      .scales = numbers, .zero_points = dims_new(call->scratch, (int)count).at};
     storage_range(q.storage, &q.storage_min, &q.storage_max);
     const Type *rows = tensor_of(call, DIMS(count, block.at[1]), integers->type->element);
     Value *stored = build_constant(call->builder, attribute_dense(call->cx, rows, integers->bytes.at));
@@ -189,8 +188,7 @@ Status restore_quantized_ports(Context *cx, Op *function, const Type *declared, 
         const Type *storage = argument->type->element;
         argument->type = arguments.at[i] = type_with_element(cx, argument->type, declared->members.at[i]->element);
         Value *stored = build_bitcast(&builder, argument, storage);
-        value_replace_uses(argument, stored);
-        op_set_operand(stored->op, 0, argument);
+        value_replace_uses_except(argument, stored, stored->op);
     }
     builder_move_before(&builder, body->last);
     Values results = body->last->operands;

@@ -63,11 +63,11 @@ static Term by_output(const Call *call, Value *vector, Term like)
 
 static Term scaled_by_output(const Call *call, Term sums, const Weights *weights, double factor)
 {
-    const Type *type = tensor_of(call, DIMS(weights->outputs), f32_element(call));
+    const Type *type = tensor_of(call, DIMS(weights->outputs), type_f32(call->cx));
     float *scales = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(type));
     for (int64_t i = 0; i < weights->outputs; i++)
         scales[i] = (float)(weights->quantization->scales[weights->quantization->axis < 0 ? 0 : i] * factor);
-    Term steps = term_cast_to(sums, f32_element(call));
+    Term steps = term_cast_to(sums, type_f32(call->cx));
     return multiply(steps,
                     by_output(call, build_constant(call->builder, attribute_dense(call->cx, type, scales)), steps));
 }
@@ -113,7 +113,7 @@ static Term add_offsets(const Call *call, Term sums, Dims offsets, int64_t reach
         return sums;
     for (int i = 0; i < offsets.count; i++)
         if (offsets.at[i] > INT32_MAX - reach || offsets.at[i] < reach - INT32_MAX)
-            sums = term_cast_to(sums, type_integer(call->cx, 64, SIGNLESS));
+            sums = term_cast_to(sums, type_i64(call->cx));
     return add(sums, by_output(call, build_integers(call->builder, offsets, term_element(sums)), sums));
 }
 
@@ -121,7 +121,7 @@ static Term add_offsets(const Call *call, Term sums, Dims offsets, int64_t reach
 static Term less_weight_zero_point(Call *call, const Layer *layer, Term sums, const Weights *weights)
 {
     const Type *type =
-        tensor_of(call, dims_with(call, value_shape(weights->value), 0, 1), weights->value->type->element);
+        tensor_of(call, dims_with(call->scratch, value_shape(weights->value), 0, 1), weights->value->type->element);
     Term totals = contract(call, layer, layer->x.value, build_splat(call->builder, type, 1), term_element(sums));
     return subtract(sums, spread_like(call, multiply(totals, number((double)weights->zero_point)).value, sums));
 }
@@ -153,7 +153,7 @@ static Term integer_sums(Call *call, Layer layer, double unit)
     const Attribute *known_bias = bias ? known_elements(bias) : NULL;
     sums = add_offsets(call, sums, constant_offsets(call, &weights, known_bias, zero_point), INT32_MAX / 2);
     if (bias && !known_bias) {
-        sums = term_cast_to(sums, type_integer(call->cx, 64, SIGNLESS));
+        sums = term_cast_to(sums, type_i64(call->cx));
         sums = add(sums, by_output(call, bias, sums));
     }
     return scaled_by_output(call, sums, &weights, input->scales[0] / unit);
@@ -228,7 +228,7 @@ static Term layer_sums(Call *call, Layer layer, double unit)
         return integer_sums(call, layer, unit);
     Term sums = suits_hybrid(call, &layer) ? hybrid_sums(call, layer)
                                            : contract(call, &layer, real_term(call, layer.x).value,
-                                                      real_term(call, layer.weights).value, f32_element(call));
+                                                      real_term(call, layer.weights).value, type_f32(call->cx));
     if (layer.bias.value)
         sums = add(sums, by_output(call, real_term(call, layer.bias).value, sums));
     return unit == 1 ? sums : multiply(sums, number(1 / unit));

@@ -27,7 +27,7 @@ static Value *lower_sparse_embedding(Call *call)
     enum { SUM, MEAN, SQRTN };
     Builder *builder = call->builder;
     Value *table = operand_of_rank(call, TABLE, 2, MAX_RANK), *indices = operand_of_rank(call, INDICES, 2, 2);
-    Dims sparse = constant_shape(call, SHAPE), row = dims_without(call, value_shape(table), 0);
+    Dims sparse = constant_shape(call, SHAPE), row = dims_without(call->scratch, value_shape(table), 0);
     int64_t count = value_shape(operand_of_rank(call, ROWS, 1, 1)).at[0];
     EXPECT(call, sparse.count >= 2, "has a sparse tensor of rank %d; expected at least 2", sparse.count);
     expect_same_shape(call, value_shape(indices), DIMS(count, sparse.count));

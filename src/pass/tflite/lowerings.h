@@ -36,7 +36,6 @@ typedef struct {
     const Quantization *quantization; /* NULL if the elements mean what they say */
 } Stored;
 
-const Type *f32_element(const Call *call);
 /* The element type that the walk has for one of the source. */
 const Type *stored_element(Context *cx, const Type *element);
 const Quantization *quantization_in(const Type *type);

@@ -22,7 +22,7 @@ void run_on_reals(Call *call)
         if (type_is_quantized(op_operand(call->op, i)->type))
             call->operands.at[i] = settled(call, real_term(call, stored_operand(call, i)).value);
     for (int i = 0; i < call->elements.count; i++)
-        call->elements.at[i] = result_quantization(call, i) ? f32_element(call) : call->elements.at[i];
+        call->elements.at[i] = result_quantization(call, i) ? type_f32(call->cx) : call->elements.at[i];
     run_lowering(call);
     for (int i = 0; i < call->results.count && call->results.at[i]; i++)
         call->results.at[i] = store_real(call, term(call->builder, call->results.at[i]), result_quantization(call, i));
@@ -103,7 +103,7 @@ static void lower_sum_or_mean(Call *call)
     Term sums = term(call->builder, lower_one_as(call, "tfl.sum", VALUES(wide, operand(call, 1)), call->attributes));
     sums = subtract(sums, term_filled_integer(sums, count * x.quantization->zero_points[0]));
     scale /= call->op->kind == OP_TFL_MEAN ? (double)max64(count, 1) : 1;
-    Term steps = multiply(term_cast_to(sums, f32_element(call)), number(scale));
+    Term steps = multiply(term_cast_to(sums, type_f32(call->cx)), number(scale));
     give_result(call, 0, store_steps(call, steps, result, false));
 }
 
@@ -119,15 +119,15 @@ static void lower_average_pool(Call *call)
     Value *x = operand_of_rank(call, 0, 4, 4);
     Window window = pool_window(call, value_shape(x));
     Value *wide = build_convert(call->builder, x, sum_element(call, x, dims_product(window.sizes)));
-    Term sums = term_cast_to(term(call->builder, reduce_windows(call, OP_ADD, wide, window)), f32_element(call));
+    Term sums = term_cast_to(term(call->builder, reduce_windows(call, OP_ADD, wide, window)), type_f32(call->cx));
     give_mean(call, per_element(call, sums, value_shape(x), window), x->type->element);
 }
 
 static void lower_interpolation(Call *call)
 {
     const Type *element = operand(call, 0)->type->element;
-    call->operands.at[0] = build_convert(call->builder, operand(call, 0), f32_element(call));
-    call->elements.at[0] = f32_element(call);
+    call->operands.at[0] = build_convert(call->builder, operand(call, 0), type_f32(call->cx));
+    call->elements.at[0] = type_f32(call->cx);
     run_lowering(call);
     give_mean(call, term(call->builder, call->results.at[0]), element);
 }
@@ -149,12 +149,12 @@ static void lower_embedding(Call *call)
         call->results.at[0] = real_values(rows, &q).value;
         return;
     }
-    Term like = term(call->builder, zeros_of(call, DIMS(q.count), f32_element(call)));
+    Term like = term(call->builder, zeros_of(call, DIMS(q.count), type_f32(call->cx)));
     Term each[] = {zero_points_like(like, &q), along_axis(like, 0, q.scales, q.count)};
     for (int i = 0; i < COUNT_OF(each); i++)
         each[i].value =
             broadcast_along(call, take_along(call, each[i].value, 0, indices, 0), value_shape(rows.value), 0);
-    call->results.at[0] = multiply(subtract(term_cast_to(rows, f32_element(call)), each[0]), each[1]).value;
+    call->results.at[0] = multiply(subtract(term_cast_to(rows, type_f32(call->cx)), each[0]), each[1]).value;
 }
 
 typedef struct {

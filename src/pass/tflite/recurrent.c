@@ -60,7 +60,7 @@ static Value *loop_over_time(Call *call, const Cell *cell, const Term *driven, S
 {
     Builder outer = *call->builder;
     int64_t steps = value_shape(driven[cell->gates - 1].value).at[time_axis];
-    Dims shape = dims_inserted(call, value_shape(states[0].value), time_axis, steps);
+    Dims shape = dims_inserted(call->scratch, value_shape(states[0].value), time_axis, steps);
     Values carried = values_new(call->builder, 1 + cell->state_count);
     carried.at[0] = zeros_of(call, shape, states[0].value->type->element);
     for (int i = 0; i < cell->state_count; i++)

@@ -2,7 +2,6 @@
  * vary from trip to trip and the copies are wasted, so that becomes an update in place. */
 #include <string.h>
 
-#include "ir/element.h"
 #include "pass/tflite/lowerings.h"
 
 static bool is_all(const Value *value, int64_t number)
@@ -10,8 +9,8 @@ static bool is_all(const Value *value, int64_t number)
     const Attribute *dense = value_constant(value);
     if (!dense || !type_is_integer(dense->type) || !dense->bytes.at)
         return false;
-    for (int64_t i = 0; i < (dense->splat ? 1 : type_element_count(dense->type)); i++)
-        if (element_integer(dense->type, dense->bytes.at, i) != number)
+    for (int64_t i = 0; i < attribute_stored_count(dense); i++)
+        if (attribute_integer_at(dense, i) != number)
             return false;
     return true;
 }

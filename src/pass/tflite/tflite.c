@@ -8,7 +8,7 @@
 
 static bool is_tflite_op(const Op *op)
 {
-    return strncmp(op->name, "tfl.", strlen("tfl.")) == 0;
+    return op_in_dialect(op, "tfl");
 }
 
 bool uses_tflite(const Op *module)

@@ -29,8 +29,7 @@ static Value *center(const Call *call, Stored stored, const Attribute *dense)
     const Type *type = type_with_element(call->cx, dense->type, element);
     const void *from = attribute_elements(call->scratch, dense);
     void *to = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(type));
-    int64_t count = type_element_count(type),
-            run = dims_product(dims_part(type->shape, q->axis + 1, type->shape.count));
+    int64_t count = type_element_count(type), run = dims_product_between(type->shape, q->axis + 1, type->shape.count);
     for (int64_t i = 0; i < count; i++)
         element_set_integer(type, to, i, element_integer(dense->type, from, i) - q->zero_points[i / run % q->count]);
     return build_constant(call->builder, attribute_dense(call->cx, type, to));
@@ -47,7 +46,7 @@ Weights integer_weights(const Call *call, Stored stored, int axis, bool may_keep
                        known_elements(stored.value),
                        axis,
                        shape.at[axis],
-                       dims_product(dims_without(call, shape, axis)),
+                       dims_product(dims_without(call->scratch, shape, axis)),
                        .quantization = q};
 
     bool is_unsigned = type_is_unsigned(stored.value->type);

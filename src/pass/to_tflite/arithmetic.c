@@ -9,9 +9,11 @@ Term tfl_binary(OpKind kind, Term x, Term y)
 {
     Builder *builder = x.builder;
     const Attribute *none = attribute_string(builder->cx, "NONE");
-    return term(builder, build_tfl_broadcasting(
-                             builder, kind, VALUES(x.value, y.value), term_element(x),
-                             kind == OP_TFL_DIV ? TFL_ATTRIBUTES(builder, {"fused_activation_function", none}) : NULL));
+    return term(builder,
+                build_tfl_broadcasting(
+                    builder, kind, VALUES(x.value, y.value), term_element(x),
+                    kind == OP_TFL_DIV ? attribute_dictionary(builder->cx, FIELDS({"fused_activation_function", none}))
+                                       : NULL));
 }
 
 static Term is_negative(Term x)
@@ -76,11 +78,11 @@ static Value *expand_round_trip(Builder *builder, Op *op)
         return NULL;
     Term x = operand_of(builder, inner, 0);
     if (type_is_float(narrow)) {
-        x = rounded_to_format(term_cast_to(x, type_float(builder->cx, FLOAT_F32)), narrow->float_kind);
+        x = rounded_to_format(term_cast_to(x, type_f32(builder->cx)), narrow->float_kind);
     } else {
         double count = ldexp(1, narrow->bits), low = type_is_unsigned(narrow) ? 0 : -count / 2;
         x = type_is_float(x.value->type) ? minimum(maximum(x, number(low)), number(low + count - 1)) : x;
-        x = add(both(subtract(term_cast_to(x, index_element(builder)), number(low)), number(count - 1)), number(low));
+        x = add(both(subtract(term_cast_to(x, type_i32(builder->cx)), number(low)), number(count - 1)), number(low));
     }
     return term_cast_to(x, op_result(op)->type->element).value;
 }
@@ -115,7 +117,7 @@ static Value *expand_total_order(Builder *builder, Op *op)
 /* LiteRT divides no 64-bit integers. Each round in f32 gets 22 more bits of the quotient right. */
 Term exact_quotient(Term multiple, Term divisor)
 {
-    const Type *f32 = type_float(multiple.builder->cx, FLOAT_F32);
+    const Type *f32 = type_f32(multiple.builder->cx);
     Term quotient = {0}, estimate = term_cast_to(divisor, f32);
     for (int round = 0; round < 3; round++) {
         Term step = nearest_integer(divide(term_cast_to(multiple, f32), estimate));
@@ -218,9 +220,9 @@ static Value *expand_unsigned_order(Builder *builder, Op *op)
 static Value *expand_unsigned_conversion(Builder *builder, Op *op)
 {
     Term x = operand_of(builder, op, 0);
-    const Type *to = op_result(op)->type, *i64 = type_integer(builder->cx, 64, SIGNLESS);
+    const Type *to = op_result(op)->type, *i64 = type_i64(builder->cx);
     if (is_ui64(x.value->type) && type_is_float(to)) {
-        Term value = term_cast_to(term_bits(x), type_float(builder->cx, FLOAT_F32));
+        Term value = term_cast_to(term_bits(x), type_f32(builder->cx));
         return term_cast_to(choose(is_negative(value), add(value, number(0x1p64)), value), to->element).value;
     }
     if (is_ui64(x.value->type))

@@ -9,7 +9,7 @@ static const Type *integers_of(Term x, int bits, Signedness signedness)
 /* For what treats each bit alone: the halves of an i64 along a new last axis. */
 static Term words_of(Term x)
 {
-    return term_bitcast(x, index_element(x.builder));
+    return term_bitcast(x, type_i32(x.builder->cx));
 }
 
 static Term shifted_word(Term x, Term count)
@@ -63,7 +63,7 @@ static Term power_of_two(Term count)
     Dims powers = dims_new(builder->scratch, bits + 1);
     for (int i = 0; i < bits; i++)
         powers.at[i] = (int64_t)((uint64_t)1 << i);
-    Value *indices = term_cast_to(limited_count(count, bits), index_element(builder)).value;
+    Value *indices = term_cast_to(limited_count(count, bits), type_i32(builder->cx)).value;
     return term(builder, build_tfl_gather(builder, build_integers(builder, powers, term_element(count)), 0, indices));
 }
 
@@ -90,7 +90,7 @@ static Value *expand_shift_right(Builder *builder, Op *op)
     bool is_logical = op->kind == OP_SHIFT_RIGHT_LOGICAL;
     if (bits < 32) { /* extended with what the shift brings in */
         x = term_cast_to(term_bitcast(x, integers_of(x, bits, is_logical ? UNSIGNED : SIGNLESS)),
-                         index_element(builder));
+                         type_i32(builder->cx));
         return term_cast_to(shifted_word(x, limited_count(term_cast_to(count, term_element(x)), 31)), element).value;
     }
     Term within = limited_count(count, bits - 1), shifted;
@@ -113,11 +113,11 @@ static Value *expand_bit_count(Builder *builder, Op *op)
     Value *x = op_operand(op, 0);
     const Type *element = x->type->element;
     int rank = value_rank(x);
-    Dims shape = dims_join(builder->scratch, value_shape(x), DIMS(element->bits));
+    Dims shape = dims_appended(builder->scratch, value_shape(x), element->bits);
     Term copies = term(builder, build_broadcast(builder, x, shape, dims_range(builder->scratch, 0, rank)));
     Term shifts = shift_right(copies, term(builder, build_iota(builder, copies.value->type, rank)));
     Term ones = op->kind == OP_POPCNT ? both(shifts, number(1)) : is_zero(shifts);
-    Value *count = build_reduce(builder, OP_ADD, term_cast_to(ones, index_element(builder)).value,
+    Value *count = build_reduce(builder, OP_ADD, term_cast_to(ones, type_i32(builder->cx)).value,
                                 build_index(builder, 0), DIMS(rank));
     return build_convert(builder, count, element);
 }

@@ -22,7 +22,7 @@ static const Attribute *float_option(const Raised *raised, const char *name)
 {
     Context *cx = raised->builder->cx;
     const Attribute *given = attribute_field(raised->options, name);
-    return attribute_float(cx, type_float(cx, FLOAT_F32),
+    return attribute_float(cx, type_f32(cx),
                            given && given->kind == ATTRIBUTE_FLOAT ? attribute_float_value(given) : 1);
 }
 
@@ -30,9 +30,11 @@ static Value *translate_activation(const Raised *raised)
 {
     Builder *builder = raised->builder;
     const Attribute *options =
-        raised->kind == OP_TFL_GELU ? TFL_ATTRIBUTES(builder, {"approximate", flag_option(raised, "approximate")})
-        : raised->kind == OP_TFL_LEAKY_RELU ? TFL_ATTRIBUTES(builder, {"alpha", float_option(raised, "alpha")})
-                                            : NULL;
+        raised->kind == OP_TFL_GELU
+            ? attribute_dictionary(builder->cx, FIELDS({"approximate", flag_option(raised, "approximate")}))
+        : raised->kind == OP_TFL_LEAKY_RELU
+            ? attribute_dictionary(builder->cx, FIELDS({"alpha", float_option(raised, "alpha")}))
+            : NULL;
     return build_tfl(builder, raised->kind, VALUES(raised->x), value_shape(raised->x), options);
 }
 
@@ -60,8 +62,9 @@ static Value *translate_softmax(const Raised *raised)
     if (axis != rank - 1 || rank > 4)
         x = build_rearranged(builder, build_reshape(builder, x, parts), DIMS(0, 2, 1),
                              DIMS(parts.at[0], parts.at[2], parts.at[1]));
-    Value *result = build_tfl(builder, raised->kind, VALUES(x), value_shape(x),
-                              raised->kind == OP_TFL_SOFTMAX ? TFL_ATTRIBUTES(builder, {"beta", beta}) : NULL);
+    Value *result =
+        build_tfl(builder, raised->kind, VALUES(x), value_shape(x),
+                  raised->kind == OP_TFL_SOFTMAX ? attribute_dictionary(builder->cx, FIELDS({"beta", beta})) : NULL);
     return axis != rank - 1 ? build_rearranged(builder, result, DIMS(0, 2, 1), parts) : result;
 }
 
@@ -104,8 +107,7 @@ static Value *translate_average_pool(const Raised *raised)
 static Value *translate_resize(const Raised *raised)
 {
     Builder *builder = raised->builder;
-    const Attribute *method = attribute_field(raised->options, "method");
-    const char *word = method && method->kind == ATTRIBUTE_STRING ? method->bytes.at : "";
+    const char *word = attribute_field_string(raised->options, "method");
     const Attribute *corners = flag_option(raised, "align_corners"),
                     *centers = flag_option(raised, "half_pixel_centers");
     Dims from = value_shape(raised->x), to = value_shape(op_result(raised->op));
@@ -113,10 +115,11 @@ static Value *translate_resize(const Raised *raised)
     if (from.count != 4 || to.count != 4 || (corners->integer && centers->integer) ||
         (!is_nearest && strcmp(word, "bilinear") != 0))
         return NULL;
-    return build_tfl(builder, is_nearest ? OP_TFL_RESIZE_NEAREST_NEIGHBOR : OP_TFL_RESIZE_BILINEAR,
-                     VALUES(raised->x, build_indices(builder, DIMS(to.at[1], to.at[2]))),
-                     DIMS(from.at[0], to.at[1], to.at[2], from.at[3]),
-                     TFL_ATTRIBUTES(builder, {"align_corners", corners}, {"half_pixel_centers", centers}));
+    return build_tfl(
+        builder, is_nearest ? OP_TFL_RESIZE_NEAREST_NEIGHBOR : OP_TFL_RESIZE_BILINEAR,
+        VALUES(raised->x, build_indices(builder, DIMS(to.at[1], to.at[2]))),
+        DIMS(from.at[0], to.at[1], to.at[2], from.at[3]),
+        attribute_dictionary(builder->cx, FIELDS({"align_corners", corners}, {"half_pixel_centers", centers})));
 }
 
 static Value *translate_composite(Builder *builder, Op *op)
@@ -143,7 +146,7 @@ static Value *translate_composite(Builder *builder, Op *op)
     for (int i = 0; i < COUNT_OF(KNOWN); i++) {
         if (strcmp(op_string(op, "name"), KNOWN[i].name) != 0 || type->element->bits > 32)
             continue;
-        Value *x = build_convert(builder, op_operand(op, 0), type_float(builder->cx, FLOAT_F32));
+        Value *x = build_convert(builder, op_operand(op, 0), type_f32(builder->cx));
         Value *result =
             KNOWN[i].translate(&(Raised){builder, op, x, op_attribute(op, "composite_attributes"), KNOWN[i].kind});
         if (result && type_element_count(result->type) == type_element_count(type))

@@ -40,7 +40,7 @@ static int moved_axis(const Op *op, int axis)
     if (op->kind == OP_REVERSE)
         return dims_contain(op_dims(op, "dimensions"), axis) ? -1 : axis;
     for (int i = to.count - 1; i >= 0; i--)
-        if (to.at[i] == from.at[axis] && dims_product((Dims){to.at, i}) == dims_product((Dims){from.at, axis}))
+        if (to.at[i] == from.at[axis] && dims_product_between(to, 0, i) == dims_product_between(from, 0, axis))
             return i;
     return -1;
 }
@@ -85,7 +85,7 @@ static int64_t stored_elements(const Value *value)
     if (defined_by(value, OP_IOTA))
         return 0;
     const Attribute *dense = known_elements(defined_by(value, OP_BROADCAST_IN_DIM) ? op_operand(value->op, 0) : value);
-    return !dense ? -1 : dense->splat ? 1 : type_element_count(dense->type);
+    return !dense ? -1 : attribute_stored_count(dense);
 }
 
 static bool fold_small(Rewriter *rewriter, Op *op)

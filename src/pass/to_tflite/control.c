@@ -26,7 +26,7 @@ bool expand_case(Rewriter *rewriter, Op *op)
     Builder *builder = &rewriter->builder;
     Term index = operand_of(builder, op, 0);
     if (op->region_count == 1) {
-        rewriter_replace(rewriter, op, lift_branch(builder, op_body(op, 0)));
+        rewriter_replace(rewriter, op, build_moved(builder, op_body(op, 0)));
         return true;
     }
     /* JAX's conditional is a case on a boolean, which is not negative. */

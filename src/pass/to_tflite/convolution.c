@@ -29,11 +29,11 @@ static void add_leading_axis(Builder *builder, Convolution *conv)
     Dims *lists[] = {&window->low,     &window->high,           &window->sizes,
                      &window->strides, &window->base_dilations, &window->window_dilations};
     for (int i = 0; i < COUNT_OF(lists); i++)
-        *lists[i] = dims_spliced(builder, *lists[i], 0, 0, DIMS(i >= 2));
-    conv->x = build_reshape(builder, conv->x, dims_spliced(builder, value_shape(conv->x), 1, 0, DIMS(1)));
+        *lists[i] = dims_inserted(builder->scratch, *lists[i], 0, i >= 2);
+    conv->x = build_reshape(builder, conv->x, dims_inserted(builder->scratch, value_shape(conv->x), 1, 1));
     conv->kernel =
-        build_reshape(builder, conv->kernel, dims_spliced(builder, value_shape(conv->kernel), 0, 0, DIMS(1)));
-    conv->shape = dims_spliced(builder, conv->shape, 1, 0, DIMS(1));
+        build_reshape(builder, conv->kernel, dims_inserted(builder->scratch, value_shape(conv->kernel), 0, 1));
+    conv->shape = dims_inserted(builder->scratch, conv->shape, 1, 1);
 }
 
 /* With two spatial axes or more, and without reversal or groups of the batch. */
@@ -49,11 +49,6 @@ static Convolution plain_convolution(Builder *builder, const Op *op, const Convo
     while (conv.window.sizes.count < 2)
         add_leading_axis(builder, &conv);
     return conv;
-}
-
-static Value *zero_like(Builder *builder, const Value *x)
-{
-    return build_splat(builder, type_tensor(builder->cx, NO_DIMS, x->type->element), 0);
 }
 
 /* A pad before the convolution is taken in if that makes the padding SAME. */
@@ -75,7 +70,7 @@ static const char *settle_padding(Builder *builder, Convolution *conv)
     }
     const char *word = padding_word(spatial_sizes(value_shape(conv->x)), window);
     if (!word)
-        conv->x = pad_for_window(builder, conv->x, zero_like(builder, conv->x), 1, window);
+        conv->x = pad_for_window(builder, conv->x, build_zero(builder, conv->x->type->element), 1, window);
     return word ? word : "VALID";
 }
 
@@ -85,8 +80,9 @@ static const Attribute *window_options(Builder *builder, const char *padding, Di
     static const char *const STRIDES[] = {"stride_w", "stride_h", "stride_d"};
     static const char *const DILATIONS[] = {"dilation_w_factor", "dilation_h_factor", "dilation_d_factor"};
     Context *cx = builder->cx;
-    const Attribute *options = TFL_ATTRIBUTES(builder, {"padding", attribute_string(cx, padding)},
-                                              {"fused_activation_function", fused->activation});
+    const Attribute *options =
+        attribute_dictionary(builder->cx, FIELDS({"padding", attribute_string(cx, padding)},
+                                                 {"fused_activation_function", fused->activation}));
     for (int i = 0; i < strides.count; i++)
         options = attribute_with_field(cx, options, STRIDES[i], attribute_i32(cx, strides.at[strides.count - 1 - i]));
     for (int i = 0; i < dilations.count; i++)
@@ -156,7 +152,8 @@ static Value *build_transposed(Builder *builder, const Convolution *conv, const 
                     VALUES(build_indices(builder, shape), kernel, conv->x, bias_or_zeros(builder, conv, fused)),
                     type_tensor(builder->cx, shape, conv->x->type->element),
                     window_options(builder, padding ? padding : "VALID", conv->window.base_dilations, NO_DIMS, fused));
-    return padding ? result : build_pad(builder, result, zero_like(builder, result), low, high, NO_DIMS);
+    return padding ? result
+                   : build_pad(builder, result, build_zero(builder, result->type->element), low, high, NO_DIMS);
 }
 
 /* Each spatial axis is gathered into the places of the window and the taps at each. */
@@ -164,7 +161,7 @@ static Value *multiply_patches(Builder *builder, Convolution conv, const Type *e
 {
     Arena *arena = builder->scratch;
     int count = conv.window.sizes.count;
-    Value *x = pad_for_window(builder, conv.x, zero_like(builder, conv.x), 1, &conv.window);
+    Value *x = pad_for_window(builder, conv.x, build_zero(builder, conv.x->type->element), 1, &conv.window);
     Dims taps = dims_new(arena, count + 1);
     for (int i = count - 1; i >= 0; i--) {
         Dims shape = DIMS(conv.shape.at[i + 1], conv.window.sizes.at[i]);
@@ -175,15 +172,17 @@ static Value *multiply_patches(Builder *builder, Convolution conv, const Type *e
     }
     int last = value_rank(x) - 1;
     taps.at[count] = last + 1;
-    x = build_reshape(builder, x,
-                      dims_spliced(builder, value_shape(x), last, 1, DIMS(conv.groups, last_size(x) / conv.groups)));
+    x = build_reshape(
+        builder, x,
+        dims_spliced(builder->scratch, value_shape(x), last, 1, DIMS(conv.groups, last_size(x) / conv.groups)));
     int64_t outputs = last_size(conv.kernel) / conv.groups;
-    Value *kernel =
-        build_reshape(builder, conv.kernel,
-                      dims_spliced(builder, value_shape(conv.kernel), count + 1, 1, DIMS(conv.groups, outputs)));
+    Value *kernel = build_reshape(
+        builder, conv.kernel,
+        dims_spliced(builder->scratch, value_shape(conv.kernel), count + 1, 1, DIMS(conv.groups, outputs)));
     Value *product = build_dot_general(builder, x, kernel, (Dims[]){DIMS(last), DIMS(count + 1)},
                                        (Dims[]){taps, dims_range(arena, 0, count + 1)}, element, NULL);
-    product = build_reshape(builder, product, DIMS(conv.groups, product_between(conv.shape, 0, count + 1), outputs));
+    product =
+        build_reshape(builder, product, DIMS(conv.groups, dims_product_between(conv.shape, 0, count + 1), outputs));
     return build_rearranged(builder, product, DIMS(1, 0, 2), conv.shape);
 }
 

@@ -42,14 +42,14 @@ static bool translate_fully_connected(Rewriter *rewriter, Op *op)
     Fused fused = fuse_users(builder, op, turns || !features.count ? 0 : width);
     Dims leading = rows.count && rows.count < 4 ? rows : DIMS(dims_product(rows));
     x = build_rearranged(builder, x, dims_join(arena, dot.lhs_free, dot.lhs_contracting),
-                         dims_join(arena, leading, DIMS(depth)));
+                         dims_appended(arena, leading, depth));
     weights = as_matrices(builder, weights, NO_DIMS, NO_DIMS, dot.rhs_free, dot.rhs_contracting);
-    Value *result =
-        build_tfl(builder, OP_TFL_FULLY_CONNECTED, VALUES(x, weights, fused.bias ? fused.bias : build_no_value(builder)),
-                  dims_join(arena, leading, DIMS(width)),
-                  TFL_ATTRIBUTES(builder, {"fused_activation_function", fused.activation},
-                                 {"weights_format", attribute_string(cx, "DEFAULT")},
-                                 {"keep_num_dims", attribute_bool(cx, leading.count > 1)}));
+    Value *result = build_tfl(
+        builder, OP_TFL_FULLY_CONNECTED, VALUES(x, weights, fused.bias ? fused.bias : build_no_value(builder)),
+        dims_appended(arena, leading, width),
+        attribute_dictionary(builder->cx, FIELDS({"fused_activation_function", fused.activation},
+                                                 {"weights_format", attribute_string(cx, "DEFAULT")},
+                                                 {"keep_num_dims", attribute_bool(cx, leading.count > 1)})));
     if (turns)
         result = build_transpose(builder, build_reshape(builder, result, DIMS(dims_product(rows), width)), DIMS(1, 0));
     return replace_fused(rewriter, &fused, build_reshape(builder, result, value_shape(op_result(op))));
@@ -58,11 +58,10 @@ static bool translate_fully_connected(Rewriter *rewriter, Op *op)
 static Value *build_matrix_products(Builder *builder, Value *lhs, Value *rhs, bool is_rhs_turned)
 {
     int rank = value_rank(lhs);
-    Dims shape =
-        dims_spliced(builder, value_shape(lhs), rank - 1, 1, DIMS(value_shape(rhs).at[rank - 1 - is_rhs_turned]));
+    Dims shape = dims_with(builder->scratch, value_shape(lhs), rank - 1, value_shape(rhs).at[rank - 1 - is_rhs_turned]);
     return build_tfl(builder, OP_TFL_BATCH_MATMUL, VALUES(lhs, rhs), shape,
-                     TFL_ATTRIBUTES(builder, {"adj_x", attribute_bool(builder->cx, false)},
-                                    {"adj_y", attribute_bool(builder->cx, is_rhs_turned)}));
+                     attribute_dictionary(builder->cx, FIELDS({"adj_x", attribute_bool(builder->cx, false)},
+                                                              {"adj_y", attribute_bool(builder->cx, is_rhs_turned)})));
 }
 
 static Value *translate_batch_matmul(Builder *builder, Op *op)
@@ -86,7 +85,7 @@ static bool is_byte(const Value *x)
 /* [batch, rows, depth] by [batch, depth, columns], in stretches of the depth that f32 gets exactly. */
 static Value *multiply_bytes(Builder *builder, Value *lhs, Value *rhs, const Type *element)
 {
-    const Type *f32 = type_float(builder->cx, FLOAT_F32);
+    const Type *f32 = type_f32(builder->cx);
     int64_t depth = value_shape(lhs).at[2];
     Value *sum = NULL;
     lhs = build_convert(builder, lhs, f32), rhs = build_convert(builder, rhs, f32);
@@ -94,7 +93,7 @@ static Value *multiply_bytes(Builder *builder, Value *lhs, Value *rhs, const Typ
         int64_t count = min64(MOST_EXACT_TERMS, depth - start);
         Value *part = build_matrix_products(builder, build_entries(builder, lhs, 2, start, count, 1),
                                             build_entries(builder, rhs, 1, start, count, 1), false);
-        part = build_convert(builder, build_convert(builder, part, index_element(builder)), element);
+        part = build_convert(builder, build_convert(builder, part, type_i32(builder->cx)), element);
         sum = sum ? build_binary(builder, OP_ADD, sum, part) : part;
     }
     return sum;
@@ -113,11 +112,11 @@ static Value *expand_to_sum(Builder *builder, Op *op)
     rhs = as_matrices(builder, rhs, dot.rhs_batching, batch, dot.rhs_contracting, dot.rhs_free);
     if (is_byte(lhs) && is_byte(rhs))
         return build_reshape(builder, multiply_bytes(builder, lhs, rhs, type->element), type->shape);
-    Dims shape = dims_join(builder->scratch, value_shape(lhs), DIMS(value_shape(rhs).at[2]));
+    Dims shape = dims_appended(builder->scratch, value_shape(lhs), value_shape(rhs).at[2]);
     lhs = build_broadcast(builder, build_convert(builder, lhs, type->element), shape, DIMS(0, 1, 2));
     rhs = build_broadcast(builder, build_convert(builder, rhs, type->element), shape, DIMS(0, 2, 3));
     Value *products = build_binary(builder, OP_MULTIPLY, lhs, rhs);
-    Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, type->element), 0);
+    Value *zero = build_scalar(builder, type->element, 0);
     return build_reshape(builder, shape.at[2] > 1 ? build_reduce(builder, OP_ADD, products, zero, DIMS(2)) : products,
                          type->shape);
 }

@@ -17,14 +17,14 @@ static const Type *stand_in(Context *cx, const Type *element, Elements elements)
     if (elements == ON_ANY || type_is_bool(element))
         return element;
     if (type_is_float(element))
-        return type_float(cx, FLOAT_F32);
+        return type_f32(cx);
     if (!type_is_integer(element))
         return elements == ON_STORED && type_is_quantized(element) ? element : NULL;
     bool is_unsigned = type_is_unsigned(element);
     if (elements == ON_STORED && (element->bits == 8 || (element->bits == 16 && !is_unsigned)))
         return element;
     if (elements == ON_NUMBERS && is_unsigned && element->bits >= 32)
-        return element->bits == 32 ? type_integer(cx, 64, SIGNLESS) : NULL;
+        return element->bits == 32 ? type_i64(cx) : NULL;
     return type_integer(cx, element->bits > 32 ? 64 : 32, SIGNLESS);
 }
 
@@ -73,10 +73,8 @@ static void widen_body(Builder *builder, Block *body, Elements elements, bool yi
         argument->type = type_with_element(cx, argument->type, stand_in(cx, narrow, elements));
         builder_move_before(&inside, body->first);
         Value *inner = combiner ? argument : changed(&inside, argument, narrow);
-        if (inner != argument) {
-            value_replace_uses(argument, inner);
-            op_set_operand(inner->op, 0, argument);
-        }
+        if (inner != argument)
+            value_replace_uses_except(argument, inner, inner->op);
     }
     if (combiner)
         op_result(body->first)->type = body->arguments.at[0]->type;

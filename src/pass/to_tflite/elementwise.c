@@ -20,10 +20,10 @@ static Small small_operand(Builder *builder, Value *value)
     const Attribute *splat = known_splat(value);
     const Op *broadcast = defined_by(value, OP_BROADCAST_IN_DIM);
     if (splat) {
-        const Type *scalar = type_tensor(builder->cx, NO_DIMS, value->type->element);
+        const Type *scalar = type_scalar(builder->cx, value->type->element);
         return (Small){build_constant(builder, attribute_splat(builder->cx, scalar, splat->bytes.at)), sizes};
     }
-    if (!broadcast || !axes_ascend(op_dims(broadcast, "broadcast_dimensions")))
+    if (!broadcast || !dims_ascend(op_dims(broadcast, "broadcast_dimensions")))
         return (Small){value, dims_copy(arena, value_shape(value))};
     Value *source = op_operand(broadcast, 0);
     for (int i = 0; i < value_rank(source); i++)
@@ -149,7 +149,7 @@ static bool translate_plain(Rewriter *rewriter, Op *op)
     bool activates = inherent_attribute((int)kind, "fused_activation_function");
     Fused fused = activates ? fuse_users(builder, op, 0) : fuse_nothing(builder, op);
     const Attribute *attributes =
-        activates ? TFL_ATTRIBUTES(builder, {"fused_activation_function", fused.activation}) : NULL;
+        activates ? attribute_dictionary(builder->cx, FIELDS({"fused_activation_function", fused.activation})) : NULL;
     if (op->operands.count == 1 || kind == OP_TFL_ATAN2)
         return replace_fused(rewriter, &fused, build_tfl(builder, kind, op->operands, type->shape, NULL));
     return replace_fused(rewriter, &fused,
@@ -183,7 +183,7 @@ static Value *translate_compare(Builder *builder, Op *op)
         i++;
     Values operands = VALUES(op_operand(op, 0), op_operand(op, 1));
     for (int j = 0; j < 2 && i >= 2 && type_is_bool(operands.at[j]->type); j++)
-        operands.at[j] = build_convert(builder, operands.at[j], index_element(builder));
+        operands.at[j] = build_convert(builder, operands.at[j], type_i32(builder->cx));
     return build_tfl_broadcasting(builder, DIRECTIONS[i].kind, operands, type_bool(builder->cx), NULL);
 }
 
@@ -210,7 +210,7 @@ static Value *translate_conversion(Builder *builder, Op *op)
         return x;
     if (op->kind == OP_UNIFORM_QUANTIZE)
         return build_value(builder, OP_TFL_QUANTIZE, VALUES(x), type,
-                           TFL_ATTRIBUTES(builder, {"qtype", attribute_type(builder->cx, type)}));
+                           attribute_dictionary(builder->cx, FIELDS({"qtype", attribute_type(builder->cx, type)})));
     bool dequantizes = op->kind == OP_UNIFORM_DEQUANTIZE || stored_constant(op_result(op));
     OpKind kind = dequantizes                      ? OP_TFL_DEQUANTIZE
                   : op->kind == OP_BITCAST_CONVERT ? OP_TFL_BITCAST
@@ -227,7 +227,7 @@ static Value *translate_conversion(Builder *builder, Op *op)
 /* A complex number is its two parts side by side. */
 static Value *translate_complex(Builder *builder, Op *op)
 {
-    Dims shape = value_shape(op_result(op)), slot = dims_join(builder->scratch, shape, DIMS(1));
+    Dims shape = value_shape(op_result(op)), slot = dims_appended(builder->scratch, shape, 1);
     Value *real = build_reshape(builder, op_operand(op, 0), slot);
     Value *pairs =
         build_concatenate(builder, VALUES(real, build_reshape(builder, op_operand(op, 1), slot)), shape.count);

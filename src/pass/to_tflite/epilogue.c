@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "ir/element.h"
 #include "pass/to_tflite/normal_form.h"
 
 /* The first row of a constant whose rows are all alike, as a broadcast that was folded leaves them; or NULL. */
@@ -34,7 +33,7 @@ static Value *source_over(Arena *arena, Value *value, int64_t features)
     if (broadcast)
         axes = dims_pick(arena, op_dims(broadcast, "broadcast_dimensions"), axes);
     bool fits =
-        axes_ascend(axes) && (!axes.count || axes.at[0] >= first) && type_element_count(source->type) == features;
+        dims_ascend(axes) && (!axes.count || axes.at[0] >= first) && type_element_count(source->type) == features;
     return fits && is_weight(source) ? source : NULL;
 }
 
@@ -116,8 +115,8 @@ static bool is_finite_factor(Arena *arena, Value *value, bool inverted)
 {
     Value *source = per_feature_source(arena, value);
     const Attribute *dense = !source ? NULL : known_splat(source) ? known_splat(source) : known_elements(source);
-    for (int64_t i = 0; dense && i < (dense->splat ? 1 : type_element_count(dense->type)); i++) {
-        double number = element_float(dense->type, dense->bytes.at, i);
+    for (int64_t i = 0; dense && i < attribute_stored_count(dense); i++) {
+        double number = attribute_float_at(dense, i);
         if (!isfinite((float)(inverted ? 1 / number : number)))
             return false;
     }
@@ -169,7 +168,7 @@ static Value *join_feature_axes(Rewriter *rewriter, Op *op)
     int64_t features = dims_product(dims_pick(arena, value_shape(weights), dot.rhs_free));
     weights = build_transpose(builder, weights, dims_join(arena, dot.rhs_contracting, dot.rhs_free));
     Value *product = build_dot_general(
-        builder, op_operand(op, 0), build_reshape(builder, weights, dims_join(arena, depth, DIMS(features))),
+        builder, op_operand(op, 0), build_reshape(builder, weights, dims_appended(arena, depth, features)),
         (Dims[]){NO_DIMS, NO_DIMS}, (Dims[]){dot.lhs_contracting, dims_range(arena, 0, depth.count)},
         op_result(op)->type->element, NULL);
     return build_reshape(builder, product, value_shape(op_result(op)));

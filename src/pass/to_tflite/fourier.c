@@ -11,7 +11,7 @@ enum { MOST_TRANSFORM_LENGTH = 2048 };
  * spectrum, the entries that also stand for their mirror images count twice. */
 static Value *transform_matrix(Builder *builder, int64_t length, Dims shape, bool inverts, bool is_imaginary)
 {
-    const Type *type = type_tensor(builder->cx, shape, type_float(builder->cx, FLOAT_F32));
+    const Type *type = type_tensor(builder->cx, shape, type_f32(builder->cx));
     float *entries = arena_allocate_blob(builder->cx->arena, (size_t)type_bytes(type));
     for (int64_t i = 0; i < shape.at[0]; i++)
         for (int64_t j = 0; j < shape.at[1]; j++) {
@@ -30,7 +30,7 @@ static Term times_matrix(Term x, int axis, Value *matrix)
                                        (Dims[]){DIMS(axis), DIMS(0)}, term_element(x), NULL);
     return term(builder,
                 build_transpose(builder, product,
-                                dims_spliced(builder, dims_range(builder->scratch, 0, last), axis, 0, DIMS(last))));
+                                dims_inserted(builder->scratch, dims_range(builder->scratch, 0, last), axis, last)));
 }
 
 /* A real tensor has no imaginary value. */

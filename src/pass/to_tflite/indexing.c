@@ -19,12 +19,12 @@ static Term clamped(Term index, int64_t low, int64_t high)
     Range range;
     bool is_known = integer_range(index.value, &range);
     if (term_element(index)->bits < 32)
-        index = term_cast_to(index, index_element(builder));
+        index = term_cast_to(index, type_i32(builder->cx));
     if (!type_is_unsigned(index.value->type) && (!is_known || range.low < low))
         index = maximum(index, term_filled_integer(index, low));
     if (!is_known || range.high > high)
         index = minimum(index, term_filled_integer(index, high));
-    return term_cast_to(index, index_element(builder));
+    return term_cast_to(index, type_i32(builder->cx));
 }
 
 /* For each window, where it starts along an axis of the operand; without a value for 0. */
@@ -79,14 +79,14 @@ static Windows find_windows(Builder *builder, const Op *op, const IndexingDimens
     Arena *arena = builder->scratch;
     Dims whole = value_shape(op_operand(op, 0)), listed = value_shape(op_operand(op, op->results.count));
     int vector = (int)numbers->index_vector_dimension;
-    Windows windows = {.batch = vector < listed.count ? dims_spliced(builder, listed, vector, 1, NO_DIMS) : listed,
+    Windows windows = {.batch = vector < listed.count ? dims_without(builder->scratch, listed, vector) : listed,
                        .sizes = sizes};
     for (int axis = 0; axis < whole.count; axis++) {
         bool is_dropped = dims_contain(numbers->collapsed, axis) || dims_contain(numbers->operand_batching, axis);
         if (is_dropped || sizes.at[axis] < whole.at[axis] ||
             (op->kind == OP_SCATTER && dims_contain(numbers->index_map, axis))) {
-            windows.addressed = dims_join(arena, windows.addressed, DIMS(axis));
-            windows.kept = is_dropped ? windows.kept : dims_join(arena, windows.kept, DIMS(axis));
+            windows.addressed = dims_appended(arena, windows.addressed, axis);
+            windows.kept = is_dropped ? windows.kept : dims_appended(arena, windows.kept, axis);
         }
     }
     windows.others = dims_complement(arena, whole.count, windows.addressed);
@@ -101,10 +101,10 @@ static Dims numbered_order(Builder *builder, const IndexingDimensions *numbers, 
     Arena *arena = builder->scratch;
     Dims in_window =
         dims_complement(arena, windows->sizes.count, dims_join(arena, numbers->collapsed, numbers->operand_batching));
-    Dims order = dims_spliced(builder, windows->others, outer, 0, windows->kept);
+    Dims order = dims_spliced(builder->scratch, windows->others, outer, 0, windows->kept);
     for (int i = 0; i < order.count; i++)
         order.at[i] = numbers->window.at[dims_find(in_window, order.at[i])];
-    return dims_spliced(builder, order, outer, 0,
+    return dims_spliced(builder->scratch, order, outer, 0,
                         dims_complement(arena, order.count + windows->batch.count, numbers->window));
 }
 
@@ -117,8 +117,8 @@ static Value *translate_gather(Builder *builder, Op *op)
     int outer = windows.addressed.count ? (int)windows.addressed.at[0] : 0;
     int64_t count = dims_product(dims_pick(arena, value_shape(x), windows.addressed));
     x = build_rearranged(
-        builder, x, dims_spliced(builder, windows.others, outer, 0, windows.addressed),
-        dims_spliced(builder, dims_pick(arena, value_shape(x), windows.others), outer, 0, DIMS(count)));
+        builder, x, dims_spliced(builder->scratch, windows.others, outer, 0, windows.addressed),
+        dims_inserted(builder->scratch, dims_pick(arena, value_shape(x), windows.others), outer, count));
     return build_rearranged(builder, build_tfl_gather(builder, x, outer, windows.positions),
                             dims_inverse(arena, numbered_order(builder, &numbers, &windows, outer)),
                             value_shape(op_result(op)));
@@ -135,7 +135,7 @@ static Term fold_segments(Builder *builder, OpKind kind, Value *x, const Scatter
 {
     int64_t rows = value_shape(scatter->targets.at[0]).at[0];
     return term(builder, build_tfl(builder, kind, VALUES(x, scatter->rows, build_index(builder, rows)),
-                                   dims_spliced(builder, value_shape(x), 0, 1, DIMS(rows)), NULL));
+                                   dims_with(builder->scratch, value_shape(x), 0, rows), NULL));
 }
 
 /* For each row, the last update that goes to it, or a negative number. */
@@ -161,7 +161,7 @@ static Values scatter_by_segments(Builder *builder, const Scatter *scatter, OpKi
     Term folded = fold_segments(builder, kind, scatter->updates.at[0], scatter);
     if (kind == OP_TFL_UNSORTED_SEGMENT_SUM &&
         is_identity_of(OP_ADD, defined_by(target, OP_RESHAPE) ? op_operand(target->op, 0) : target))
-        return values_join(builder, NO_VALUES, VALUES(folded.value));
+        return values_copy(builder, VALUES(folded.value));
     Values results = build_combined(builder, scatter->body, scatter->targets, VALUES(folded.value));
     /* An empty segment's extreme is finite. */
     bool is_extreme = kind == OP_TFL_UNSORTED_SEGMENT_MAX || kind == OP_TFL_UNSORTED_SEGMENT_MIN;
@@ -207,7 +207,7 @@ static Values scatter_rows(Builder *builder, const Op *op, const Scatter *scatte
     const Block *body = scatter->body;
     const Value *x = scatter->targets.at[0];
     for (int i = 0; i < COUNT_OF(SEGMENTS); i++)
-        if (combiner_kind(body) == SEGMENTS[i][0] && (is_f32(x) || x->type->element == index_element(builder)))
+        if (combiner_kind(body) == SEGMENTS[i][0] && (is_f32(x) || x->type->element == type_i32(builder->cx)))
             return scatter_by_segments(builder, scatter, SEGMENTS[i][1]);
     bool overwrites = true;
     for (int i = 0; i < scatter->targets.count; i++)
@@ -280,7 +280,7 @@ static Value *translate_dynamic_update_slice(Builder *builder, Op *op)
     Values starts = values_new(builder, value_rank(x));
     for (int axis = 0; axis < starts.count; axis++) {
         Term start = operand_of(builder, op, axis + 2);
-        if (term_element(start) != index_element(builder)) /* the kernel clamps */
+        if (term_element(start) != type_i32(builder->cx)) /* the kernel clamps */
             start = clamped(start, 0, value_shape(x).at[axis]);
         starts.at[axis] = build_reshape(builder, start.value, DIMS(1));
     }

@@ -1,8 +1,6 @@
 /* legalize_to_tflite: applies the tables of translations in stages, and lists what is left. */
 #include "pass/to_tflite/legalize.h"
 
-#include <string.h>
-
 #include "ir/spelling.h"
 
 static const Translation *const TABLES[] = {
@@ -88,7 +86,7 @@ static Value *translate_constant(Rewriter *rewriter, Op *op)
         return NULL;
     const Attribute *quantized = type_is_quantized(type) ? attribute_type(builder->cx, type) : NULL;
     return build_value(builder, quantized ? OP_TFL_PSEUDO_QCONST : OP_TFL_PSEUDO_CONST, NO_VALUES, type,
-                       TFL_ATTRIBUTES(builder, {"value", value}, {"qtype", quantized}));
+                       attribute_dictionary(builder->cx, FIELDS({"value", value}, {"qtype", quantized})));
 }
 
 static bool is_foreign_type(const Type *type)
@@ -99,7 +97,7 @@ static bool is_foreign_type(const Type *type)
 /* Constants are left out, since their users are listed. */
 static bool is_left_over(const Op *op)
 {
-    bool is_ours = strncmp(op->name, "tfl.", 4) == 0 || op->kind == OP_FUNC_RETURN;
+    bool is_ours = op_in_dialect(op, "tfl") || op->kind == OP_FUNC_RETURN;
     bool is_structure = op->kind == OP_WHILE || op->kind == OP_IF || op->kind == OP_RETURN;
     return !(op->traits & TRAIT_CONSTANT && value_constant(op_result(op))) && !is_in_scalar_body(op) &&
            (!(is_ours || is_structure) || op_has_type(op, is_foreign_type));

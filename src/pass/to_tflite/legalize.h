@@ -55,30 +55,22 @@ bool has_elements(Context *cx, const Op *op, Elements elements);
 /* Replaces the op by one on such elements between conversions, if there are any that can stand in. */
 bool widen_elements(Rewriter *rewriter, Widening *widening, Op *op, Elements elements);
 
-/* kit.c */
-Dims dims_spliced(Builder *builder, Dims dims, int position, int removed, Dims inserted);
-/* Of the entries from `first` to before `end`. */
-int64_t product_between(Dims dims, int first, int end);
 /* [all before, `axis`, all after] */
 Dims around_axis(Builder *builder, Dims shape, int axis);
-const Type *index_element(const Builder *builder);
 bool is_f32(const Value *value);
 Value *build_indices(Builder *builder, Dims numbers);
 Value *build_index(Builder *builder, int64_t number);
 Term indices_along(Builder *builder, Dims shape, int axis);
 /* A scalar in the shape of `like`. */
 Term filled_with(Builder *builder, Value *scalar, const Value *like);
-/* `count` entries, `stride` apart. */
-Value *build_entries(Builder *builder, Value *x, int axis, int64_t start, int64_t count, int64_t stride);
 /* Transposes and then reshapes, but does not transpose axes of size one. */
 Value *build_rearranged(Builder *builder, Value *x, Dims permutation, Dims shape);
 /* Whether the scalar leaves the other operand of `combiner` as it is. */
 bool is_identity_of(OpKind combiner, const Value *scalar);
 
-const Attribute *attribute_i32(Context *cx, int64_t number);
 /* The result has the first operand's elements. */
 Value *build_tfl(Builder *builder, OpKind kind, Values operands, Dims shape, const Attribute *attributes);
-#define TFL_ATTRIBUTES(builder, ...) attribute_dictionary((builder)->cx, FIELDS(__VA_ARGS__))
+
 /* The entries along `axis` that `indices`, which are in range, name; their axes take its place. */
 Value *build_tfl_gather(Builder *builder, Value *x, int axis, Value *indices);
 

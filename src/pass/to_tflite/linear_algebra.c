@@ -11,8 +11,9 @@
 static Value *as_batch(Builder *builder, Value *x, bool is_turned)
 {
     Dims shape = value_shape(x);
-    x = build_reshape(
-        builder, x, dims_spliced(builder, shape, 0, shape.count - 2, DIMS(product_between(shape, 0, shape.count - 2))));
+    x = build_reshape(builder, x,
+                      dims_spliced(builder->scratch, shape, 0, shape.count - 2,
+                                   DIMS(dims_product_between(shape, 0, shape.count - 2))));
     return is_turned ? build_transpose(builder, x, DIMS(0, 2, 1)) : x;
 }
 
@@ -30,7 +31,7 @@ static Term entry_of(Builder *builder, Value *x, int axis, Value *index)
 static Term compare_index(Builder *builder, const char *direction, const Value *like, int axis, Value *step)
 {
     return term_compare(direction, indices_along(builder, value_shape(like), axis),
-                        filled_with(builder, build_convert(builder, step, index_element(builder)), like));
+                        filled_with(builder, build_convert(builder, step, type_i32(builder->cx)), like));
 }
 
 /* Each step finishes one row of the solution, and takes it out of the rows that are still to come. */
@@ -109,7 +110,7 @@ static void factor_lu(Builder *builder, const Op *op, int64_t options, Value **r
     Term sizes = absolute(entry_of(body, loop.carried.at[0], 2, step));
     Term is_left = compare_index(body, "GE", sizes.value, 1, step);
     sizes = choose(is_left, sizes, number(-1));
-    Value *lowest = build_splat(body, type_tensor(builder->cx, NO_DIMS, a->type->element), -INFINITY);
+    Value *lowest = build_scalar(body, a->type->element, -INFINITY);
     Term largest =
         spread_over(term(body, build_reduce(body, OP_MAXIMUM, sizes.value, lowest, DIMS(1))), sizes.value, DIMS(0));
     Term pivot = first_position(both(is_left, term_unary(OP_NOT, less(sizes, largest))));

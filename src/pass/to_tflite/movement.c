@@ -22,13 +22,13 @@ static Value *transpose_merged(Builder *builder, Value *x, Dims permutation)
     Dims order = dims_new(arena, 0);
     for (int i = 0; i < permutation.count; i++)
         if (dims_contain(axes, permutation.at[i]))
-            order = dims_join(arena, order, DIMS(dims_find(axes, permutation.at[i])));
+            order = dims_appended(arena, order, dims_find(axes, permutation.at[i]));
     for (int i = order.count - 1; i > 0; i--) {
         int axis = (int)order.at[i];
         if (axis != order.at[i - 1] + 1)
             continue;
-        sizes = dims_spliced(builder, sizes, axis - 1, 2, DIMS(sizes.at[axis - 1] * sizes.at[axis]));
-        order = dims_spliced(builder, order, i, 1, NO_DIMS);
+        sizes = dims_spliced(builder->scratch, sizes, axis - 1, 2, DIMS(sizes.at[axis - 1] * sizes.at[axis]));
+        order = dims_without(builder->scratch, order, i);
         for (int j = 0; j < order.count; j++)
             order.at[j] -= order.at[j] > axis;
     }
@@ -40,11 +40,11 @@ static Value *transpose_merged(Builder *builder, Value *x, Dims permutation)
     for (int i = 0; i < order.count; i++) {
         int from = dims_find(now, order.at[i]);
         Dims held = dims_pick(arena, sizes, now);
-        Dims parts = DIMS(product_between(held, 0, i), product_between(held, i, from), held.at[from],
-                          product_between(held, from + 1, held.count));
+        Dims parts = DIMS(dims_product_between(held, 0, i), dims_product_between(held, i, from), held.at[from],
+                          dims_product_between(held, from + 1, held.count));
         if (from != i)
             x = build_transpose(builder, build_reshape(builder, x, parts), DIMS(0, 2, 1, 3));
-        now = dims_spliced(builder, dims_spliced(builder, now, from, 1, NO_DIMS), i, 0, DIMS(order.at[i]));
+        now = dims_inserted(builder->scratch, dims_without(builder->scratch, now, from), i, order.at[i]);
     }
     return x;
 }
@@ -76,10 +76,11 @@ static Value *translate_slice(Builder *builder, Op *op)
                          shape, NULL);
     const Attribute *none = attribute_i32(builder->cx, 0);
     Value *limit = build_indices(builder, op_dims(op, "limit_indices"));
-    return build_tfl(builder, OP_TFL_STRIDED_SLICE,
-                     VALUES(x, build_indices(builder, start), limit, build_indices(builder, strides)), shape,
-                     TFL_ATTRIBUTES(builder, {"begin_mask", none}, {"end_mask", none}, {"ellipsis_mask", none},
-                                    {"new_axis_mask", none}, {"shrink_axis_mask", none}));
+    return build_tfl(
+        builder, OP_TFL_STRIDED_SLICE, VALUES(x, build_indices(builder, start), limit, build_indices(builder, strides)),
+        shape,
+        attribute_dictionary(builder->cx, FIELDS({"begin_mask", none}, {"end_mask", none}, {"ellipsis_mask", none},
+                                                 {"new_axis_mask", none}, {"shrink_axis_mask", none})));
 }
 
 /* Each entry becomes a row that is padded at its end; the last row's padding is cut off. */
@@ -87,9 +88,9 @@ static Value *spread_axis(Builder *builder, Value *x, Value *padding, int axis, 
 {
     Dims shape = value_shape(x), parts = around_axis(builder, shape, axis);
     int64_t spread = shape.at[axis] * (gap + 1);
-    x = build_reshape(builder, x, dims_spliced(builder, parts, 2, 0, DIMS(1)));
+    x = build_reshape(builder, x, dims_inserted(builder->scratch, parts, 2, 1));
     x = build_pad(builder, x, padding, DIMS(0, 0, 0, 0), DIMS(0, 0, gap, 0), NO_DIMS);
-    return build_reshape(builder, x, dims_spliced(builder, shape, axis, 1, DIMS(spread)));
+    return build_reshape(builder, x, dims_with(builder->scratch, shape, axis, spread));
 }
 
 static Value *pad_edges(Builder *builder, Value *x, Value *padding, Dims low, Dims high)
@@ -146,9 +147,10 @@ static Value *translate_concatenate(Builder *builder, Op *op)
                 around_axis(builder, value_shape(op_operand(op, i)), (int)op_integer(op, "dimension", 0)));
         return build_reshape(builder, build_concatenate(builder, parts, 1), value_shape(op_result(op)));
     }
-    return build_value(builder, OP_TFL_CONCATENATION, op->operands, op_result(op)->type,
-                       TFL_ATTRIBUTES(builder, {"axis", attribute_i32(cx, op_integer(op, "dimension", 0))},
-                                      {"fused_activation_function", attribute_string(cx, "NONE")}));
+    return build_value(
+        builder, OP_TFL_CONCATENATION, op->operands, op_result(op)->type,
+        attribute_dictionary(builder->cx, FIELDS({"axis", attribute_i32(cx, op_integer(op, "dimension", 0))},
+                                                 {"fused_activation_function", attribute_string(cx, "NONE")})));
 }
 
 static Value *translate_reverse(Builder *builder, Op *op)
@@ -195,7 +197,7 @@ static Value *translate_broadcast(Builder *builder, Op *op)
     Dims sizes = dims_filled(arena, shape.count, 1), order = dims_new(arena, 0);
     for (int axis = 0; axis < shape.count; axis++)
         if (dims_contain(axes, axis)) {
-            order = dims_join(arena, order, DIMS(dims_find(axes, axis)));
+            order = dims_appended(arena, order, dims_find(axes, axis));
             sizes.at[axis] = value_shape(x).at[dims_find(axes, axis)];
         }
     if (shape.count <= MOST_RANK && !dims_equal(sizes, shape)) {
@@ -206,10 +208,11 @@ static Value *translate_broadcast(Builder *builder, Op *op)
     for (int first = shape.count - 1, end = shape.count; first >= 0; first--) {
         if (sizes.at[first] != 1) {
             end = first;
-        } else if ((first == 0 || sizes.at[first - 1] != 1) && product_between(shape, first, end) > 1) {
-            int64_t before = product_between(sizes, 0, first), after = product_between(shape, end, shape.count);
+        } else if ((first == 0 || sizes.at[first - 1] != 1) && dims_product_between(shape, first, end) > 1) {
+            int64_t before = dims_product_between(sizes, 0, first),
+                    after = dims_product_between(shape, end, shape.count);
             x = build_broadcast(builder, build_reshape(builder, x, DIMS(before, after)),
-                                DIMS(before, product_between(shape, first, end), after), DIMS(0, 2));
+                                DIMS(before, dims_product_between(shape, first, end), after), DIMS(0, 2));
         }
     }
     return build_reshape(builder, x, shape);
@@ -238,7 +241,7 @@ static Value *shrink_splat(Builder *builder, Op *op)
         if (use->index > 0 && inherent_attribute(use->user->kind, "fused_activation_function") &&
             use->user->operands.count > 2 && use->user->kind != OP_TFL_CONCATENATION)
             return NULL;
-    const Type *scalar = type_tensor(builder->cx, NO_DIMS, result->type->element);
+    const Type *scalar = type_scalar(builder->cx, result->type->element);
     return build_broadcast(builder, build_constant(builder, attribute_splat(builder->cx, scalar, splat->bytes.at)),
                            value_shape(result), NO_DIMS);
 }

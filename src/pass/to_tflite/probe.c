@@ -54,7 +54,7 @@ static Value *probed(Probe *probe, Value *value)
 
 bool is_normal_distribution_gate(Context *cx, Arena *arena, Value *gate, Value *x)
 {
-    if (x->type->element != type_float(cx, FLOAT_F32) || !(defined_by(gate, OP_SELECT) || defined_by(gate, OP_ADD)))
+    if (x->type->element != type_f32(cx) || !(defined_by(gate, OP_SELECT) || defined_by(gate, OP_ADD)))
         return false;
     /* They are 0.01 apart round zero, and reach 600. */
     float *points = NEW_ARRAY(cx->arena, float, PROBE_COUNT);

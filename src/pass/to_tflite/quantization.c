@@ -60,8 +60,8 @@ static const Attribute *float_constant(const Value *value)
 static bool holds_exactly(const Type *element, const Attribute *dense)
 {
     const Quantization *q = &element->quantization;
-    for (int64_t i = 0; i < (dense->splat ? 1 : type_element_count(dense->type)); i++) {
-        double real = element_float(dense->type, dense->bytes.at, i);
+    for (int64_t i = 0; i < attribute_stored_count(dense); i++) {
+        double real = attribute_float_at(dense, i);
         if ((float)q->scales[0] * (float)(quantize_number(q, 0, real) - q->zero_points[0]) != (float)real)
             return false;
     }
@@ -80,7 +80,7 @@ static const Type *first_source_element(const Op *op)
 /* The op's operands, with each float one quantized. The pairs that this makes cancel later. */
 static Values quantized_operands(Builder *builder, const Op *op, const Type *element)
 {
-    Values operands = values_join(builder, op->operands, NO_VALUES);
+    Values operands = values_copy(builder, op->operands);
     for (int i = 0; i < operands.count; i++)
         if (type_is_float(operands.at[i]->type))
             operands.at[i] = build_tfl_quantize(builder, operands.at[i], element);
@@ -103,7 +103,7 @@ static bool defer_dequantization(Rewriter *rewriter, Op *op)
     }
     Builder *builder = &rewriter->builder;
     Op *fused = build_retyped(builder, op, quantized_operands(builder, op, element), element);
-    Values results = values_join(builder, fused->results, NO_VALUES);
+    Values results = values_copy(builder, fused->results);
     for (int i = 0; i < results.count; i++)
         if (type_is_quantized(results.at[i]->type))
             results.at[i] =
@@ -145,8 +145,8 @@ static Value *own_quantization(Builder *builder, Value *operand, const Type *lik
 static bool is_finite_constant(const Value *value)
 {
     const Attribute *dense = float_constant(value);
-    for (int64_t i = 0; dense && i < (dense->splat ? 1 : type_element_count(dense->type)); i++)
-        if (!isfinite(element_float(dense->type, dense->bytes.at, i)))
+    for (int64_t i = 0; dense && i < attribute_stored_count(dense); i++)
+        if (!isfinite(attribute_float_at(dense, i)))
             return false;
     return dense != NULL;
 }
@@ -177,7 +177,7 @@ static Op *build_fused(Builder *builder, const Op *op, const Type *wanted)
                    ? build_retyped(builder, op, quantized_operands(builder, op, wanted), wanted)
                    : NULL;
     const Type *input = first_source_element(op);
-    Values operands = values_join(builder, op->operands, NO_VALUES);
+    Values operands = values_copy(builder, op->operands);
     if (kernel->traits & HAS_WEIGHTS)
         return quantize_product_operands(builder, op, wanted, operands) ? build_retyped(builder, op, operands, wanted)
                                                                         : NULL;
@@ -225,7 +225,7 @@ static bool fuse_quantize(Rewriter *rewriter, Op *op)
 
 static Value *build_scalar_like(Builder *builder, const Value *like, double number)
 {
-    return build_tfl_floats(builder, type_tensor(builder->cx, NO_DIMS, like->type->element), &number);
+    return build_tfl_floats(builder, type_scalar(builder->cx, like->type->element), &number);
 }
 
 /* The same arithmetic in an op that has a quantized kernel. */
@@ -254,9 +254,7 @@ static Value *reshape_constant(Rewriter *rewriter, Op *op)
         !type_is_quantized(type) || type->element->quantization.axis >= 0)
         return NULL;
     const Type *reshaped = type_with_element(cx, type, stored->type->element);
-    return build_tfl_quantized_constant(
-        &rewriter->builder, (stored->splat ? attribute_splat : attribute_dense)(cx, reshaped, stored->bytes.at),
-        type->element);
+    return build_tfl_quantized_constant(&rewriter->builder, attribute_retyped(cx, stored, reshaped), type->element);
 }
 
 /* A file cannot say that a type uses only part of its storage, so the floats are kept within that part. */

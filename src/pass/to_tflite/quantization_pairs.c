@@ -1,7 +1,6 @@
 /* split_quantized_ops: writes a StableHLO op on quantized types as its specification defines it, in floats between
  * uniform_dequantize and uniform_quantize. */
 #include <math.h>
-#include <string.h>
 
 #include "ir/element.h"
 #include "pass/general/match.h"
@@ -57,7 +56,7 @@ static bool computes_on_reals(const Op *op)
         return type_is_quantized(op_operand(op, 0)->type);
     bool hands_on = op_is_control_flow(op) || op->traits & TRAIT_TERMINATOR || op->kind == OP_TUPLE ||
                     op->kind == OP_GET_TUPLE_ELEMENT || op->kind == OP_OPTIMIZATION_BARRIER || op->kind == OP_COMPOSITE;
-    return op->traits & TRAIT_PURE && !hands_on && strncmp(op->name, "stablehlo.", strlen("stablehlo.")) == 0 &&
+    return op->traits & TRAIT_PURE && !hands_on && op_in_dialect(op, "stablehlo") &&
            op_has_type(op, type_is_quantized) && !names_quantized_values(op) && !op_holds(op, names_quantized_values);
 }
 
@@ -101,8 +100,7 @@ static Status split_op(void *user, Op *op)
             continue;
         real->type = expressed_type(cx, real->type);
         Value *quantized = build_quantize(&builder, real, element);
-        value_replace_uses(real, quantized);
-        op_set_operand(quantized->op, 0, real);
+        value_replace_uses_except(real, quantized, quantized->op);
         if (rounding_is_idle(op, quantized))
             map_put(builder.scratch, &splitter->unrounded, quantized, real);
     }

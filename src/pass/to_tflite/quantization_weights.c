@@ -140,7 +140,7 @@ Value *build_tfl_floats(Builder *builder, const Type *type, const double *reals)
 /* The product with weights that it takes as they are stored. A constant bias must be floats for that. */
 static Value *build_hybrid(Builder *builder, const Op *op, Value *weights)
 {
-    Values operands = values_join(builder, op->operands, NO_VALUES);
+    Values operands = values_copy(builder, op->operands);
     operands.at[1] = weights;
     int bias = bias_position(op);
     const double *reals =
@@ -231,8 +231,7 @@ static Value *build_tfl_reshape(Builder *builder, Value *x, Dims shape)
     int32_t *sizes = NEW_ARRAY(cx->arena, int32_t, shape.count);
     for (int i = 0; i < shape.count; i++)
         sizes[i] = (int32_t)shape.at[i];
-    Value *operand =
-        build_plain_constant(builder, type_tensor(cx, DIMS(shape.count), type_integer(cx, 32, SIGNLESS)), sizes);
+    Value *operand = build_plain_constant(builder, type_tensor(cx, DIMS(shape.count), type_i32(cx)), sizes);
     return build_value(builder, OP_TFL_RESHAPE, VALUES(x, operand), type_tensor(cx, shape, x->type->element), NULL);
 }
 
@@ -243,7 +242,7 @@ Value *fuse_table_lookup(Rewriter *rewriter, Op *op)
     Context *cx = builder->cx;
     Value *table = quantized_source(op_operand(op, 0)), *indices = op_operand(op, 1);
     if (!stored_integers(table) || value_rank(table) != 2 || op_integer(op, "axis", 0) != 0 ||
-        op_integer(op, "batch_dims", 0) != 0 || indices->type->element != type_integer(cx, 32, SIGNLESS) ||
+        op_integer(op, "batch_dims", 0) != 0 || indices->type->element != type_i32(cx) ||
         !type_is_static(indices->type) || !type_is_static(op_result(op)->type))
         return NULL;
     const Type *element = table->type->element;

@@ -232,7 +232,7 @@ static Value *repeated_along(const Match *match, Value *value, int *axis)
     Dims all = long_axes(match->arena, value_shape(value));
     for (*axis = 0; *axis < kept.count && *axis < all.count && kept.at[*axis] == all.at[*axis];)
         ++*axis;
-    return kept.count == all.count - 1 && axes_ascend(kept) ? input(match, op, 0) : NULL;
+    return kept.count == all.count - 1 && dims_ascend(kept) ? input(match, op, 0) : NULL;
 }
 
 /* What `value` reduces along that axis, or NULL. */

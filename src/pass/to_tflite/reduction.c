@@ -1,7 +1,6 @@
 /* reduce: LiteRT's reductions, the position of an extreme, and for any other body a tree of steps on slices. */
 #include <math.h>
 
-#include "ir/element.h"
 #include "pass/to_tflite/legalize.h"
 
 Values entries_of_each(Builder *builder, Values values, int axis, int64_t start, int64_t count, int64_t stride)
@@ -55,7 +54,7 @@ Value *build_tfl_reduction(Builder *builder, OpKind kind, Value *x, Dims axes, c
                   (user->kind == OP_BROADCAST_IN_DIM || user->kind == OP_RESHAPE));
     Dims shape = keeps ? kept : dims_pick(arena, kept, dims_complement(arena, kept.count, axes));
     x = build_tfl(builder, kind, VALUES(x, build_indices(builder, axes)), shape,
-                  TFL_ATTRIBUTES(builder, {"keep_dims", attribute_bool(builder->cx, keeps)}));
+                  attribute_dictionary(builder->cx, FIELDS({"keep_dims", attribute_bool(builder->cx, keeps)})));
     return build_reshape(builder, x, value_shape(result));
 }
 
@@ -100,7 +99,7 @@ bool counts_along(Arena *arena, const Value *value, int axis)
     const Attribute *dense = known_elements(value);
     int64_t stride = dims_strides(arena, value_shape(value)).at[axis];
     for (int64_t i = 0; dense && i < type_element_count(value->type); i++)
-        if (element_integer(value->type, dense->bytes.at, dense->splat ? 0 : i) != i / stride % size)
+        if (attribute_integer_at(dense, i) != i / stride % size)
             return false;
     return dense;
 }
@@ -168,7 +167,7 @@ static bool translate_arg_extreme(Rewriter *rewriter, Op *op)
     if (!is_identity_of(combiner, worst) || x->type->element != op_result(op)->type->element ||
         (x->type->element->bits == 64) || !keeps_first_extreme(op_body(op, 0), combiner == OP_MAXIMUM ? 1 : -1))
         return false;
-    Value *searched = type_is_bool(x->type) ? build_convert(builder, x, index_element(builder)) : without_nan_guard(x);
+    Value *searched = type_is_bool(x->type) ? build_convert(builder, x, type_i32(builder->cx)) : without_nan_guard(x);
     Value *position = build_value(builder, combiner == OP_MAXIMUM ? OP_TFL_ARG_MAX : OP_TFL_ARG_MIN,
                                   VALUES(searched, build_index(builder, axes.at[0])), op->results.at[1]->type, NULL);
     rewriter_replace(rewriter, op, VALUES(build_reduce(builder, combiner, x, worst, axes), position));

@@ -24,7 +24,7 @@ static Values rows_of(Builder *builder, const Op *op, Dims *order)
     Arena *arena = builder->scratch;
     Dims shape = value_shape(op_result(op));
     int64_t axis = (op_integer(op, "dimension", -1) + shape.count) % shape.count;
-    *order = dims_join(arena, dims_complement(arena, shape.count, DIMS(axis)), DIMS(axis));
+    *order = dims_appended(arena, dims_complement(arena, shape.count, DIMS(axis)), axis);
     Values rows = values_new(builder, op->operands.count);
     for (int i = 0; i < rows.count; i++)
         rows.at[i] = build_rearranged(builder, op_operand(op, i), *order,
@@ -44,7 +44,7 @@ static bool replace_by_rows(Rewriter *rewriter, Op *op, Values rows, Dims order)
     for (int i = 0; i < op->results.count; i++) {
         Value *x = build_reshape(builder, rows.at[i], dims_pick(arena, shape, order));
         x = build_rearranged(builder, x, dims_inverse(arena, order), shape);
-        Value *zero = build_splat(builder, type_tensor(builder->cx, NO_DIMS, x->type->element), 0);
+        Value *zero = build_scalar(builder, x->type->element, 0);
         rows.at[i] = missing.at[axis] ? build_pad(builder, x, zero, dims_new(arena, shape.count), missing, NO_DIMS) : x;
     }
     rewriter_replace(rewriter, op, values_range(rows, 0, op->results.count));
@@ -79,7 +79,7 @@ static Value *build_key(Builder *builder, const Op *op, Op *comparison, Values r
     Term key = term(builder, build_mapped(builder, op_body(op, 0), paired(builder, rows, rows, rows.count)).at[0]);
     op_set_operand(ending, 0, op_result(comparison));
     bool ascends = op_string(comparison, "comparison_direction")[0] == 'L';
-    if (term_element(key)->bits == 64 && term_element(key) != type_integer(builder->cx, 64, SIGNLESS))
+    if (term_element(key)->bits == 64 && term_element(key) != type_i64(builder->cx))
         return NULL;
     if (type_is_float(key.value->type)) {
         key = term_widen(key);
@@ -113,7 +113,7 @@ static bool translate_top_k(Rewriter *rewriter, Op *op)
     Dims whole = value_shape(key), shape = DIMS(whole.at[0], entries_used(op, axis));
     Op *top = build_op(builder, OP_TFL_TOPK_V2, VALUES(key, build_index(builder, shape.at[1])),
                        TYPES(type_tensor(builder->cx, shape, key->type->element),
-                             type_tensor(builder->cx, shape, index_element(builder))),
+                             type_tensor(builder->cx, shape, type_i32(builder->cx))),
                        NULL, 0);
     Value *positions = top->results.at[1];
     Term flat = add(term(builder, positions), multiply(indices_along(builder, shape, 0), number((double)whole.at[1])));
@@ -140,7 +140,7 @@ static bool expand_to_network(Rewriter *rewriter, Op *op)
     Dims shape = value_shape(rows.at[0]);
     for (int64_t run = 1; run < max64(shape.at[1], 2); run *= 2)
         for (int64_t mask = run; mask > 0; mask /= 2)
-            masks = dims_join(builder->scratch, masks, DIMS(mask == run ? 2 * run - 1 : mask));
+            masks = dims_appended(builder->scratch, masks, mask == run ? 2 * run - 1 : mask);
     int count = rows.count;
     CountedLoop loop = counted_loop_begin(builder, masks.count,
                                           values_join(builder, rows, VALUES(indices_along(builder, shape, 1).value)));
@@ -159,7 +159,7 @@ static bool expand_to_network(Rewriter *rewriter, Op *op)
     Term swaps = equal(precedes, term(body, build_broadcast(body, greater(partner, own).value, shape, DIMS(1))));
     for (int i = 0; i <= count; i++)
         theirs.at[i] = build_select(body, swaps.value, theirs.at[i], mine.at[i]);
-    return replace_by_rows(rewriter, op, values_join(builder, counted_loop_end(&loop, theirs), NO_VALUES), order);
+    return replace_by_rows(rewriter, op, values_copy(builder, counted_loop_end(&loop, theirs)), order);
 }
 
 const Translation SORT_TRANSLATIONS[] = {

@@ -5,9 +5,10 @@ static Value *build_handle(Builder *builder, const Attribute *name)
 {
     static const char RESOURCE[] = "!tf_type.resource";
     Context *cx = builder->cx;
-    const Type *type = type_tensor(cx, NO_DIMS, type_opaque(cx, (Bytes){RESOURCE, sizeof RESOURCE - 1}));
-    return build_value(builder, OP_TFL_VAR_HANDLE, NO_VALUES, type,
-                       TFL_ATTRIBUTES(builder, {"container", attribute_string(cx, "")}, {"shared_name", name}));
+    const Type *type = type_scalar(cx, type_opaque(cx, (Bytes){RESOURCE, sizeof RESOURCE - 1}));
+    return build_value(
+        builder, OP_TFL_VAR_HANDLE, NO_VALUES, type,
+        attribute_dictionary(builder->cx, FIELDS({"container", attribute_string(cx, "")}, {"shared_name", name})));
 }
 
 static Op *add_initializer(Editor *editor, Op *function)
@@ -15,7 +16,8 @@ static Op *add_initializer(Editor *editor, Op *function)
     Op *initializer = add_function(editor, "initialize", function->loc);
     Builder builder = builder_before(editor, op_body(function, 0)->first);
     build_op(&builder, OP_TFL_CALL_ONCE, NO_VALUES, NO_TYPES,
-             TFL_ATTRIBUTES(&builder, {"session_init_function", op_attribute(initializer, "sym_name")}), 0);
+             attribute_dictionary(builder.cx, FIELDS({"session_init_function", op_attribute(initializer, "sym_name")})),
+             0);
     builder = builder_at_end(&builder, build_block(&builder, initializer, 0, NO_TYPES));
     build_op(&builder, OP_FUNC_RETURN, NO_VALUES, NO_TYPES, NULL, 0);
     function_update_type(editor, initializer);
@@ -36,8 +38,8 @@ Op *make_variables(Editor *editor, Op *function)
             break;
         initializer = initializer ? initializer : add_initializer(editor, function);
         Builder builder = builder_before(editor, op_body(initializer, 0)->last);
-        Value *value =
-            build_value(&builder, OP_CONSTANT, NO_VALUES, before->type, TFL_ATTRIBUTES(&builder, {"value", initial}));
+        Value *value = build_value(&builder, OP_CONSTANT, NO_VALUES, before->type,
+                                   attribute_dictionary(builder.cx, FIELDS({"value", initial})));
         build_op(&builder, OP_TFL_ASSIGN_VARIABLE, VALUES(build_handle(&builder, name), value), NO_TYPES, NULL, 0);
 
         builder_move_before(&builder, body->first->next);

@@ -34,8 +34,8 @@ Value *pad_for_window(Builder *builder, Value *x, Value *padding, int first, Win
     for (int i = 0; i < count; i++)
         gaps.at[first + i] = window->base_dilations.at[i] - 1;
     if (!dims_all(window->low, 0) || !dims_all(window->high, 0) || !dims_all(gaps, 0))
-        x = build_pad(builder, x, padding, dims_spliced(builder, zeros, first, count, window->low),
-                      dims_spliced(builder, zeros, first, count, window->high), gaps);
+        x = build_pad(builder, x, padding, dims_spliced(builder->scratch, zeros, first, count, window->low),
+                      dims_spliced(builder->scratch, zeros, first, count, window->high), gaps);
     window->low = window->high = (Dims){zeros.at, count};
     window->base_dilations = dims_filled(builder->scratch, count, 1);
     return x;
@@ -63,8 +63,8 @@ static Value *build_pool(Builder *builder, OpKind kind, Value *x, Window image, 
 {
     Context *cx = builder->cx;
     Dims whole = value_shape(x), sizes = DIMS(last ? whole.at[last - 1] : 1, whole.at[last]);
-    Dims shape = DIMS(product_between(whole, 0, last - 1), sizes.at[0], sizes.at[1],
-                      product_between(whole, last + 1, whole.count));
+    Dims shape = DIMS(dims_product_between(whole, 0, last - 1), sizes.at[0], sizes.at[1],
+                      dims_product_between(whole, last + 1, whole.count));
     const char *word = padding_word(sizes, &image);
     if (!word && !padding)
         return NULL;
@@ -75,16 +75,18 @@ static Value *build_pool(Builder *builder, OpKind kind, Value *x, Window image, 
     }
     for (int i = 1; i < 3; i++)
         shape.at[i] = window_places(&image, i - 1, value_shape(x).at[i]);
-    x = build_tfl(builder, kind, VALUES(x), shape,
-                  TFL_ATTRIBUTES(builder, {"padding", attribute_string(cx, word)},
-                                 {"filter_height", attribute_i32(cx, image.sizes.at[0])},
-                                 {"filter_width", attribute_i32(cx, image.sizes.at[1])},
-                                 {"stride_h", attribute_i32(cx, image.strides.at[0])},
-                                 {"stride_w", attribute_i32(cx, image.strides.at[1])},
-                                 {"fused_activation_function", attribute_string(cx, "NONE")}));
+    x = build_tfl(
+        builder, kind, VALUES(x), shape,
+        attribute_dictionary(builder->cx, FIELDS({"padding", attribute_string(cx, word)},
+                                                 {"filter_height", attribute_i32(cx, image.sizes.at[0])},
+                                                 {"filter_width", attribute_i32(cx, image.sizes.at[1])},
+                                                 {"stride_h", attribute_i32(cx, image.strides.at[0])},
+                                                 {"stride_w", attribute_i32(cx, image.strides.at[1])},
+                                                 {"fused_activation_function", attribute_string(cx, "NONE")})));
     int count = last ? 2 : 1;
-    return build_reshape(builder, x,
-                         dims_spliced(builder, whole, last + 1 - count, count, (Dims){shape.at + 3 - count, count}));
+    return build_reshape(
+        builder, x,
+        dims_spliced(builder->scratch, whole, last + 1 - count, count, (Dims){shape.at + 3 - count, count}));
 }
 
 /* Two axes at a time, from the last. */
@@ -129,8 +131,8 @@ static Value *translate_running_sum(Builder *builder, Op *op)
     if (size < value_shape(x).at[axis] || min64(low, high) != 0 || max64(low, high) != size - 1)
         return NULL;
     return build_tfl(builder, OP_TFL_CUMSUM, VALUES(x, build_index(builder, axis)), value_shape(x),
-                     TFL_ATTRIBUTES(builder, {"exclusive", attribute_bool(builder->cx, false)},
-                                    {"reverse", attribute_bool(builder->cx, high > 0)}));
+                     attribute_dictionary(builder->cx, FIELDS({"exclusive", attribute_bool(builder->cx, false)},
+                                                              {"reverse", attribute_bool(builder->cx, high > 0)})));
 }
 
 static Value *translate_pool(Builder *builder, Op *op)
