@@ -1,21 +1,21 @@
 /* Activations and normalizations. */
 #include <math.h>
 
+#include "dialect/tfl/activation.h"
 #include "pass/array/family.h"
 
-enum { RELU, RELU6, RELU_SYMMETRIC, RELU_UNIT };
-
-static Term rectified(Term x, int kind)
+static Term rectified(Term x, RectifierId id)
 {
-    static const double ranges[][2] = {{0, INFINITY}, {0, 6}, {-1, 1}, {0, 1}};
-    return clipped(x, ranges[kind][0], ranges[kind][1]);
+    return clipped(x, RECTIFIERS[id].low, RECTIFIERS[id].high);
 }
 
 Value *apply_activation(const Call *call, const char *name, Value *x)
 {
-    int word = word_attribute(call, name, "NONE|RELU|RELU6|RELU_N1_TO_1|TANH");
-    Term value = term(call->builder, x);
-    return word == 0 ? x : word == 4 ? term_unary(OP_TANH, value).value : rectified(value, word - 1).value;
+    enum { TANH = RECTIFY_SYMMETRIC + 1 };
+    int word = word_attribute(call, name, RECTIFIER_WORDS "|TANH");
+    if (word == TANH)
+        return build_unary(call->builder, OP_TANH, x);
+    return word == RECTIFY_NONE ? x : rectified(term(call->builder, x), word).value;
 }
 
 static Value *lower_relu(Call *call)
@@ -34,7 +34,7 @@ static Term exponential_unit(Term x, double slope)
 {
     Term curve = exponential_minus_one(x);
     curve = slope == 1 ? curve : multiply(curve, number(slope));
-    return choose(less(x, number(0)), curve, x);
+    return choose(is_negative(x), curve, x);
 }
 
 static Value *lower_elu(Call *call)
@@ -62,7 +62,7 @@ static Value *lower_softsign(Call *call)
 static Value *lower_hard_swish(Call *call)
 {
     Term x = float_term(call, 0);
-    return multiply(multiply(x, rectified(add(x, number(3)), RELU6)), number(1.0 / 6)).value;
+    return multiply(multiply(x, rectified(add(x, number(3)), RECTIFY_SIX)), number(1.0 / 6)).value;
 }
 
 static Value *lower_gelu(Call *call)
@@ -77,7 +77,7 @@ static Value *lower_gelu(Call *call)
         gate = term_unary(OP_CHLO_ERF, multiply(x, number(sqrt(0.5))));
     }
     gate = add(gate, number(1));
-    return composite_end(call, &composite, "tensel.gelu",
+    return composite_end(call, &composite, COMPOSITE_GELU,
                          attribute_dictionary(call->cx, FIELDS({"approximate", attribute_bool(call->cx, approximate)})),
                          multiply(half(x), gate).value);
 }
@@ -103,7 +103,7 @@ static Value *lower_softmax(Call *call)
     Composite composite = composite_begin(call, float_operand(call, 0));
     Term x = term_widen(term(call->builder, composite.argument));
     Term result = normalized_exponential(call, beta == 1 ? x : multiply(x, number(beta)), logarithmic);
-    return composite_end(call, &composite, logarithmic ? "tensel.log_softmax" : "tensel.softmax",
+    return composite_end(call, &composite, logarithmic ? COMPOSITE_LOG_SOFTMAX : COMPOSITE_SOFTMAX,
                          attribute_dictionary(cx, FIELDS({"beta", attribute_float(cx, type_f32(cx), beta)})),
                          term_cast_to(result, logits->type->element).value);
 }
@@ -220,8 +220,8 @@ const Lowering ACTIVATION_LOWERINGS[] = {
     {"tf.LRNGrad", lower_local_response, 0, true},
     {"tf.LeakyRelu tfl.leaky_relu", lower_leaky_relu, BY_ELEMENT},
     {"tf.LogSoftmax tfl.log_softmax", lower_softmax, BY_ELEMENT, true},
-    {"tf.Relu tfl.relu", lower_relu, BY_ELEMENT, RELU},
-    {"tf.Relu6 tfl.relu6", lower_relu, BY_ELEMENT, RELU6},
+    {"tf.Relu tfl.relu", lower_relu, BY_ELEMENT, RECTIFY_POSITIVE},
+    {"tf.Relu6 tfl.relu6", lower_relu, BY_ELEMENT, RECTIFY_SIX},
     {"tf.Selu", lower_selu, BY_ELEMENT},
     {"tf.Softmax tfl.softmax", lower_softmax, BY_ELEMENT, false},
     {"tf.SoftmaxCrossEntropyWithLogits", lower_cross_entropy, 0, false},
@@ -231,7 +231,7 @@ const Lowering ACTIVATION_LOWERINGS[] = {
     {"tfl.gelu", lower_gelu, BY_ELEMENT},
     {"tfl.hard_swish", lower_hard_swish, BY_ELEMENT},
     {"tfl.l2_normalization", lower_l2_normalization, BY_ELEMENT | ACTIVATED},
-    {"tfl.relu_0_to_1", lower_relu, BY_ELEMENT, RELU_UNIT},
-    {"tfl.relu_n1_to_1", lower_relu, BY_ELEMENT, RELU_SYMMETRIC},
+    {"tfl.relu_0_to_1", lower_relu, BY_ELEMENT, RECTIFY_UNIT},
+    {"tfl.relu_n1_to_1", lower_relu, BY_ELEMENT, RECTIFY_SYMMETRIC},
     {NULL},
 };

@@ -39,7 +39,7 @@ static Value *lower_sum(Call *call)
 
 static Term leaves_wrong_sign(Term remainder, Term y)
 {
-    return both(not_equal(remainder, number(0)), not_equal(less(remainder, number(0)), less(y, number(0))));
+    return both(not_equal(remainder, number(0)), not_equal(is_negative(remainder), is_negative(y)));
 }
 
 static Term floor_divide(Term x, Term y)
@@ -61,7 +61,7 @@ static Term truncate_divide(Term x, Term y)
     Term quotient = divide(x, y);
     if (!type_is_float(x.value->type))
         return quotient;
-    return choose(less(quotient, number(0)), term_unary(OP_CEIL, quotient), round_down(quotient));
+    return choose(is_negative(quotient), term_unary(OP_CEIL, quotient), round_down(quotient));
 }
 
 static Term squared_difference(Term x, Term y)
@@ -98,7 +98,7 @@ static Term x_log_plus_one_y(Term x, Term y)
 /* The frameworks clamp the amount, where StableHLO shifts everything out. */
 static Term shift_amount(Term y)
 {
-    return minimum(maximum(y, number(0)), number(term_element(y)->bits - 1));
+    return clipped(y, 0, term_element(y)->bits - 1);
 }
 
 static Term clamped_shift_left(Term x, Term y)

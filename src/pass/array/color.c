@@ -27,11 +27,6 @@ static Term fraction(Term x)
     return subtract(x, round_down(x));
 }
 
-static Term within_unit(Term x)
-{
-    return minimum(maximum(x, number(0)), number(1));
-}
-
 static Channels to_hsv(Channels rgb)
 {
     Term value = maximum(maximum(rgb.at[0], rgb.at[1]), rgb.at[2]);
@@ -51,7 +46,7 @@ static Channels to_rgb(Channels hsv)
     Channels rgb;
     for (int i = 0; i < 3; i++) {
         Term distance = absolute(subtract(multiply(hsv.at[0], number(6)), number(centers[i])));
-        Term pure = within_unit(i ? subtract(number(2), distance) : subtract(distance, number(1)));
+        Term pure = clipped(i ? subtract(number(2), distance) : subtract(distance, number(1)), 0, 1);
         rgb.at[i] = multiply(add(multiply(subtract(pure, number(1)), hsv.at[1]), number(1)), hsv.at[2]);
     }
     return rgb;
@@ -82,7 +77,7 @@ static Value *lower_adjust_hue(Call *call)
 static Value *lower_adjust_saturation(Call *call)
 {
     Channels hsv = to_hsv(channels_operand(call));
-    hsv.at[1] = within_unit(multiply(hsv.at[1], amount_like(call, hsv.at[1])));
+    hsv.at[1] = clipped(multiply(hsv.at[1], amount_like(call, hsv.at[1])), 0, 1);
     return join_channels(call, to_rgb(hsv));
 }
 

@@ -76,7 +76,7 @@ static Values with_leaves(const Call *call, Builder *builder, Values patterns, c
     return rebundle(call, builder, patterns, &leaves.at);
 }
 
-static Value *give_all(Call *call, Values values)
+static Value *give_results(Call *call, Values values)
 {
     EXPECT(call, values.count == call->results.count, "has %d results; expected %d", call->results.count, values.count);
     for (int i = 0; i < values.count; i++)
@@ -169,7 +169,7 @@ static Value *join_arms(Call *call, OpKind kind, Value *selector, Arm *arms, int
         build_return(&arms[i].builder, picked(call, leaves_of(call, arms[i].results), differs));
         region_append(&op->regions[i], arms[i].builder.block);
     }
-    return give_all(call, with_leaves(call, call->builder, arms[0].results, differs, op->results));
+    return give_results(call, with_leaves(call, call->builder, arms[0].results, differs, op->results));
 }
 
 /* `symbols` has one entry for each branch, which is NULL where the op has regions. */
@@ -179,13 +179,13 @@ static Value *lower_branches(Call *call, OpKind kind, Value *selector, const Att
     int64_t known;
     if (known_integer(selector, &known)) {
         int taken = kind == OP_IF ? !known : known < 0 || known >= count ? count - 1 : (int)known;
-        return give_all(call, lower_arm(call, call->builder, taken, symbols[taken], arguments));
+        return give_results(call, lower_arm(call, call->builder, taken, symbols[taken], arguments));
     }
     Arm *arms = NEW_ARRAY(call->scratch, Arm, count);
     for (int i = 0; i < count; i++) {
         arms[i].builder = builder_at_end(call->builder, block_new(call->cx, NULL));
         arms[i].results = lower_arm(call, &arms[i].builder, i, symbols[i], arguments);
-        give_all(call, arms[i].results);
+        give_results(call, arms[i].results);
     }
     return join_arms(call, kind, selector, arms, count);
 }
@@ -286,7 +286,7 @@ static Value *lower_while(Call *call)
     if (known_integer(lower_condition(call, &carries, &test), &enters) && !enters) {
         FOR_EACH_OP (op, test.builder.block)
             op_insert(op, call->builder->block, NULL);
-        return give_all(call, carries.initial);
+        return give_results(call, carries.initial);
     }
     discard(&test);
     while (body = lower_loop_arm(call, &carries, 1), !carries_hold(call, &carries, &body))
@@ -299,18 +299,18 @@ static Value *lower_while(Call *call)
     Op *loop = build_op(call->builder, OP_WHILE, operands, values_types(call->scratch, operands), NULL, 2);
     region_append(&loop->regions[0], test.builder.block);
     region_append(&loop->regions[1], body.builder.block);
-    return give_all(call, with_leaves(call, call->builder, carries.initial, carries.varies, loop->results));
+    return give_results(call, with_leaves(call, call->builder, carries.initial, carries.varies, loop->results));
 }
 
 static Value *lower_call(Call *call)
 {
     const char *name = symbol_name(call, find_attribute(call, "callee|f|decomposition"));
-    return give_all(call, lower_function_named(call, name, call->operands));
+    return give_results(call, lower_function_named(call, name, call->operands));
 }
 
 static Value *lower_identity(Call *call)
 {
-    return give_all(call, values_range(call->operands, 0, (int)min64(call->operands.count, call->results.count)));
+    return give_results(call, values_range(call->operands, 0, (int)min64(call->operands.count, call->results.count)));
 }
 
 static Value *lower_to_bool(Call *call)
@@ -321,7 +321,7 @@ static Value *lower_to_bool(Call *call)
 /* Nothing is built: the source's own result stands for it. */
 static Value *lower_nothing(Call *call)
 {
-    return give_all(call, call->op->results);
+    return give_results(call, call->op->results);
 }
 
 static Value *copy_op(Call *call)
@@ -340,12 +340,12 @@ static Value *copy_op(Call *call)
         must(call, build_static_form(&before, copy, &results));
         if (results.count) {
             op_erase(copy);
-            return give_all(call, results);
+            return give_results(call, results);
         }
     }
     must(call, refine_results(call->cx, call->scratch, copy));
     PUSH(call->scratch, call->walk->fresh, copy);
-    return give_all(call, copy->results);
+    return give_results(call, copy->results);
 }
 
 const Lowering COPY_LOWERING = {"", copy_op, WHOLE | MOVES};

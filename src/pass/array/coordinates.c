@@ -59,7 +59,7 @@ static Value *lower_fill_empty_rows(Call *call)
 
     Value *keys = build_concatenate(builder, VALUES(rows, spare_rows.value), 0);
     Value *places = positions_along(call, value_shape(keys), 0).value;
-    Value *order = sort_by_first(call, VALUES(keys, places), 0, "LT").at[1];
+    Value *order = build_sort_by_first(call->builder, VALUES(keys, places), 0, "LT").at[1];
     Term in_use = not_equal(term(builder, keys), spread_like(call, last, term(builder, keys)));
     Bound bound = {reduce_over(call, OP_ADD, term_cast_to(in_use, type_i32(call->cx)).value, DIMS(0)), 0};
     Value *values = build_pad_along(call->builder, operand(call, 1), scalar_operand(call, 3), 0, 0, shape.at[0]);

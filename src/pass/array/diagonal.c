@@ -129,7 +129,7 @@ static Value *lower_band_part(Call *call)
     for (int side = 0; side < 2; side++) {
         Term most =
             spread_like(call, build_convert(call->builder, scalar_operand(call, 1 + side), type_i32(call->cx)), row);
-        Term open = less(most, number(0)), near = either(open, less_equal(side ? diagonal : negate(diagonal), most));
+        Term open = is_negative(most), near = either(open, less_equal(side ? diagonal : negate(diagonal), most));
         inside = side ? both(inside, near) : near;
     }
     Term x = operand_term(call, 0);

@@ -4,6 +4,7 @@
 #include "dialect/stablehlo/attributes.h"
 #include "ir/spelling.h"
 #include "pass/array/array.h"
+#include "pass/general/composites.h"
 
 #define LOWERING_FAMILIES(FAMILY)                                                                                      \
     FAMILY(ACTIVATION)                                                                                                 \
@@ -61,9 +62,6 @@ void expect_same_shape(const Call *call, Dims found, Dims expected);
 /* Operand `index`, in the shape that all operands broadcast to. */
 Term broadcast_operand(const Call *call, int index);
 Term float_term(const Call *call, int index);
-Term clipped(Term x, double low, double high);
-/* Ends the loop early once the first value that it carries, a boolean, is false. */
-void loop_while_first_carry(const CountedLoop *loop);
 const Type *tensor_of(const Call *call, Dims shape, const Type *element);
 Value *constant_of(const Call *call, Dims shape, Dims numbers, const Type *element);
 Value *zeros_of(const Call *call, Dims shape, const Type *element);
@@ -74,13 +72,8 @@ Term spread_like(const Call *call, Value *x, Term like);
 Value *reduce_over(const Call *call, OpKind combiner, Value *x, Dims axes);
 /* The same, broadcast back to the shape of `x`. */
 Term reduce_in_place(const Call *call, OpKind combiner, Term x, Dims axes);
-Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window);
-/* A window of single elements, to change. */
-Window unit_window(const Call *call, int rank);
 /* Fails the run, with the op's location, unless all of `condition` holds. */
 void assert_at_run(const Call *call, Term condition, const char *message);
-/* A stable sort of all `operands` by the first. */
-Values sort_by_first(const Call *call, Values operands, int axis, const char *direction);
 
 /* bounds.c */
 /* One element of a vector of sizes or indices: a constant, or an element of `base` plus a constant. */
@@ -155,3 +148,8 @@ Window spatial_window(const Call *call, Dims input, Dims sizes);
 Dims spatial_attribute(const Call *call, int rank, const char *list, const char *const single[3]);
 /* How many places the window takes along each of its axes. */
 Dims window_counts(const Call *call, Dims sizes, Window window);
+/* As a reduce_window or a select_and_scatter has them. The base is not dilated. */
+const Attribute *window_attributes(Context *cx, const Window *window);
+/* A window of single elements, to change. */
+Window unit_window(const Call *call, int rank);
+Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window);

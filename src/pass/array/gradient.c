@@ -17,7 +17,7 @@ static Term derivative(const Call *call, Term x)
     case SOFTSIGN: return divide(number(1), square(add(absolute(x), number(1))));
     case SELU: {
         Term curve = add(x, number(SELU_SCALE * SELU_SLOPE));
-        return choose(less(x, number(0)), curve, number(SELU_SCALE));
+        return choose(is_negative(x), curve, number(SELU_SCALE));
     }
     default: {
         Term one = term_filled(x, 1);

@@ -1,8 +1,7 @@
 /* Small pieces of StableHLO that many lowerings are made of. */
-#include <math.h>
 
 #include "pass/array/family.h"
-#include "pass/array/walk.h"
+
 #include "pass/general/match.h"
 
 const Type *tensor_of(const Call *call, Dims shape, const Type *element)
@@ -66,12 +65,6 @@ Term float_term(const Call *call, int index)
     return term(call->builder, float_operand(call, index));
 }
 
-Term clipped(Term x, double low, double high)
-{
-    x = maximum(x, number(low));
-    return high == INFINITY ? x : minimum(x, number(high));
-}
-
 Value *broadcast_along(const Call *call, Value *vector, Dims shape, int axis)
 {
     EXPECT(call, type_element_count(vector->type) == shape.at[axis],
@@ -103,30 +96,6 @@ Term reduce_in_place(const Call *call, OpKind combiner, Term x, Dims axes)
     return term(call->builder, build_broadcast(call->builder, reduced, value_shape(x.value), kept));
 }
 
-Window unit_window(const Call *call, int rank)
-{
-    Arena *arena = call->scratch;
-    return (Window){dims_filled(arena, rank, 1), dims_filled(arena, rank, 1), dims_new(arena, rank),
-                    dims_new(arena, rank),       dims_filled(arena, rank, 1), dims_filled(arena, rank, 1)};
-}
-
-Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window)
-{
-    Context *cx = call->cx;
-    const Type *element = x->type->element;
-    bool dilated = !dims_all(window.window_dilations, 1);
-    const Attribute *attributes = attribute_dictionary(
-        cx, FIELDS({"window_dimensions", attribute_dims(cx, window.sizes)},
-                   {"window_strides", attribute_dims(cx, window.strides)},
-                   {"window_dilations", dilated ? attribute_dims(cx, window.window_dilations) : NULL},
-                   {"padding", padding_attribute(call->cx, window.low, window.high)}));
-    const Type *type = tensor_of(call, window_counts(call, value_shape(x), window), element);
-    Op *op = build_op(call->builder, OP_REDUCE_WINDOW, VALUES(x, build_identity(call->builder, combiner, element)),
-                      TYPES(type), attributes, 1);
-    build_combiner(call->builder, op, combiner);
-    return op_result(op);
-}
-
 void assert_at_run(const Call *call, Term condition, const char *message)
 {
     Context *cx = call->cx;
@@ -138,58 +107,4 @@ void assert_at_run(const Call *call, Term condition, const char *message)
     const char *text = arena_format(call->scratch, "'%s' %s", call->op->name, message);
     build_custom_call(call->builder, "shape_assertion", VALUES(holds), NO_TYPES,
                       attribute_dictionary(cx, FIELDS({"error_message", attribute_string(cx, text)})));
-}
-
-Values sort_by_first(const Call *call, Values operands, int axis, const char *direction)
-{
-    Op *sort = build_sort(call->builder, operands, axis);
-    Builder inner = builder_at_end(call->builder, op_body(sort, 0));
-    Values arguments = inner.block->arguments;
-    Value *before = build_compare(&inner, direction, arguments.at[0], arguments.at[1]);
-    /* A sort needs an order in which NaN has a place. */
-    if (type_is_float(operands.at[0]->type))
-        op_set_attribute(call->cx, before->op, "compare_type",
-                         attribute_enum(call->cx, "stablehlo.comparison_type", "TOTALORDER"));
-    build_return(&inner, VALUES(before));
-    return sort->results;
-}
-
-void loop_while_first_carry(const CountedLoop *loop)
-{
-    Block *test = op_body(loop->op, 0);
-    Builder builder = loop->body;
-    builder_move_before(&builder, test->last);
-    op_set_operand(test->last, 0, build_binary(&builder, OP_AND, op_operand(test->last, 0), test->arguments.at[1]));
-}
-
-Composite composite_begin(Call *call, Value *x)
-{
-    Composite composite = {*call->builder, x};
-    *call->builder = builder_at_end(call->builder, block_new(call->cx, NULL));
-    composite.argument = block_add_argument(call->cx, call->builder->block, x->type, call->builder->loc);
-    return composite;
-}
-
-Value *composite_end(Call *call, const Composite *composite, const char *name, const Attribute *attributes,
-                     Value *result)
-{
-    Context *cx = call->cx;
-    Walk *walk = call->walk;
-    Block *body = call->builder->block;
-    build_op(call->builder, OP_FUNC_RETURN, VALUES(settled(call, result)), NO_TYPES, NULL, 0);
-    *call->builder = composite->outer;
-
-    const char *symbol = fresh_symbol(call, name);
-    const Type *type = type_function(cx, TYPES(composite->operand->type), TYPES(result->type));
-    Builder outside = {cx, call->scratch, op_body(walk->module, 0), .loc = call->builder->loc};
-    Op *function = build_op(&outside, OP_FUNC, NO_VALUES, NO_TYPES,
-                            attribute_dictionary(cx, FIELDS({"sym_name", attribute_string(cx, symbol)},
-                                                            {"sym_visibility", attribute_string(cx, "private")},
-                                                            {"function_type", attribute_type(cx, type)})),
-                            1);
-    region_append(&function->regions[0], body);
-    return build_value(call->builder, OP_COMPOSITE, VALUES(composite->operand), result->type,
-                       attribute_dictionary(cx, FIELDS({"name", attribute_string(cx, name)},
-                                                       {"decomposition", attribute_symbol(cx, symbol)},
-                                                       {"composite_attributes", attributes})));
 }

@@ -30,7 +30,7 @@ Window pool_window(const Call *call, Dims shape)
     return whole_window(call, shape, spatial_attribute(call, shape.count, "ksize|ksizes", sizes));
 }
 
-static const Attribute *window_attributes(Context *cx, const Attribute *others, Dims sizes, Dims strides)
+static const Attribute *with_sizes_and_strides(Context *cx, const Attribute *others, Dims sizes, Dims strides)
 {
     others = attribute_with_field(cx, others, "ksize", attribute_dims(cx, sizes));
     return attribute_with_field(cx, others, "strides", attribute_dims(cx, strides));
@@ -41,7 +41,7 @@ static Value *lower_max_pool(Call *call)
     Value *x = image_operand(call, 0);
     if (call->operands.count == 3)
         call->attributes =
-            window_attributes(call->cx, call->attributes, constant_integers(call, 1), constant_integers(call, 2));
+            with_sizes_and_strides(call->cx, call->attributes, constant_integers(call, 1), constant_integers(call, 2));
     return reduce_windows(call, OP_MAXIMUM, x, pool_window(call, value_shape(x)));
 }
 
@@ -74,13 +74,10 @@ static Value *lower_average_pool(Call *call)
 {
     Context *cx = call->cx;
     Window window = pool_window(call, value_shape(image_operand(call, 0)));
-    const Attribute *attributes =
-        attribute_dictionary(cx, FIELDS({"window_dimensions", attribute_dims(cx, window.sizes)},
-                                        {"window_strides", attribute_dims(cx, window.strides)},
-                                        {"padding", padding_attribute(call->cx, window.low, window.high)}));
+    const Attribute *attributes = window_attributes(cx, &window);
     Composite composite = composite_begin(call, float_operand(call, 0));
     Term means = window_means(call, term(call->builder, composite.argument), window);
-    return composite_end(call, &composite, "tensel.average_pool", attributes, means.value);
+    return composite_end(call, &composite, COMPOSITE_AVERAGE_POOL, attributes, means.value);
 }
 
 static Value *lower_l2_pool(Call *call)
@@ -113,10 +110,7 @@ static Value *lower_max_pool_gradient(Call *call)
     Context *cx = call->cx;
     Value *x = image_operand(call, 0), *zero = build_zero(call->builder, x->type->element);
     Window window = pool_window(call, value_shape(x));
-    const Attribute *attributes =
-        attribute_dictionary(cx, FIELDS({"window_dimensions", attribute_dims(cx, window.sizes)},
-                                        {"window_strides", attribute_dims(cx, window.strides)},
-                                        {"padding", padding_attribute(call->cx, window.low, window.high)}));
+    const Attribute *attributes = window_attributes(cx, &window);
     Op *op = build_op(call->builder, OP_SELECT_AND_SCATTER, VALUES(x, image_operand(call, 2), zero), TYPES(x->type),
                       attributes, 2);
     for (int i = 0; i < 2; i++) {

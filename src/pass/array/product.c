@@ -1,8 +1,7 @@
 /* Matrix products and Einstein sums. */
-#include <ctype.h>
-#include <string.h>
 
 #include "pass/array/family.h"
+#include "pass/lower/einsum.h"
 
 static Value *contract(const Call *call, Value *x, Value *y, int batch_axes, int x_axis, int y_axis)
 {
@@ -56,81 +55,19 @@ static Value *lower_fully_connected(Call *call)
     return build_binary(call->builder, OP_ADD, product, broadcast_along(call, bias, value_shape(product), last));
 }
 
-/* A tensor with a label for each axis: a letter, or for an axis under an ellipsis a negative number. */
-typedef struct {
-    Value *value;
-    Dims labels;
-} Labelled;
-
-/* `hidden` axes stand under the ellipsis, if there is one; -1 means as many as `rank` leaves. */
-static Dims parse_labels(const Call *call, Bytes text, int rank, int *hidden)
+/* Drops the axes of size one that only broadcast against the other operand's. */
+static Labelled without_broadcast_axes(const Call *call, Labelled x, Labelled other)
 {
-    VECTOR(int64_t) labels = {0};
-    bool seen = false;
-    for (size_t i = 0; i < text.size; i++) {
-        if (isalpha((unsigned char)text.at[i])) {
-            PUSH(call->scratch, labels, (unsigned char)text.at[i]);
-            continue;
-        }
-        EXPECT(call, !seen && text.size - i >= 3 && memcmp(text.at + i, "...", 3) == 0, "has a malformed equation");
-        seen = true;
-        i += 2;
-        *hidden = *hidden < 0 ? rank - ((int)text.size - 3) : *hidden;
-        for (int left = *hidden; left > 0; left--)
-            PUSH(call->scratch, labels, -left);
+    Dims kept = NO_DIMS;
+    for (int axis = 0; axis < x.labels.count; axis++) {
+        int shared = dims_find(other.labels, x.labels.at[axis]);
+        if (shared < 0 || value_shape(x.value).at[axis] != 1 || value_shape(other.value).at[shared] == 1)
+            kept = dims_appended(call->scratch, kept, x.labels.at[axis]);
     }
-    return (Dims){labels.at, labels.count};
+    return reduce_labels(call->builder, x, kept);
 }
 
-static Labelled sum_out(const Call *call, Labelled x, int axis)
-{
-    return (Labelled){reduce_over(call, OP_ADD, x.value, DIMS(axis)), dims_without(call->scratch, x.labels, axis)};
-}
-
-static Value *keep_diagonal(const Call *call, Value *x, int first, int second)
-{
-    Dims shape = value_shape(x);
-    EXPECT(call, shape.at[first] == shape.at[second], "repeats a label on axes of different sizes");
-    Term rows = positions_along(call, shape, first), diagonal = equal(rows, positions_along(call, shape, second));
-    return choose(diagonal, term(call->builder, x), number(0)).value;
-}
-
-/* Takes diagonals, and drops the axes that nothing else names or that only broadcast. */
-static Labelled simplify_labels(const Call *call, Labelled x, Labelled other, Dims output)
-{
-    for (int axis = x.labels.count - 1; axis >= 0; axis--) {
-        int64_t label = x.labels.at[axis];
-        int first = dims_find(x.labels, label), shared = dims_find(other.labels, label);
-        if (first != axis)
-            x.value = keep_diagonal(call, x.value, first, axis);
-        bool broadcasts = shared >= 0 && value_shape(x.value).at[axis] == 1 && value_shape(other.value).at[shared] != 1;
-        if (first != axis || broadcasts || (shared < 0 && !dims_contain(output, label)))
-            x = sum_out(call, x, axis);
-    }
-    return x;
-}
-
-static Labelled multiply_labelled(const Call *call, Labelled x, Labelled y, Dims output)
-{
-    Arena *arena = call->scratch;
-    Dims axes[2][2] = {0}; /* batching and contracting, of each side */
-    for (int i = 0; i < x.labels.count; i++) {
-        int shared = dims_find(y.labels, x.labels.at[i]);
-        if (shared < 0)
-            continue;
-        Dims *pair = axes[!dims_contain(output, x.labels.at[i])];
-        pair[0] = dims_appended(arena, pair[0], i);
-        pair[1] = dims_appended(arena, pair[1], shared);
-    }
-    Dims labels = dims_pick(arena, x.labels, axes[0][0]);
-    for (int side = 0; side < 2; side++) {
-        Dims own = side ? y.labels : x.labels, used = dims_join(arena, axes[0][side], axes[1][side]);
-        labels = dims_join(arena, labels, dims_pick(arena, own, dims_complement(arena, own.count, used)));
-    }
-    return (Labelled){
-        build_dot_general(call->builder, x.value, y.value, axes[0], axes[1], result_element(call, 0), NULL), labels};
-}
-
+/* A label that the output repeats asks for a diagonal matrix. */
 static Value *arrange_output(const Call *call, Labelled x, Dims output)
 {
     Dims shape = dims_new(call->scratch, output.count), order = NO_DIMS, places = NO_DIMS;
@@ -147,33 +84,35 @@ static Value *arrange_output(const Call *call, Labelled x, Dims output)
     result = build_broadcast(call->builder, result, checked_shape(call, shape), places);
     for (int i = 0; i < output.count; i++)
         if (!dims_contain(places, i))
-            result = keep_diagonal(call, result, dims_find(output, output.at[i]), i);
+            result = build_diagonal(call->builder, result, dims_find(output, output.at[i]), i);
     return result;
 }
 
 static Value *lower_einsum(Call *call)
 {
-    const char *at = attribute_field_string(call->attributes, "equation");
-    int count = call->operands.count, most_hidden = 0;
+    int count = call->operands.count;
     EXPECT(call, count == 1 || count == 2, "has %d operands; expected 1 or 2", count);
-    Labelled inputs[2] = {0};
+    Dims ranks = dims_part(DIMS(value_rank(operand(call, 0)), value_rank(operand(call, count - 1))), 0, count),
+         labels[3];
+    EXPECT(call, read_equation(call->scratch, attribute_field_string(call->attributes, "equation"), ranks, labels),
+           "has a malformed equation");
+    Labelled inputs[2];
     for (int i = 0; i < count; i++) {
-        const char *separator = i + 1 < count ? "," : "->", *end = strstr(at, separator);
-        EXPECT(call, end, "has a malformed equation");
-        int hidden = -1, rank = value_rank(operand(call, i));
-        inputs[i] = (Labelled){operand(call, i), parse_labels(call, (Bytes){at, (size_t)(end - at)}, rank, &hidden)};
-        EXPECT(call, inputs[i].labels.count == rank, "has labels that do not fit operand %d of rank %d", i, rank);
-        most_hidden = (int)max64(most_hidden, hidden);
-        at = end + strlen(separator);
+        inputs[i] = (Labelled){operand(call, i), labels[i]};
+        Dims shape = value_shape(inputs[i].value);
+        EXPECT(call, labels[i].count == shape.count, "has labels that do not fit operand %d of rank %d", i,
+               shape.count);
+        Dims firsts = label_positions(call->scratch, labels[i], labels[i]);
+        EXPECT(call, dims_equal(dims_pick(call->scratch, shape, firsts), shape),
+               "repeats a label on axes of different sizes");
     }
-    Dims output = parse_labels(call, (Bytes){at, strlen(at)}, 0, &most_hidden);
-    for (int i = 0; i < count; i++)
-        inputs[i] = simplify_labels(call, inputs[i], inputs[!i], output);
-    if (count == 2) {
-        inputs[0] = simplify_labels(call, inputs[0], inputs[1], output);
-        inputs[0] = multiply_labelled(call, inputs[0], inputs[1], output);
-    }
-    return arrange_output(call, inputs[0], output);
+    Dims output = labels[count];
+    if (count == 1)
+        return arrange_output(call, reduce_labels(call->builder, inputs[0], output), output);
+    for (int i = 0; i < 2; i++)
+        inputs[i] = without_broadcast_axes(call, inputs[i], inputs[!i]);
+    return arrange_output(call, contract_labels(call->builder, inputs[0], inputs[1], output, result_element(call, 0)),
+                          output);
 }
 
 static Value *lower_cross_product(Call *call)

@@ -23,7 +23,7 @@ static Nudged nudged_range(const Call *call, Term x, int first_end)
     double first = integer_attribute(call, "narrow_range", 0) != 0, last = (double)((1 << bits) - 1);
     Term width = subtract(range[1], range[0]), step = divide(width, number(last - first));
     Term zero = subtract(number(first), divide(range[0], step));
-    zero = term_unary(OP_ROUND_NEAREST_AFZ, clipped(zero, first, last));
+    zero = rounded_away(clipped(zero, first, last));
     Nudged nudged = {spread_like(call, multiply(subtract(number(first), zero), step).value, x)};
     nudged.high = spread_like(call, multiply(subtract(number(last), zero), step).value, x);
     nudged.step = spread_like(call, step.value, x);
@@ -69,7 +69,7 @@ static Term fitting_scale(const Term ends[2], const double levels[2])
 }
 
 /* One number, or one for each entry along the attribute `axis`, in the shape of `x`. */
-static Term along_axis(const Call *call, Term numbers, Term x)
+static Term spread_by_axis(const Call *call, Term numbers, Term x)
 {
     int64_t axis = integer_attribute(call, "axis", -1);
     Dims shape = value_shape(x.value);
@@ -95,7 +95,7 @@ static Value *lower_quantize_and_back(Call *call)
         levels[0] = -levels[1] - !integer_attribute(call, "narrow_range", 0);
     }
     for (int i = 0; i < 2; i++)
-        ends[i] = given ? along_axis(call, float_term(call, i + 1), x)
+        ends[i] = given ? spread_by_axis(call, float_term(call, i + 1), x)
                         : reduce_in_place(call, i ? OP_MAXIMUM : OP_MINIMUM, x, pooled);
     Term scale = fitting_scale(ends, levels);
     Term level = clipped(multiply(x, scale), levels[0], levels[1]);
@@ -118,18 +118,13 @@ static int quantization_mode(const Call *call, const Type *storage, double level
     return mode;
 }
 
-static Term rounded_away(Term x)
-{
-    return term_unary(OP_ROUND_NEAREST_AFZ, x);
-}
-
 static Value *lower_dequantize(Call *call)
 {
     double levels[2];
     const Type *storage = operand(call, 0)->type->element;
     int mode = quantization_mode(call, storage, levels);
     Term x = term_cast_to(operand_term(call, 0), type_f32(call->cx));
-    Term low = along_axis(call, float_term(call, 1), x), high = along_axis(call, float_term(call, 2), x);
+    Term low = spread_by_axis(call, float_term(call, 1), x), high = spread_by_axis(call, float_term(call, 2), x);
     if (mode == SCALED) {
         Term step = divide(high, number(levels[1]));
         x = multiply(x, type_is_unsigned(storage) ? step : maximum(step, divide(low, number(levels[0]))));
@@ -157,8 +152,8 @@ static Value *lower_quantize(Call *call)
                                 : divide(number(levels[1] - levels[0]), subtract(ends[1], ends[0]));
     for (int i = 0; i < 2; i++)
         give_result(call, i + 1, (mode == SCALED ? divide(number(levels[i]), scale) : ends[i]).value);
-    Term low = along_axis(call, ends[0], x);
-    scale = along_axis(call, scale, x);
+    Term low = spread_by_axis(call, ends[0], x);
+    scale = spread_by_axis(call, scale, x);
     if (mode == MIN_FIRST)
         level = add(subtract(rounded_away(multiply(x, scale)), rounded_away(multiply(low, scale))), number(levels[0]));
     else

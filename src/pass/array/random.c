@@ -125,7 +125,7 @@ static Value *normal_floats(const Call *call, Value *state, int64_t count)
     Value *paired = build_reshape(builder, units.value, DIMS(pairs, 2));
     Term radius = maximum(term(builder, slice_along(call, paired, 1, 0, 1)), number(1e-7));
     radius = square_root(multiply(logarithm(radius), number(-2)));
-    Term angle = multiply(term(builder, slice_along(call, paired, 1, 1, 2)), number(2 * acos(-1)));
+    Term angle = multiply(term(builder, slice_along(call, paired, 1, 1, 2)), number(2 * M_PI));
     Value *first = multiply(sine(angle), radius).value;
     Value *all = build_concatenate(builder, VALUES(first, multiply(cosine(angle), radius).value), 1);
     return slice_along(call, build_reshape(builder, all, DIMS(2 * pairs)), 0, 0, count);

@@ -170,7 +170,7 @@ static Value *lower_resize(Call *call)
         x = resize_axis(call, x, axis, size.at[axis - 1]);
     if (method != NEAREST && type_is_integer(element))
         x = build_unary(call->builder, OP_ROUND_NEAREST_AFZ, x);
-    return composite_end(call, &composite, "tensel.resize",
+    return composite_end(call, &composite, COMPOSITE_RESIZE,
                          attribute_dictionary(cx, FIELDS({"method", attribute_string(cx, names[method])},
                                                          {"align_corners", attribute_bool(cx, corners)},
                                                          {"half_pixel_centers", attribute_bool(cx, centers)})),
@@ -202,7 +202,7 @@ static const float KERNEL_RADII[] = {3, 1, 5, 1.5F, 1, 1, 2, 2};
 
 static double kernel_weight(int kernel, double x)
 {
-    double radius = KERNEL_RADII[kernel], angle = x * acos(-1);
+    double radius = KERNEL_RADII[kernel], angle = x * M_PI;
     if (x >= radius)
         return 0;
     switch (kernel) {

@@ -62,7 +62,7 @@ static Term first_occurrences(const Call *call, Term x)
         return places;
     if (type_is_float(x.value->type))
         x = choose(is_zero(x), number(0), x);
-    Values sorted = sort_by_first(call, VALUES(x.value, places.value), 0, "LT");
+    Values sorted = build_sort_by_first(call->builder, VALUES(x.value, places.value), 0, "LT");
     Value *previous = build_pad_along(call->builder, slice_along(call, sorted.at[0], 0, 0, shape.at[0] - 1),
                                       build_zero(builder, term_element(x)), 0, 1, 0);
     Term heads = choose(not_equal(term(builder, sorted.at[0]), term(builder, previous)), places, number(0));
@@ -136,7 +136,7 @@ static Value *lower_largest(Call *call)
         if (wanted.base) {
             EXPECT(call, !bound.size, "has several sizes that depend on the data, which is not supported");
             Term asked = term(call->builder, entry_value(call, wanted));
-            Term granted = minimum(maximum(asked, number(0)), number((double)count));
+            Term granted = clipped(asked, 0, (double)count);
             assert_at_run(call, equal(asked, granted), "asks for more entries than there are");
             bound = (Bound){granted.value, last};
         }
@@ -215,8 +215,8 @@ static Value *lower_approximate_largest(Call *call)
 {
     Value *x = operand(call, 0);
     int axis = checked_axis(call, integer_attribute(call, "reduction_dimension", -1), value_rank(x));
-    Values sorted = sort_by_first(call, VALUES(x, positions_along(call, value_shape(x), axis).value), axis,
-                                  integer_attribute(call, "is_max_k", 1) ? "GT" : "LT");
+    Values sorted = build_sort_by_first(call->builder, VALUES(x, positions_along(call, value_shape(x), axis).value),
+                                        axis, integer_attribute(call, "is_max_k", 1) ? "GT" : "LT");
     int64_t count = integer_attribute(call, "k", 1);
     give_result(call, 1, slice_along(call, sorted.at[1], axis, 0, count));
     return slice_along(call, sorted.at[0], axis, 0, count);

@@ -113,7 +113,7 @@ static Term resolved(const Call *call, Entry entry, Term size)
     if (!entry.base)
         return entry.offset < 0 ? add(index, size) : index;
     Term from_end = add(index, size);
-    return choose(less(index, number(0)), from_end, index);
+    return choose(is_negative(index), from_end, index);
 }
 
 static Term within(Term index, Term size)

@@ -20,7 +20,7 @@ static Value *narrowed(const Call *call, Term x)
 static Term scaled_bessel_zero(Term x)
 {
     enum { NEAR_TERMS = 36, FAR_TERMS = 24, BORDER = 20 };
-    double near[NEAR_TERMS] = {1}, far[FAR_TERMS] = {1 / sqrt(2 * acos(-1))};
+    double near[NEAR_TERMS] = {1}, far[FAR_TERMS] = {1 / sqrt(2 * M_PI)};
     for (int k = 1; k < NEAR_TERMS; k++)
         near[k] = near[k - 1] / (4.0 * k * k);
     for (int k = 1; k < FAR_TERMS; k++)
@@ -66,7 +66,7 @@ static Term continued_fraction(const Call *call, Integral at, Term first, Partia
     Value *yes = build_scalar(builder, type_bool(call->cx), 1);
     CountedLoop loop = counted_loop_begin(builder, MOST_FRACTION_TERMS,
                                           VALUES(yes, first.value, first.value, term_filled(first, 0).value));
-    loop_while_first_carry(&loop);
+    counted_loop_while_first(&loop);
     Call inner = *call;
     Builder *body = inner.builder = at.a.builder = at.b.builder = at.x.builder = at.mirrored.builder = &loop.body;
     Term value = term(body, loop.carried.at[1]), upper = term(body, loop.carried.at[2]);

@@ -133,7 +133,7 @@ static Value *lower_non_max_suppression(Call *call)
     Bound bound = {padded ? NULL : found, 0};
     room = !padded ? trips : room == INT32_MAX ? count : room;
     if (padded && most.base) {
-        Term asked = term(builder, contest.most), granted = minimum(maximum(asked, number(0)), number((double)room));
+        Term asked = term(builder, contest.most), granted = clipped(asked, 0, (double)room);
         assert_at_run(call, equal(asked, granted), "asks for more boxes than there are");
         bound.size = granted.value;
     }
@@ -173,7 +173,7 @@ static Value *lower_combined_suppression(Call *call)
         build_reshape(builder, take_along(call, contest.boxes, 1, chosen.at[0], 1), DIMS(images, classes * trips, 4));
     Term corners = term(builder, take_along(call, boxes, 1, best.at[1], 1)), filled = is_filled(call, best.at[0]);
     if (integer_attribute(call, "clip_boxes", 1))
-        corners = minimum(maximum(corners, number(0)), number(1));
+        corners = clipped(corners, 0, 1);
     Term labels = term_cast_to(divide(term(builder, best.at[1]), number((double)trips)), scores->type->element);
     give_result(call, 1, zero_padded(call, best.at[0], filled, room));
     give_result(call, 2, zero_padded(call, labels.value, filled, room));

@@ -30,7 +30,7 @@ static Value *permuted(const Call *call, Value *vector, Dims order)
 static Table sorted_table(const Call *call, Value *keys, Value *values)
 {
     if (!known_elements(keys)) {
-        Values sorted = sort_by_first(call, VALUES(keys, values), 0, "LT");
+        Values sorted = build_sort_by_first(call->builder, VALUES(keys, values), 0, "LT");
         return (Table){sorted.at[0], sorted.at[1]};
     }
     Dims order = dims_copy(call->scratch, attribute_integers(call->scratch, known_elements(keys)));

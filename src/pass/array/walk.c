@@ -7,6 +7,7 @@
 #include "ir/verify.h"
 #include "pass/array/family.h"
 #include "pass/general/dead.h"
+#include "pass/general/editor.h"
 #include "pass/general/fold.h"
 #include "pass/general/match.h"
 #include "support/limits.h"
@@ -333,7 +334,7 @@ Status legalize_arrays(Context *cx, Op *module, const char *options)
 {
     (void)options;
     FOR_EACH_OP (op, op_body(module, 0))
-        if (op->kind == OP_FUNC && op_body(op, 0) && strcmp(op_string(op, "sym_visibility"), "private") != 0)
+        if (op->kind == OP_FUNC && op_body(op, 0) && !symbol_is_private(op))
             TRY(lower_arrays(cx, module, op, values_types(cx->arena, op_body(op, 0)->arguments), NULL));
     return eliminate_dead_symbols(cx, module, "");
 }

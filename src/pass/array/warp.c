@@ -115,7 +115,7 @@ enum { FILL_CONSTANT, FILL_REFLECT, FILL_WRAP, FILL_NEAREST };
 static Term reflected(Term x, double size)
 {
     Term rest = term_binary(OP_REMAINDER, x, number(2 * size)), raised = add(rest, number(2 * size));
-    rest = choose(less(x, number(0)), raised, rest);
+    rest = choose(is_negative(x), raised, rest);
     Term mirrored = subtract(number(2 * size - 1), rest);
     return choose(greater_equal(rest, number(size)), mirrored, rest);
 }
@@ -127,7 +127,7 @@ static Term wrapped(Term x, double size)
     Term raised = add(x, multiply(add(turns, number(1)), number(size)));
     Term lowered = subtract(x, multiply(turns, number(size)));
     lowered = choose(greater(x, number(size - 1)), lowered, x);
-    return choose(less(x, number(0)), raised, lowered);
+    return choose(is_negative(x), raised, lowered);
 }
 
 /* Brings a position back into an axis of this size. */
@@ -137,7 +137,7 @@ static Term fold_position(Term x, int mode, double size)
         return x;
     if (mode != FILL_NEAREST && size > 1)
         x = mode == FILL_REFLECT ? reflected(x, size) : wrapped(x, size);
-    return minimum(maximum(x, number(0)), number(size - 1));
+    return clipped(x, 0, size - 1);
 }
 
 static Value *lower_projective_transform(Call *call)

@@ -66,3 +66,31 @@ Dims window_counts(const Call *call, Dims sizes, Window window)
     }
     return counts;
 }
+
+const Attribute *window_attributes(Context *cx, const Window *window)
+{
+    bool dilated = !dims_all(window->window_dilations, 1);
+    return attribute_dictionary(
+        cx, FIELDS({"window_dimensions", attribute_dims(cx, window->sizes)},
+                   {"window_strides", attribute_dims(cx, window->strides)},
+                   {"window_dilations", dilated ? attribute_dims(cx, window->window_dilations) : NULL},
+                   {"padding", padding_attribute(cx, window->low, window->high)}));
+}
+
+Window unit_window(const Call *call, int rank)
+{
+    Arena *arena = call->scratch;
+    return (Window){dims_filled(arena, rank, 1), dims_filled(arena, rank, 1), dims_new(arena, rank),
+                    dims_new(arena, rank),       dims_filled(arena, rank, 1), dims_filled(arena, rank, 1)};
+}
+
+Value *reduce_windows(const Call *call, OpKind combiner, Value *x, Window window)
+{
+    const Type *element = x->type->element;
+    const Attribute *attributes = window_attributes(call->cx, &window);
+    const Type *type = tensor_of(call, window_counts(call, value_shape(x), window), element);
+    Op *op = build_op(call->builder, OP_REDUCE_WINDOW, VALUES(x, build_identity(call->builder, combiner, element)),
+                      TYPES(type), attributes, 1);
+    build_combiner(call->builder, op, combiner);
+    return op_result(op);
+}

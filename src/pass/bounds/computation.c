@@ -75,7 +75,7 @@ static Value *count_windows(Padder *padder, Value *size, const Window *window, i
     Term dilated =
         maximum(add(multiply(last, size_constant(padder, window->base_dilations.at[i])), number(1)), number(0));
     Term room = add(dilated, size_constant(padder, excess));
-    return choose(less(room, number(0)), size_constant(padder, 0),
+    return choose(is_negative(room), size_constant(padder, 0),
                   add(divide(room, size_constant(padder, stride)), number(1)))
         .value;
 }

@@ -33,6 +33,13 @@ Builder builder_before(const Editor *editor, Op *op)
     return builder;
 }
 
+void replace_op(Op *op, Values values)
+{
+    for (int i = 0; i < op->results.count; i++)
+        value_replace_uses(op->results.at[i], values.at[i]);
+    op_erase(op);
+}
+
 typedef struct {
     Arena *arena;
     bool (*matches)(const Op *op);
@@ -100,6 +107,11 @@ bool symbol_is_private(const Op *op)
     const Attribute *visibility = op_attribute(op, "sym_visibility");
     return op_attribute(op, "sym_name") && op->results.count == 0 && visibility &&
            visibility->kind == ATTRIBUTE_STRING && strcmp(visibility->bytes.at, "private") == 0;
+}
+
+bool is_entry_function(const Op *op)
+{
+    return has_plain_body(op) && !symbol_is_private(op);
 }
 
 void function_update_type(const Editor *editor, Op *function)

@@ -22,6 +22,8 @@ Status edit_module(Context *cx, Op *module, const char *options, Status (*edit)(
 Status edit_each_op(Context *cx, Op *module, const char *options, Status (*visit)(void *editor, Op *op));
 
 Builder builder_before(const Editor *editor, Op *op);
+/* Erases the op. There may be more values than it has results. */
+void replace_op(Op *op, Values values);
 /* The ops inside `root` that match, in op_walk's order. */
 OpList ops_matching(Arena *arena, Op *root, bool (*matches)(const Op *op));
 
@@ -36,6 +38,8 @@ Op *build_call(Builder *builder, const Op *function, Values arguments);
 /* Whether the op is a function of one block that ends in a return. */
 bool has_plain_body(const Op *op);
 bool symbol_is_private(const Op *op);
+/* One that has_plain_body and is not private. */
+bool is_entry_function(const Op *op);
 
 /* These three take a function that has_plain_body. After arguments or returned values were retyped or appended: */
 void function_update_type(const Editor *editor, Op *function);

@@ -134,11 +134,6 @@ static Status hoist_invariants(void *user, Op *loop)
     return STATUS_OK;
 }
 
-static bool is_loop(const Op *op)
-{
-    return op->kind == OP_WHILE;
-}
-
 static Status run_loop_pass(LoopPass *pass, Op *module, const char *options)
 {
     /* Unrolling one level may reveal the trip counts of the next. */
@@ -162,7 +157,7 @@ static Status run_loop_pass(LoopPass *pass, Op *module, const char *options)
 
 Status simplify_loops(Context *cx, Op *module, const char *options)
 {
-    if (!op_holds(module, is_loop))
+    if (!op_holds_kind(module, OP_WHILE))
         return STATUS_OK;
     LoopPass pass = {{cx, arena_new(cx->heap)}};
     Status status = run_loop_pass(&pass, module, options);

@@ -1,5 +1,6 @@
 #include "pass/general/match.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "ir/element.h"
@@ -24,17 +25,83 @@ bool op_is_plain(const Op *op)
 
 bool op_is_stablehlo(const Op *op)
 {
-    return strncmp(op->name, "stablehlo.", strlen("stablehlo.")) == 0;
+    return op_in_dialect(op, "stablehlo");
+}
+
+/* An op matches by any of these that is set. */
+typedef struct {
+    bool (*op_matches)(const Op *op);
+    bool (*type_matches)(const Type *type);
+    const bool *kinds;
+} Search;
+
+static bool holds(const Op *root, const Search *search)
+{
+    for (int i = 0; i < root->region_count; i++)
+        FOR_EACH_BLOCK (block, &root->regions[i]) {
+            if (search->type_matches && values_have_type(block->arguments, search->type_matches))
+                return true;
+            FOR_EACH_OP (op, block)
+                if ((search->op_matches && search->op_matches(op)) || (search->kinds && search->kinds[op->kind]) ||
+                    (search->type_matches && values_have_type(op->results, search->type_matches)) || holds(op, search))
+                    return true;
+        }
+    return false;
 }
 
 bool op_holds(const Op *root, bool (*matches)(const Op *op))
 {
-    for (int i = 0; i < root->region_count; i++)
-        FOR_EACH_BLOCK (block, &root->regions[i])
-            FOR_EACH_OP (op, block)
-                if (matches(op) || op_holds(op, matches))
-                    return true;
+    return holds(root, &(Search){.op_matches = matches});
+}
+
+bool op_holds_kind(const Op *root, OpKind kind)
+{
+    bool kinds[OP_KIND_COUNT] = {0};
+    kinds[kind] = true;
+    return op_holds_any_of(root, kinds);
+}
+
+bool op_holds_any_of(const Op *root, const bool kinds[OP_KIND_COUNT])
+{
+    return holds(root, &(Search){.kinds = kinds});
+}
+
+bool op_holds_type(const Op *root, bool (*matches)(const Type *type))
+{
+    return holds(root, &(Search){.type_matches = matches});
+}
+
+bool op_has_type(const Op *op, bool (*matches)(const Type *type))
+{
+    return values_have_type(op->operands, matches) || values_have_type(op->results, matches);
+}
+
+bool values_have_type(Values values, bool (*matches)(const Type *type))
+{
+    for (int i = 0; i < values.count; i++)
+        if (matches(values.at[i]->type))
+            return true;
     return false;
+}
+
+bool values_are_static(Values values)
+{
+    for (int i = 0; i < values.count; i++)
+        if (!type_is_static(values.at[i]->type))
+            return false;
+    return true;
+}
+
+bool is_ranked(const Value *value)
+{
+    return value->type->kind == TYPE_TENSOR && !value->type->unranked;
+}
+
+const Op *op_root(const Op *op)
+{
+    while (op_parent(op))
+        op = op_parent(op);
+    return op;
 }
 
 static bool has_own_effects(const Op *op)
@@ -109,6 +176,32 @@ bool known_float(const Value *value, double *number)
         return false;
     *number = attribute_float_at(splat, 0);
     return true;
+}
+
+bool known_to_be(const Value *value, int number)
+{
+    int64_t integer;
+    double real;
+    return known_integer(value, &integer) ? integer == number : known_float(value, &real) && real == number;
+}
+
+bool is_identity_of(OpKind combiner, const Value *scalar)
+{
+    double real;
+    int64_t integer;
+    if (known_float(scalar, &real))
+        return real == (combiner == OP_MAXIMUM   ? -INFINITY
+                        : combiner == OP_MINIMUM ? INFINITY
+                                                 : combiner == OP_MULTIPLY);
+    if (!known_integer(scalar, &integer))
+        return false;
+    if (type_is_bool(scalar->type))
+        return integer == (combiner == OP_AND || combiner == OP_MINIMUM || combiner == OP_MULTIPLY);
+    if (combiner != OP_MAXIMUM && combiner != OP_MINIMUM)
+        return integer == (combiner == OP_AND ? -1 : combiner == OP_MULTIPLY);
+    int64_t beyond =
+        integer_wrap(scalar->type, (int64_t)((uint64_t)integer + (combiner == OP_MINIMUM ? 1 : UINT64_MAX)));
+    return !type_is_unsigned(scalar->type) && (combiner == OP_MINIMUM ? beyond < integer : beyond > integer);
 }
 
 bool known_integers(Arena *arena, const Value *value, Dims *integers)

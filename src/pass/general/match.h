@@ -11,6 +11,17 @@ bool op_is_plain(const Op *op);
 bool op_is_stablehlo(const Op *op);
 /* Whether an op inside `root`, at any depth, matches. */
 bool op_holds(const Op *root, bool (*matches)(const Op *op));
+bool op_holds_kind(const Op *root, OpKind kind);
+bool op_holds_any_of(const Op *root, const bool kinds[OP_KIND_COUNT]);
+/* Whether any result or block argument inside it has such a type. */
+bool op_holds_type(const Op *root, bool (*matches)(const Type *type));
+/* Whether any operand or result has. */
+bool op_has_type(const Op *op, bool (*matches)(const Type *type));
+bool values_have_type(Values values, bool (*matches)(const Type *type));
+bool values_are_static(Values values);
+bool is_ranked(const Value *value);
+/* The outermost op round it. */
+const Op *op_root(const Op *op);
 
 /* Unlike op_is_pure, this believes a custom call that declares no side effect, unless it is a check. */
 bool op_has_effects(const Op *op);
@@ -30,6 +41,10 @@ const Attribute *known_splat(const Value *value);
 /* Of a splat of integers or booleans, if it fits. */
 bool known_integer(const Value *value, int64_t *integer);
 bool known_float(const Value *value, double *number);
+/* Whether it is a splat of this number, as an integer or a float. */
+bool known_to_be(const Value *value, int number);
+/* Whether the scalar leaves the other operand of `combiner` as it is. */
+bool is_identity_of(OpKind combiner, const Value *scalar);
 /* The elements of a short integer constant, such as a shape. */
 bool known_integers(Arena *arena, const Value *value, Dims *integers);
 

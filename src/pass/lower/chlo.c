@@ -50,7 +50,7 @@ static Term multiply_high_by_halves(Term x, Term y)
     Term high = add(multiply(x_high, y_high), add(shift_right(middle, width), carry));
     if (type_is_unsigned(x.value->type))
         return high;
-    return subtract(high, add(choose(less(x, number(0)), y, number(0)), choose(less(y, number(0)), x, number(0))));
+    return subtract(high, add(choose(is_negative(x), y, number(0)), choose(is_negative(y), x, number(0))));
 }
 
 static Term multiply_high(Term x, Term y)
@@ -249,7 +249,7 @@ static bool is_chlo(const Op *op)
     return op->kind >= OP_CHLO_ASIN_ACOS_KERNEL && op->kind <= OP_CHLO_ZETA;
 }
 
-static bool refuse(Rewriter *rewriter, Op *op)
+static bool refuse_left_over(Rewriter *rewriter, Op *op)
 {
     if (is_chlo(op))
         rewriter->status = op_error(rewriter->builder.cx, op, "cannot be lowered to StableHLO for these types");
@@ -260,7 +260,7 @@ static bool refuse_unranked(Rewriter *rewriter, Op *op)
 {
     for (int i = 0; is_chlo(op) && i < op->operands.count; i++)
         if (op_operand(op, i)->type->unranked)
-            return refuse(rewriter, op);
+            return refuse_left_over(rewriter, op);
     return false;
 }
 
@@ -274,7 +274,7 @@ Status legalize_chlo(Context *cx, Op *module, const char *options)
         {OP_CHLO_SCAN, .rewrite = lower_scan},
         {OP_CHLO_TOP_K, .rewrite = lower_top_k},
         {ANY_OP, lower_by_rule},
-        {ANY_OP, .rewrite = refuse},
+        {ANY_OP, .rewrite = refuse_left_over},
     };
     (void)options;
     return op_holds(module, is_chlo) ? apply_patterns(cx, module, patterns, COUNT_OF(patterns), NULL) : STATUS_OK;

@@ -5,22 +5,13 @@
 void replace_by_top_k(Rewriter *rewriter, Op *op, int64_t k, bool largest)
 {
     Builder *builder = &rewriter->builder;
-    Context *cx = builder->cx;
     Value *x = op_operand(op, 0);
     int axis = value_rank(x) - 1;
     Value *positions = build_iota_of(builder, shape_of(builder, x), op->results.at[1]->type->element, axis);
-    Op *sort = build_sort(builder, VALUES(x, positions), axis);
+    Values sorted = build_sort_by_first(builder, VALUES(x, positions), axis, largest ? "GT" : "LT");
 
-    Builder comparator = builder_at_end(builder, op_body(sort, 0));
-    Values pair = comparator.block->arguments;
-    Value *comes_first = build_compare(&comparator, largest ? "GT" : "LT", pair.at[0], pair.at[1]);
-    if (type_is_float(x->type))
-        op_set_attribute(cx, comes_first->op, "compare_type",
-                         attribute_enum(cx, "stablehlo.comparison_type", "TOTALORDER"));
-    build_return(&comparator, VALUES(comes_first));
-
-    Value *values = build_prefix(builder, sort->results.at[0], axis, k);
-    rewriter_replace(rewriter, op, VALUES(values, build_prefix(builder, sort->results.at[1], axis, k)));
+    Value *values = build_prefix(builder, sorted.at[0], axis, k);
+    rewriter_replace(rewriter, op, VALUES(values, build_prefix(builder, sorted.at[1], axis, k)));
 }
 
 bool lower_top_k(Rewriter *rewriter, Op *op)

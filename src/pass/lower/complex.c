@@ -271,7 +271,7 @@ Status expand_complex(Context *cx, Op *module, const char *options)
     static const Pattern sums[] = {
         {OP_REDUCE, sum_each_part}, {OP_REDUCE_WINDOW, sum_each_part}, {OP_SCATTER, sum_each_part}};
     (void)options;
-    if (!module_has_type(module, type_is_complex))
+    if (!op_holds_type(module, type_is_complex))
         return STATUS_OK;
     TRY(lower_with_patterns(cx, module, sums, COUNT_OF(sums)));
     return apply_patterns(cx, module, &pattern, 1, NULL);

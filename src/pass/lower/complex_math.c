@@ -20,7 +20,7 @@ Value *complex_join(ComplexTerm z)
     return term_binary(OP_COMPLEX, z.real, z.imaginary).value;
 }
 
-ComplexTerm complex_choose(Term condition, ComplexTerm z, ComplexTerm w)
+static ComplexTerm complex_choose(Term condition, ComplexTerm z, ComplexTerm w)
 {
     return (ComplexTerm){choose(condition, z.real, w.real), choose(condition, z.imaginary, w.imaginary)};
 }
@@ -175,7 +175,7 @@ ComplexTerm complex_sqrt(ComplexTerm z)
     Term large = divide(square_root(half(add(scaled.real, modulus(scaled)))), scale);
     Term small = choose(is_origin(z), number(0), divide(y, add(large, large)));
 
-    Term left = less(z.real, number(0));
+    Term left = is_negative(z.real);
     ComplexTerm root = {choose(left, small, large), term_copy_sign(choose(left, large, small), z.imaginary)};
     return complex_choose(term_is_infinite(y), (ComplexTerm){y, z.imaginary}, root);
 }

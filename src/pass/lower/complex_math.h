@@ -11,7 +11,6 @@ typedef struct {
 ComplexTerm complex_parts(Builder *builder, Value *z);
 Value *complex_join(ComplexTerm z);
 
-ComplexTerm complex_choose(Term condition, ComplexTerm z, ComplexTerm w);
 /* Orders by real part, then by imaginary part. */
 Term complex_compare(const char *direction, ComplexTerm z, ComplexTerm w);
 

@@ -15,15 +15,10 @@ static bool call_decomposition(Rewriter *rewriter, Op *op)
     return true;
 }
 
-static bool is_composite(const Op *op)
-{
-    return op->kind == OP_COMPOSITE;
-}
-
 Status legalize_composites(Context *cx, Op *module, const char *options)
 {
     static const Pattern pattern = {OP_COMPOSITE, .rewrite = call_decomposition};
-    if (!op_holds(module, is_composite))
+    if (!op_holds_kind(module, OP_COMPOSITE))
         return STATUS_OK;
     const char *kept = arena_format(cx->arena, ",%s,", pass_option(cx->arena, options, "except", ""));
     return apply_patterns(cx, module, &pattern, 1, (void *)kept);

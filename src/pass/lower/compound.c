@@ -95,36 +95,6 @@ static bool lower_batch_norm(Rewriter *rewriter, Op *op)
     return true;
 }
 
-bool is_elementwise_on_scalars(const Block *body)
-{
-    for (const Op *op = body->first; op != body->last; op = op->next) {
-        if (!(op_maps_elements(op) || op->traits & TRAIT_CONSTANT) || value_rank(op_result(op)) != 0)
-            return false;
-    }
-    return true;
-}
-
-Values build_mapped(Builder *builder, const Block *body, Values arguments)
-{
-    Dims shape = value_shape(arguments.at[0]);
-    Map widened = {0};
-    for (int i = 0; i < arguments.count; i++)
-        map_put(builder->scratch, &widened, body->arguments.at[i], arguments.at[i]);
-    for (const Op *op = body->first;; op = op->next) {
-        Values operands = values_new(builder, op->operands.count);
-        for (int i = 0; i < operands.count; i++) {
-            Value *known = map_get(&widened, op_operand(op, i));
-            operands.at[i] = build_broadcast(builder, known ? known : op_operand(op, i), shape,
-                                             dims_range(builder->scratch, 0, known ? value_rank(known) : 0));
-        }
-        if (op == body->last)
-            return operands;
-        const Type *type = type_tensor(builder->cx, operands.count ? shape : NO_DIMS, op_result(op)->type->element);
-        map_put(builder->scratch, &widened, op_result(op),
-                build_value(builder, op->kind, operands, type, op->attributes));
-    }
-}
-
 static Value *map_in_a_loop(Builder *builder, const Op *map)
 {
     const Type *type = op_result(map)->type;
@@ -172,7 +142,7 @@ static Value *selected_positions(Builder *builder, const Op *op)
     Value **held = body.block->arguments.at, **offered = held + 2;
     Term prefers = term(&body, build_inlined(&body, op_body(op, 0), VALUES(held[0], offered[0])).at[0]);
     Term keeps =
-        either(less(term(&body, offered[1]), number(0)), both(greater_equal(term(&body, held[1]), number(0)), prefers));
+        either(is_negative(term(&body, offered[1])), both(greater_equal(term(&body, held[1]), number(0)), prefers));
     Value *value = build_select(&body, keeps.value, held[0], offered[0]);
     build_return(&body, VALUES(value, build_select(&body, keeps.value, held[1], offered[1])));
     return search->results.at[1];
@@ -203,23 +173,10 @@ static Value *lower_complex_select_and_scatter(Rewriter *rewriter, Op *op)
     return applies ? expand_select_and_scatter(&rewriter->builder, op) : NULL;
 }
 
-bool is_in_scalar_body(const Op *op)
-{
-    for (const Op *outer = op_parent(op); outer && outer->kind != OP_FUNC; outer = op_parent(outer))
-        if (outer->kind != OP_IF && outer->kind != OP_CASE && outer->kind != OP_WHILE)
-            return true;
-    return false;
-}
-
-static bool is_loop(const Op *op)
-{
-    return op->kind == OP_WHILE;
-}
-
 /* Running a branch that was not chosen is harmless where it has no effect and must end. */
 static bool select_between_branches(Rewriter *rewriter, Op *op)
 {
-    if (!is_in_scalar_body(op) || !op_is_pure(op) || op_holds(op, is_loop) || !values_are_static(op->results))
+    if (!is_in_scalar_body(op) || !op_is_pure(op) || op_holds_kind(op, OP_WHILE) || !values_are_static(op->results))
         return false;
     Builder *builder = &rewriter->builder;
     Term selector = term(builder, op_operand(op, 0));
@@ -241,18 +198,10 @@ static Value *lower_dimension_size(Rewriter *rewriter, Op *op)
                                    : NULL;
 }
 
-static bool starts_processes(const Op *op)
-{
-    return op->kind == OP_RUN_PARALLEL;
-}
-
 /* A program is one process, unless it starts others itself. */
 static Value *lower_process_id(Rewriter *rewriter, Op *op)
 {
-    Op *module = op;
-    while (op_parent(module))
-        module = op_parent(module);
-    if (op_holds(module, starts_processes))
+    if (op_holds_kind(op_root(op), OP_RUN_PARALLEL))
         return NULL;
     return build_splat_integer(&rewriter->builder, op_result(op)->type, 0);
 }

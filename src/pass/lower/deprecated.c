@@ -1,6 +1,7 @@
 /* Ops that the specification has dropped, in terms of those that it has. */
 #include <string.h>
 
+#include "pass/lower/einsum.h"
 #include "pass/lower/formula.h"
 
 static Value *lower_broadcast(Rewriter *rewriter, Op *op)
@@ -70,69 +71,6 @@ static Value *lower_torch_index_select(Rewriter *rewriter, Op *op)
         attribute_dictionary(cx, FIELDS({"dimension_numbers", numbers}, {"slice_sizes", attribute_dims(cx, sizes)})));
 }
 
-/* A tensor with a label for each axis. */
-typedef struct {
-    Value *value;
-    Dims labels;
-} Labelled;
-
-static Dims positions_of(Arena *arena, Dims labels, Dims wanted)
-{
-    Dims positions = dims_new(arena, wanted.count);
-    for (int i = 0; i < wanted.count; i++)
-        positions.at[i] = dims_find(labels, wanted.at[i]);
-    return positions;
-}
-
-/* The labels that are in `others`, or those that are not. */
-static Dims filter_labels(Arena *arena, Dims labels, Dims others, bool inside)
-{
-    Dims kept = dims_new(arena, labels.count);
-    kept.count = 0;
-    for (int i = 0; i < labels.count; i++)
-        if (dims_contain(others, labels.at[i]) == inside)
-            kept.at[kept.count++] = labels.at[i];
-    return kept;
-}
-
-/* Takes the diagonal for a label that repeats, and sums over those that are not `needed`. */
-static Labelled reduce_labels(Builder *builder, Labelled x, Dims needed)
-{
-    Arena *scratch = builder->scratch;
-    const Type *type = x.value->type, *i64 = type_i64(builder->cx);
-    Dims summed = NO_DIMS;
-    for (int i = 0; i < x.labels.count; i++) {
-        int first = dims_find(x.labels, x.labels.at[i]);
-        if (first < i || !dims_contain(needed, x.labels.at[i]))
-            summed = dims_appended(scratch, summed, i);
-        if (first == i)
-            continue;
-        Shape shape = shape_of(builder, x.value);
-        Value *diagonal = build_compare(builder, "EQ", build_iota_of(builder, shape, i64, first),
-                                        build_iota_of(builder, shape, i64, i));
-        x.value = choose(term(builder, diagonal), term(builder, x.value), number(0)).value;
-    }
-    if (!summed.count)
-        return x;
-    Value *zero = build_scalar(builder, type->element, 0);
-    return (Labelled){build_reduce(builder, OP_ADD, x.value, zero, summed),
-                      dims_pick(scratch, x.labels, dims_complement(scratch, x.labels.count, summed))};
-}
-
-static Labelled contract(Builder *builder, Labelled lhs, Labelled rhs, Dims output, const Type *element)
-{
-    Arena *scratch = builder->scratch;
-    lhs = reduce_labels(builder, lhs, dims_join(scratch, rhs.labels, output));
-    rhs = reduce_labels(builder, rhs, dims_join(scratch, lhs.labels, output));
-    Dims shared = filter_labels(scratch, lhs.labels, rhs.labels, true);
-    Dims batch = filter_labels(scratch, shared, output, true), summed = filter_labels(scratch, shared, output, false);
-    Dims batching[2] = {positions_of(scratch, lhs.labels, batch), positions_of(scratch, rhs.labels, batch)};
-    Dims contracting[2] = {positions_of(scratch, lhs.labels, summed), positions_of(scratch, rhs.labels, summed)};
-    Dims free = filter_labels(scratch, dims_join(scratch, lhs.labels, rhs.labels), shared, false);
-    return (Labelled){build_dot_general(builder, lhs.value, rhs.value, batching, contracting, element, NULL),
-                      dims_join(scratch, batch, free)};
-}
-
 /* Gives `x` the next letters of an equation. */
 static Labelled read_labels(Arena *arena, const char **equation, Value *x)
 {
@@ -152,9 +90,9 @@ static Value *lower_einsum(Rewriter *rewriter, Op *op)
         tensors[i] = read_labels(builder->scratch, &equation, op_operand(op, i));
     Dims output = read_labels(builder->scratch, &equation, op_result(op)).labels;
     const Type *element = op_result(op)->type->element;
-    Labelled x = op->operands.count == 2 ? contract(builder, tensors[0], tensors[1], output, element)
+    Labelled x = op->operands.count == 2 ? contract_labels(builder, tensors[0], tensors[1], output, element)
                                          : reduce_labels(builder, tensors[0], output);
-    Value *ordered = build_transpose(builder, x.value, positions_of(builder->scratch, x.labels, output));
+    Value *ordered = build_transpose(builder, x.value, label_positions(builder->scratch, x.labels, output));
     return build_convert(builder, ordered, element);
 }
 

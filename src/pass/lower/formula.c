@@ -54,7 +54,7 @@ Term term_compare(const char *direction, Term x, Term y)
     return term(x.builder, build_compare(x.builder, direction, x.value, y.value));
 }
 
-Term term_select(Term condition, Term x, Term y)
+Term choose(Term condition, Term x, Term y)
 {
     make_tensors(&x, &y);
     return term(x.builder, build_select(x.builder, condition.value, x.value, y.value));
@@ -87,6 +87,17 @@ Term term_copy_sign(Term size, Term sign)
     Term bits = term_bits(sign);
     Term sign_bit = both(bits, term_filled_integer(bits, INT64_MIN >> (64 - term_element(sign)->bits)));
     return term_bitcast(either(term_bits(absolute(size)), sign_bit), term_element(sign));
+}
+
+Term clipped(Term x, double low, double high)
+{
+    x = maximum(x, number(low));
+    return high == INFINITY ? x : minimum(x, number(high));
+}
+
+Term term_clamp(Term x, double low, double high)
+{
+    return term(x.builder, build_clamp(x.builder, term_filled(x, low).value, x.value, term_filled(x, high).value));
 }
 
 Term term_is_infinite(Term x)

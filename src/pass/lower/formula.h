@@ -28,7 +28,7 @@ Term term_filled_integer(Term like, int64_t value);
 Term term_unary(OpKind kind, Term x);
 Term term_binary(OpKind kind, Term x, Term y);
 Term term_compare(const char *direction, Term x, Term y);
-Term term_select(Term condition, Term x, Term y);
+Term choose(Term condition, Term x, Term y);
 Term term_cast_to(Term x, const Type *element);
 Term term_bitcast(Term x, const Type *element);
 /* The same bits as signed integers. */
@@ -36,6 +36,9 @@ Term term_bits(Term x);
 /* Floats narrower than f32 become f32. */
 Term term_widen(Term x);
 Term term_copy_sign(Term size, Term sign);
+/* A maximum and a minimum, which is left out for infinity; and the same as one clamp op. */
+Term clipped(Term x, double low, double high);
+Term term_clamp(Term x, double low, double high);
 /* Coefficients start at the constant; trailing zeros are ignored. */
 Term term_polynomial(Term x, const double *coefficients, int count);
 
@@ -71,6 +74,7 @@ UNARY(logarithm, OP_LOG)
 UNARY(nearest_integer, OP_ROUND_NEAREST_EVEN)
 UNARY(negate, OP_NEGATE)
 UNARY(round_down, OP_FLOOR)
+UNARY(rounded_away, OP_ROUND_NEAREST_AFZ)
 UNARY(sine, OP_SINE)
 UNARY(square_root, OP_SQRT)
 UNARY(tangent, OP_TAN)
@@ -98,11 +102,6 @@ BINARY(greater_equal, term_compare, "GE")
 #undef UNARY
 #undef BINARY
 
-static inline Term choose(Term condition, Term x, Term y)
-{
-    return term_select(condition, x, y);
-}
-
 static inline Term square(Term x)
 {
     return multiply(x, x);
@@ -116,6 +115,11 @@ static inline Term half(Term x)
 static inline Term is_zero(Term x)
 {
     return equal(x, number(0));
+}
+
+static inline Term is_negative(Term x)
+{
+    return less(x, number(0));
 }
 
 static inline Term is_nan(Term x)

@@ -10,13 +10,9 @@ static bool is_small_integer(const Value *x)
 
 static Value *widen(Builder *builder, Value *x, int64_t axis, int64_t extra)
 {
-    const Type *wide = type_integer(builder->cx, 16, SIGNLESS);
-    if (!extra)
-        return build_convert(builder, x, wide);
-    Dims none = dims_new(builder->scratch, value_rank(x)), high = dims_new(builder->scratch, value_rank(x));
-    high.at[axis] = extra;
-    Value *zero = build_scalar(builder, x->type->element, 0);
-    return build_convert(builder, build_pad(builder, x, zero, none, high, NO_DIMS), wide);
+    if (extra)
+        x = build_pad_along(builder, x, build_zero(builder, x->type->element), (int)axis, 0, extra);
+    return build_convert(builder, x, type_integer(builder->cx, 16, SIGNLESS));
 }
 
 static bool widen_operands(Rewriter *rewriter, Op *op)

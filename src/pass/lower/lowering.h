@@ -1,4 +1,4 @@
-/* What the lowering passes share: cheap ways to skip a module, and building blocks that take dynamic shapes too. */
+/* What the lowering passes share: ways to rebuild an op, and building blocks larger than one op. */
 #pragma once
 
 #include "dialect/stablehlo/build.h"
@@ -6,10 +6,6 @@
 #include "pass/general/match.h"
 #include "pass/pass.h"
 
-/* Whether any result or block argument has such a type. */
-bool module_has_type(Op *module, bool (*matches)(const Type *type));
-/* Whether any operand or result has. */
-bool op_has_type(const Op *op, bool (*matches)(const Type *type));
 /* apply_patterns, unless the module has no op of the patterns' kinds. */
 Status lower_with_patterns(Context *cx, Op *module, const Pattern *patterns, int count);
 
@@ -17,20 +13,27 @@ Status lower_with_patterns(Context *cx, Op *module, const Pattern *patterns, int
 typedef const Type *TypeChange(Context *cx, const Type *type);
 void retype_module(Context *cx, Op *module, TypeChange *change);
 
-bool values_are_static(Values values);
-
 /* An op like `op`, which has no regions, on other operands and with another element type for its one result. */
 Value *build_like(Builder *builder, const Op *op, Values operands, const Type *element);
 /* An op like `op`, with other operands and results. It takes over the regions. */
 Op *build_successor(Builder *builder, Op *op, Values operands, Types results);
+
+/* scalar_body.c */
 
 /* Whether the op is in the body of a reduction, a scatter or the like. */
 bool is_in_scalar_body(const Op *op);
 bool is_elementwise_on_scalars(const Block *body);
 /* What such a body returns for each index of `arguments`, which have one static shape. */
 Values build_mapped(Builder *builder, const Block *body, Values arguments);
+/* A stable sort of all `operands` by the first; `direction` is "LT" or "GT". */
+Values build_sort_by_first(Builder *builder, Values operands, int axis, const char *direction);
+
+/* compound.c */
+
 /* A reduce_window that finds the positions, and a scatter that takes over the op's second region. */
 Value *expand_select_and_scatter(Builder *builder, Op *op);
+
+/* open_shapes.c */
 
 /* The sizes of a tensor, which may be known only at run time. */
 typedef struct {
@@ -45,6 +48,8 @@ Value *build_iota_of(Builder *builder, Shape shape, const Type *element, int axi
 /* The first `count` entries along `axis`. */
 Value *build_prefix(Builder *builder, Value *x, int axis, int64_t count);
 
+/* counted_loop.c */
+
 /* A while loop whose first value counts from 0 to `count`. Fill `body`, then call counted_loop_end. */
 typedef struct {
     Op *op;
@@ -54,6 +59,8 @@ typedef struct {
 } CountedLoop;
 
 CountedLoop counted_loop_begin(Builder *builder, int64_t count, Values initial);
+/* Ends the loop early once the first value that it carries, a boolean, is false. */
+void counted_loop_while_first(const CountedLoop *loop);
 /* Returns the carried values after the loop. */
 Values counted_loop_end(CountedLoop *loop, Values next);
 /* Entry `index` along `axis`, which is dropped; and the reverse. Shapes are static. */

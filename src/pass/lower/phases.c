@@ -1,18 +1,11 @@
 /* A convolution over a dilated input, as in upsampling and the gradient of a strided layer, mostly multiplies the zeros
  * between its elements. Outputs a dilation apart meet the same taps of the kernel, so each such phase is a small plain
  * convolution, and their results are interleaved. */
-#include "dialect/stablehlo/dimensions.h"
+#include "dialect/stablehlo/attributes.h"
 #include "pass/general/match.h"
 #include "pass/lower/lowering.h"
 
 enum { MOST_PHASES = 4 };
-
-static Dims with_entry(Arena *arena, Dims dims, int64_t position, int64_t value)
-{
-    Dims copy = dims_copy(arena, dims);
-    copy.at[position] = value;
-    return copy;
-}
 
 /* Outputs `phase`, `phase` + dilation, ... along spatial dimension `i`. */
 static Value *build_phase(Builder *builder, const Op *op, const ConvolutionDimensions *conv, int i, int64_t phase,
@@ -29,24 +22,20 @@ static Value *build_phase(Builder *builder, const Op *op, const ConvolutionDimen
 
     Value *input = op_operand(op, 0), *kernel = op_operand(op, 1);
     int rank = value_rank(kernel);
-    int64_t axis = conv->kernel_spatial.at[i], pairs[MAX_RANK][2];
+    int64_t axis = conv->kernel_spatial.at[i];
     if (conv->reversal.at[i])
         first_tap = window->sizes.at[i] - 1 - first_tap - (taps - 1) * dilation;
-    kernel = build_slice(builder, kernel, with_entry(arena, dims_new(arena, rank), axis, first_tap),
-                         value_shape(kernel), with_entry(arena, dims_filled(arena, rank, 1), axis, dilation));
-    for (int j = 0; j < window->low.count; j++) {
-        pairs[j][0] = window->low.at[j];
-        pairs[j][1] = window->high.at[j];
-    }
-    pairs[i][0] = low;
-    pairs[i][1] =
+    kernel = build_slice(builder, kernel, dims_with(arena, dims_new(arena, rank), axis, first_tap), value_shape(kernel),
+                         dims_with(arena, dims_filled(arena, rank, 1), axis, dilation));
+    int64_t high =
         type->shape.at[conv->output_spatial.at[i]] + taps - 1 - low - value_shape(input).at[conv->input_spatial.at[i]];
 
     Value *result = build_value(builder, OP_CONVOLUTION, VALUES(input, kernel), type, op->attributes);
-    op_set_attribute(cx, result->op, "padding",
-                     attribute_dense(cx, type_tensor(cx, DIMS(window->low.count, 2), type_i64(cx)), pairs));
+    op_set_attribute(
+        cx, result->op, "padding",
+        padding_attribute(cx, dims_with(arena, window->low, i, low), dims_with(arena, window->high, i, high)));
     op_set_attribute(cx, result->op, "lhs_dilation",
-                     attribute_dims(cx, with_entry(arena, window->base_dilations, i, 1)));
+                     attribute_dims(cx, dims_with(arena, window->base_dilations, i, 1)));
     return result;
 }
 
@@ -74,14 +63,13 @@ static Value *split_phases(Rewriter *rewriter, Op *op)
     Dims shape = value_shape(op_result(op));
     int axis = (int)conv.output_spatial.at[i];
     int64_t dilation = conv.window.base_dilations.at[i], each = divide_up(shape.at[axis], dilation);
-    const Type *type = type_tensor(builder->cx, with_entry(arena, shape, axis, each), op_result(op)->type->element);
-    Dims slot = dims_join(arena, dims_appended(arena, (Dims){type->shape.at, axis + 1}, 1),
-                          (Dims){shape.at + axis + 1, shape.count - axis - 1});
+    const Type *type = type_tensor(builder->cx, dims_with(arena, shape, axis, each), op_result(op)->type->element);
+    Dims slot = dims_inserted(arena, type->shape, axis + 1, 1);
     Values phases = values_new(builder, (int)dilation);
     for (int phase = 0; phase < dilation; phase++)
         phases.at[phase] = build_reshape(builder, build_phase(builder, op, &conv, i, phase, type), slot);
     Value *whole = build_reshape(builder, build_concatenate(builder, phases, axis + 1),
-                                 with_entry(arena, shape, axis, each * dilation));
+                                 dims_with(arena, shape, axis, each * dilation));
     return each * dilation == shape.at[axis] ? whole : build_prefix(builder, whole, axis, shape.at[axis]);
 }
 

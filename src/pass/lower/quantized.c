@@ -85,9 +85,7 @@ static Value *quantize(Builder *builder, Value *x, const Type *element)
     Term steps = divide(real, scales_like(real, q));
     if (!is_symmetric(q))
         steps = add(steps, zero_points_like(real, q));
-    Value *low = term_filled(real, (double)q->storage_min).value,
-          *high = term_filled(real, (double)q->storage_max).value;
-    Term rounded = nearest_integer(term(builder, build_clamp(builder, low, steps.value, high)));
+    Term rounded = nearest_integer(term_clamp(steps, (double)q->storage_min, (double)q->storage_max));
     return term_bitcast(term_cast_to(rounded, q->storage), element).value;
 }
 
@@ -276,7 +274,7 @@ Status expand_quantized(Context *cx, Op *module, const char *options)
     };
     static const Pattern clean_up = {OP_BITCAST_CONVERT, drop_idle_bitcast};
     (void)options;
-    if (!module_has_type(module, type_is_quantized))
+    if (!op_holds_type(module, type_is_quantized))
         return STATUS_OK;
     TRY(apply_patterns(cx, module, patterns, COUNT_OF(patterns), NULL));
     retype_module(cx, module, storage_type);

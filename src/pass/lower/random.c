@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "pass/general/editor.h"
 #include "pass/lower/formula.h"
 
 /* Scalars of ui64. Philox counts in 128 bits. */
@@ -215,13 +216,6 @@ static bool is_rng(const Op *op)
     return op->kind == OP_RNG;
 }
 
-static void replace_op(Op *op, Values replacements)
-{
-    for (int i = 0; i < op->results.count; i++)
-        value_replace_uses(op->results.at[i], replacements.at[i]);
-    op_erase(op);
-}
-
 /* This and the next two take the stream's position, and return the one that follows. */
 static Value *lower_rng(Builder *builder, Op *op, Value *position)
 {
@@ -267,7 +261,7 @@ static Value *thread_through_block(Builder *builder, Block *block, Value *positi
         builder_move_before(builder, op);
         if (is_rng(op))
             position = lower_rng(builder, op, position);
-        else if ((op->kind == OP_WHILE || op->kind == OP_IF || op->kind == OP_CASE) && op_holds(op, is_rng))
+        else if (op_is_control_flow(op) && op_holds(op, is_rng))
             position = thread_through_regions(builder, op, position);
     }
     return position;
@@ -277,8 +271,7 @@ static Value *thread_through_block(Builder *builder, Block *block, Value *positi
 static void lower_streams(Context *cx, Op *module)
 {
     FOR_EACH_OP (function, op_body(module, 0)) {
-        if (function->kind != OP_FUNC || strcmp(op_string(function, "sym_visibility"), "private") == 0 ||
-            !op_holds(function, is_rng))
+        if (function->kind != OP_FUNC || symbol_is_private(function) || !op_holds(function, is_rng))
             continue;
         Builder builder = {cx, arena_new(cx->heap)};
         builder_move_before(&builder, op_body(function, 0)->first);

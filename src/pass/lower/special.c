@@ -44,7 +44,7 @@ Term real_erfc(Term x)
     if (term_element(x)->bits == 64) /* one fit would be long, and round too often */
         scaled = choose(less(a, number(2)), scaled, divide(fitted(&erfc_far_fit, divide(number(1), square(a))), a));
     Term tail = multiply(gaussian(a), scaled);
-    return choose(less(x, number(0)), subtract(number(2), tail), tail);
+    return choose(is_negative(x), subtract(number(2), tail), tail);
 }
 
 /* In f32 one short fit reaches to where the result is 1. */
@@ -109,12 +109,12 @@ Term real_log_gamma(Term x)
     /* gamma(-a) gamma(a) = -pi / (a sin(pi a)) */
     Term log_sine = logarithm(divide(absolute(sine(reduced_angle(a))), number(M_PI)));
     Term reflected = subtract(negate(log_sine), add(log_a, positive));
-    return choose(is_pole(x), number(INFINITY), choose(less(x, number(0)), reflected, positive));
+    return choose(is_pole(x), number(INFINITY), choose(is_negative(x), reflected, positive));
 }
 
 Term real_digamma(Term x)
 {
-    Term negative = less(x, number(0));
+    Term negative = is_negative(x);
     Term a = choose(negative, subtract(number(1), x), x), inverse = divide(number(1), a);
 
     /* Below 8 the zero, given in two parts, is factored out; below 1, psi(a) = psi(a + 1) - 1 / a. */
@@ -162,7 +162,7 @@ static Term is_even(Term n)
 Term real_zeta(Term s, Term q)
 {
     /* For q < 0 and an integer s, the terms with a negative base are the difference of two series. */
-    Term negative = less(q, number(0)), even = is_even(s);
+    Term negative = is_negative(q), even = is_even(s);
     Term fraction = subtract(q, round_down(q)), complement = subtract(add(round_down(q), number(1)), q);
     Term below = subtract(zeta_series(s, complement), zeta_series(s, subtract(number(1), q)));
     Term sum = zeta_series(s, choose(negative, fraction, q));
@@ -179,7 +179,7 @@ Term real_polygamma(Term n, Term x)
     Term factorial = nearest_integer(exponential(real_log_gamma(s)));
     Term size = multiply(factorial, real_zeta(s, x));
     Term result = choose(is_zero(n), real_digamma(x), choose(is_even(s), size, negate(size)));
-    return choose(either(less(n, number(0)), not_equal(n, round_down(n))), number(NAN), result);
+    return choose(either(is_negative(n), not_equal(n, round_down(n))), number(NAN), result);
 }
 
 Term real_bessel_i1e(Term x)

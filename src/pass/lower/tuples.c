@@ -67,9 +67,9 @@ Status flatten_tuples(Context *cx, Op *module, const char *options)
                                              {ANY_OP, .rewrite = flatten_signature}};
     static const Pattern token_patterns[] = {{OP_AFTER_ALL, make_empty_tensor}, {OP_CREATE_TOKEN, make_empty_tensor}};
     (void)options;
-    if (module_has_type(module, is_tuple))
+    if (op_holds_type(module, is_tuple))
         TRY(apply_patterns(cx, module, tuple_patterns, COUNT_OF(tuple_patterns), NULL));
-    if (!module_has_type(module, is_token))
+    if (!op_holds_type(module, is_token))
         return STATUS_OK;
     retype_module(cx, module, without_token);
     return lower_with_patterns(cx, module, token_patterns, COUNT_OF(token_patterns));

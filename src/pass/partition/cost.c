@@ -15,7 +15,7 @@ static const struct {
 enum { TRANSFER_START = 200000, TRANSFER_BYTES_PER_NANOSECOND = 2 };
 
 /* An open dimension counts as 1. */
-static double element_count(Dims shape)
+static double estimated_elements(Dims shape)
 {
     double count = 1;
     for (int i = 0; i < shape.count; i++)
@@ -33,21 +33,21 @@ static int64_t whole_nanoseconds(double time)
 static double weights_per(const Op *op, int axis)
 {
     Dims shape = value_shape(op_operand(op, 1));
-    return axis < shape.count && shape.at[axis] > 0 ? element_count(shape) / (double)shape.at[axis] : 0;
+    return axis < shape.count && shape.at[axis] > 0 ? estimated_elements(shape) / (double)shape.at[axis] : 0;
 }
 
 static double product_count(const Op *op)
 {
-    double results = op->results.count ? element_count(value_shape(op_result(op))) : 0;
+    double results = op->results.count ? estimated_elements(value_shape(op_result(op))) : 0;
     switch (op->kind) {
     case OP_TFL_CONV_2D:
     case OP_TFL_FULLY_CONNECTED: return results * weights_per(op, 0);
     case OP_TFL_DEPTHWISE_CONV_2D: return results * weights_per(op, 3);
-    case OP_TFL_TRANSPOSE_CONV: return element_count(value_shape(op_operand(op, 2))) * weights_per(op, 3);
+    case OP_TFL_TRANSPOSE_CONV: return estimated_elements(value_shape(op_operand(op, 2))) * weights_per(op, 3);
     case OP_TFL_BATCH_MATMUL: {
         Dims left = value_shape(op_operand(op, 0));
         int summed = left.count - (op_integer(op, "adj_x", 0) ? 2 : 1);
-        return summed < 0 ? 0 : results * element_count((Dims){left.at + summed, 1});
+        return summed < 0 ? 0 : results * estimated_elements((Dims){left.at + summed, 1});
     }
     default: return 0;
     }
@@ -59,7 +59,7 @@ static double moved_elements(const Op *op)
     double most = 0;
     for (int i = 0; i < op->operands.count + op->results.count; i++) {
         const Value *value = i < op->operands.count ? op_operand(op, i) : op->results.at[i - op->operands.count];
-        most = is_known_before_running(value) ? most : fmax(most, element_count(value_shape(value)));
+        most = is_known_before_running(value) ? most : fmax(most, estimated_elements(value_shape(value)));
     }
     return most;
 }
@@ -73,6 +73,6 @@ int64_t op_cost(const Op *op, Device device)
 
 int64_t transfer_cost(const Type *type)
 {
-    double bytes = element_count(type->shape) * (double)divide_up(type_element(type)->bits, 8);
+    double bytes = estimated_elements(type->shape) * (double)divide_up(type_element(type)->bits, 8);
     return whole_nanoseconds(TRANSFER_START + bytes / TRANSFER_BYTES_PER_NANOSECOND);
 }

@@ -10,6 +10,7 @@
 #include "ir/spelling.h"
 #include "ir/symbol.h"
 #include "pass/general/dead.h"
+#include "pass/general/editor.h"
 #include "pass/general/fold.h"
 #include "pass/general/rules.h"
 #include "pass/general/static_form.h"
@@ -72,13 +73,6 @@ static Status require_static_op(void *user, Op *op)
 Status require_static_shapes(Context *cx, Op *root)
 {
     return op_walk(root, require_static_op, cx);
-}
-
-static void replace_op(Op *op, Values replacements)
-{
-    for (int i = 0; i < replacements.count; i++)
-        value_replace_uses(op->results.at[i], replacements.at[i]);
-    op_erase(op);
 }
 
 /* In the message, "{i}" stands for the i-th operand after the condition. */

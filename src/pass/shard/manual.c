@@ -32,17 +32,17 @@ Op *build_collective(Builder *builder, int kind, Value *x, int axis, Dims groups
 }
 
 /* Among the devices whose tiles differ along this axis alone. */
-static Op *build_along(Sharder *s, int kind, Value *x, Tiling tiling, int axis)
+static Op *build_along(Sharder *sharder, int kind, Value *x, Tiling tiling, int axis)
 {
-    Arena *scratch = s->builder.scratch;
+    Arena *scratch = sharder->builder.scratch;
     Dims order = dims_appended(scratch, dims_complement(scratch, tiling.shape.count, DIMS(axis)), axis);
     Dims groups = permuted_array(scratch, tiling.devices, tiling.shape, order);
-    return build_collective(&s->builder, kind, x, axis, groups, (int)tiling.shape.at[axis], true);
+    return build_collective(&sharder->builder, kind, x, axis, groups, (int)tiling.shape.at[axis], true);
 }
 
-static Value *own_slice(Sharder *s, Value *x, Tiling tiling, Dims sizes)
+static Value *own_slice(Sharder *sharder, Value *x, Tiling tiling, Dims sizes)
 {
-    Builder *builder = &s->builder;
+    Builder *builder = &sharder->builder;
     Context *cx = builder->cx;
     Value *id = build_value(builder, OP_PARTITION_ID, NO_VALUES, type_scalar(cx, type_integer(cx, 32, UNSIGNED)), NULL);
     Dims strides = dims_strides(builder->scratch, tiling.shape),
@@ -57,36 +57,37 @@ static Value *own_slice(Sharder *s, Value *x, Tiling tiling, Dims sizes)
 }
 
 /* A slice needs sizes. Where they are open, a scatter of equal tensors that keeps the first does the same. */
-static Value *own_part(Sharder *s, Value *x, Tiling tiling, const Type *part)
+static Value *own_part(Sharder *sharder, Value *x, Tiling tiling, const Type *part)
 {
     if (dims_product(tiling.shape) == tiling.shape.at[tiling.shape.count - 1])
         return x;
     if (type_is_static(part))
-        return own_slice(s, x, tiling, part->shape);
-    const Type *scalar = type_scalar(s->builder.cx, x->type->element);
+        return own_slice(sharder, x, tiling, part->shape);
+    const Type *scalar = type_scalar(sharder->builder.cx, x->type->element);
     for (int axis = 0; axis < part->shape.count; axis++) {
         if (tiling.shape.at[axis] == 1)
             continue;
-        Op *scatter = build_along(s, OP_REDUCE_SCATTER, x, tiling, axis);
-        Builder body = builder_at_end(&s->builder, build_block(&s->builder, scatter, 0, TYPES(scalar, scalar)));
+        Op *scatter = build_along(sharder, OP_REDUCE_SCATTER, x, tiling, axis);
+        Builder body =
+            builder_at_end(&sharder->builder, build_block(&sharder->builder, scatter, 0, TYPES(scalar, scalar)));
         build_return(&body, VALUES(body.block->arguments.at[0]));
         x = op_result(scatter);
     }
     return x;
 }
 
-static Value *whole(Sharder *s, Value *part, Tiling tiling)
+static Value *whole(Sharder *sharder, Value *part, Tiling tiling)
 {
     for (int axis = 0; axis + 1 < tiling.shape.count; axis++)
         if (tiling.shape.at[axis] > 1)
-            part = op_result(build_along(s, OP_ALL_GATHER, part, tiling, axis));
+            part = op_result(build_along(sharder, OP_ALL_GATHER, part, tiling, axis));
     return part;
 }
 
 /* A module that does not say how many partitions it has takes that from its first sharding. */
-static Status check_tiling(Sharder *s, Tiling tiling, const Type *global, const Type *part)
+static Status check_tiling(Sharder *sharder, Tiling tiling, const Type *global, const Type *part)
 {
-    Context *cx = s->builder.cx;
+    Context *cx = sharder->builder.cx;
     bool fits = global->kind == TYPE_TENSOR && part->kind == TYPE_TENSOR && global->element == part->element &&
                 global->shape.count == part->shape.count && global->shape.count + 1 == tiling.shape.count;
     for (int axis = 0; fits && axis < global->shape.count; axis++) {
@@ -95,26 +96,26 @@ static Status check_tiling(Sharder *s, Tiling tiling, const Type *global, const 
                                : size % tiles == 0 && part->shape.at[axis] == size / tiles;
     }
     if (!fits && !(global == part && global->kind == TYPE_TOKEN))
-        return op_error(cx, s->op, "cannot cut %s into %s tiles of %s", type_text(cx, global),
-                        dims_text(s->builder.scratch, (Dims){tiling.shape.at, tiling.shape.count - 1}),
+        return op_error(cx, sharder->op, "cannot cut %s into %s tiles of %s", type_text(cx, global),
+                        dims_text(sharder->builder.scratch, (Dims){tiling.shape.at, tiling.shape.count - 1}),
                         type_text(cx, part));
     if (tiling.devices.count == 1)
         return STATUS_OK;
-    if (!op_attribute(s->module, "mhlo.num_partitions"))
-        op_set_attribute(cx, s->module, "mhlo.num_partitions", attribute_i32(cx, tiling.devices.count));
+    if (!op_attribute(sharder->module, "mhlo.num_partitions"))
+        op_set_attribute(cx, sharder->module, "mhlo.num_partitions", attribute_i32(cx, tiling.devices.count));
     GridPlace grid;
-    TRY(declared_grid(cx, s->module, &grid));
+    TRY(declared_grid(cx, sharder->module, &grid));
     if (grid.replicas != 1 || grid.partitions != tiling.devices.count)
-        return op_error(cx, s->op,
+        return op_error(cx, sharder->op,
                         "is sharded over %d devices, but the module has %" PRId64 " replicas of %" PRId64 " partitions",
                         tiling.devices.count, grid.replicas, grid.partitions);
     return STATUS_OK;
 }
 
-static Status lower_computation(Sharder *s, Op *op)
+static Status lower_computation(Sharder *sharder, Op *op)
 {
-    Context *cx = s->builder.cx;
-    Arena *scratch = s->builder.scratch;
+    Context *cx = sharder->builder.cx;
+    Arena *scratch = sharder->builder.scratch;
     const Block *body = op_body(op, 0);
     if (!body || body->next || body->arguments.count != op->operands.count || !body->last ||
         body->last->kind != OP_SDY_RETURN || body->last->operands.count != op->results.count)
@@ -123,42 +124,42 @@ static Status lower_computation(Sharder *s, Op *op)
            *outputs = NEW_ARRAY(scratch, Tiling, op->results.count);
     TRY(shardy_tilings(cx, scratch, op, "in_shardings", op->operands, inputs));
     TRY(shardy_tilings(cx, scratch, op, "out_shardings", op->results, outputs));
-    Values parts = values_new(&s->builder, op->operands.count);
+    Values parts = values_new(&sharder->builder, op->operands.count);
     for (int i = 0; i < parts.count; i++) {
-        TRY(check_tiling(s, inputs[i], op_operand(op, i)->type, body->arguments.at[i]->type));
-        parts.at[i] = own_part(s, op_operand(op, i), inputs[i], body->arguments.at[i]->type);
+        TRY(check_tiling(sharder, inputs[i], op_operand(op, i)->type, body->arguments.at[i]->type));
+        parts.at[i] = own_part(sharder, op_operand(op, i), inputs[i], body->arguments.at[i]->type);
     }
-    parts = build_inlined(&s->builder, body, parts);
+    parts = build_inlined(&sharder->builder, body, parts);
     for (int i = 0; i < parts.count; i++) {
-        TRY(check_tiling(s, outputs[i], op->results.at[i]->type, parts.at[i]->type));
-        value_replace_uses(op->results.at[i], whole(s, parts.at[i], outputs[i]));
+        TRY(check_tiling(sharder, outputs[i], op->results.at[i]->type, parts.at[i]->type));
+        value_replace_uses(op->results.at[i], whole(sharder, parts.at[i], outputs[i]));
     }
     return STATUS_OK;
 }
 
 /* On the way in, the sharding is that of the annotation before the call. */
-static Status lower_border(Sharder *s, Op *op, bool enters)
+static Status lower_border(Sharder *sharder, Op *op, bool enters)
 {
     if (op->operands.count != 1 || op->results.count != 1 || (enters && !op_operand(op, 0)->op))
-        return op_error(s->builder.cx, op, "must take one value that has a sharding, and give one");
+        return op_error(sharder->builder.cx, op, "must take one value that has a sharding, and give one");
     Value *from = op_operand(op, 0), *to = op_result(op);
     Tiling tiling;
-    TRY(hlo_tiling(s->builder.cx, s->builder.scratch, enters ? from->op : op, value_rank(from), &tiling));
-    TRY(check_tiling(s, tiling, (enters ? from : to)->type, (enters ? to : from)->type));
-    value_replace_uses(to, enters ? own_part(s, from, tiling, to->type) : whole(s, from, tiling));
+    TRY(hlo_tiling(sharder->builder.cx, sharder->builder.scratch, enters ? from->op : op, value_rank(from), &tiling));
+    TRY(check_tiling(sharder, tiling, (enters ? from : to)->type, (enters ? to : from)->type));
+    value_replace_uses(to, enters ? own_part(sharder, from, tiling, to->type) : whole(sharder, from, tiling));
     return STATUS_OK;
 }
 
 static Status lower_op(void *user, Op *op)
 {
-    Sharder *s = user;
+    Sharder *sharder = user;
     const char *target = op->kind == OP_CUSTOM_CALL ? op_string(op, "call_target_name") : "";
     bool enters = strcmp(target, "SPMDFullToShardShape") == 0;
     if (op->kind != OP_SDY_MANUAL_COMPUTATION && !enters && strcmp(target, "SPMDShardToFullShape") != 0)
         return STATUS_OK;
-    s->op = op;
-    builder_move_before(&s->builder, op);
-    TRY(op->kind == OP_CUSTOM_CALL ? lower_border(s, op, enters) : lower_computation(s, op));
+    sharder->op = op;
+    builder_move_before(&sharder->builder, op);
+    TRY(op->kind == OP_CUSTOM_CALL ? lower_border(sharder, op, enters) : lower_computation(sharder, op));
     op_erase(op);
     return STATUS_OK;
 }

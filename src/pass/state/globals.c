@@ -21,7 +21,7 @@ typedef struct {
     bool *stored; /* for each variable, while an op is searched for stores */
 } Threader;
 
-static Global *global_of(const Threader *threader, const Op *access)
+static Global *global_named_by(const Threader *threader, const Op *access)
 {
     return map_get(&threader->globals, intern(threader->builder.cx, op_string(access, "global")));
 }
@@ -50,7 +50,7 @@ static Status describe_variable(Context *cx, const Op *global, Variable *variabl
 static Status note_written(void *user, Op *op)
 {
     if (op->kind == OP_GLOBAL_STORE)
-        global_of(user, op)->position = 0;
+        global_named_by(user, op)->position = 0;
     return STATUS_OK;
 }
 
@@ -105,7 +105,7 @@ static Status freeze_or_check(void *user, Op *op)
     Builder *builder = &threader->builder;
     if (!accesses_global(op))
         return STATUS_OK;
-    const Global *global = global_of(threader, op);
+    const Global *global = global_named_by(threader, op);
     if (global->position < 0) {
         builder_move_before(builder, op);
         return replace_load(builder->cx, builder->scratch, op, build_initial(builder, global->variable));
@@ -127,7 +127,7 @@ static Status note_stored(void *user, Op *op)
 {
     Threader *threader = user;
     if (op->kind == OP_GLOBAL_STORE)
-        threader->stored[global_of(threader, op)->position] = true;
+        threader->stored[global_named_by(threader, op)->position] = true;
     return STATUS_OK;
 }
 
@@ -195,11 +195,11 @@ static Status thread_block(Threader *threader, Block *block, Values current)
         if (op_is_control_flow(op)) {
             TRY(thread_control_flow(threader, op, current));
         } else if (op->kind == OP_GLOBAL_STORE) {
-            current.at[global_of(threader, op)->position] = op_operand(op, 0);
+            current.at[global_named_by(threader, op)->position] = op_operand(op, 0);
             op_erase(op);
         } else if (accesses_global(op)) {
             TRY(replace_load(threader->builder.cx, threader->builder.scratch, op,
-                             current.at[global_of(threader, op)->position]));
+                             current.at[global_named_by(threader, op)->position]));
         }
     }
     return STATUS_OK;

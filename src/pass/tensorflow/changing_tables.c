@@ -95,7 +95,7 @@ void change_table(const Call *call)
     parts[2][1] = build_splat(builder, tensor_of(call, value_shape(keys), term_element(live)), !removes);
     for (int i = 0; i < 3; i++)
         joined[i] = build_concatenate(builder, VALUES(build_reverse(builder, parts[i][0], DIMS(0)), parts[i][1]), 0);
-    Values sorted = sort_by_first(call, (Values){joined, 3}, 0, "LT");
+    Values sorted = build_sort_by_first(call->builder, (Values){joined, 3}, 0, "LT");
 
     int64_t all = value_shape(joined[0]).at[0], room = value_shape(table.keys).at[0];
     Term earlier = term(builder, slice_along(call, sorted.at[0], 0, 0, all - 1));

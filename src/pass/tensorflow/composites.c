@@ -99,15 +99,10 @@ static const FusedOp FUSED_OPS[] = {
     {"non_max_suppression_padded_v2", "non_max_suppression_padded_v2", 9, 2, fuse_suppression, IF_UNKNOWN},
 };
 
-static bool is_unknown(const Op *op)
-{
-    return op->kind == OP_UNREGISTERED;
-}
-
 static bool is_stand_in(const Op *function, const FusedOp *fused)
 {
     return fused->stands_in == ALWAYS ||
-           (fused->stands_in == IF_UNKNOWN && (!op_body(function, 0) || op_holds(function, is_unknown)));
+           (fused->stands_in == IF_UNKNOWN && (!op_body(function, 0) || op_holds_kind(function, OP_UNREGISTERED)));
 }
 
 static Status fuse_function(void *user, Op *function)

@@ -269,8 +269,7 @@ static Status infer_shapes(Editor *editor)
     TRY(separate_callees(editor, is_any_op));
     TRY(find_lists(editor, &survey.lists));
     FOR_EACH_OP (function, op_body(editor->module, 0))
-        if (has_plain_body(function) && !symbol_is_private(function) &&
-            values_are_static(op_body(function, 0)->arguments))
+        if (is_entry_function(function) && values_are_static(op_body(function, 0)->arguments))
             TRY(infer_function(&survey, function));
     for (int i = 0; i < survey.findings.count; i++)
         apply(editor, survey.findings.at[i]);

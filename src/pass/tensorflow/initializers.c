@@ -11,12 +11,7 @@ static bool fills_table(const Op *op)
 
 static bool fills_fixed_table(const Op *op)
 {
-    if (!fills_table(op))
-        return false;
-    const Op *module = op;
-    while (op_parent(module))
-        module = op_parent(module);
-    return !table_changes(module, forwarded_source(op_operand(op, 0)));
+    return fills_table(op) && !table_changes(op_root(op), forwarded_source(op_operand(op, 0)));
 }
 
 static bool assigns(const Op *op)
@@ -127,7 +122,7 @@ static Status merge_session(Editor *editor, Op *session)
         const Op *initializer = function_named_by(editor, list->items[i]);
         const Op *flag = op_holds(initializer, sets_state) ? add_flag(editor) : NULL;
         FOR_EACH_OP (function, op_body(editor->module, 0))
-            if (has_plain_body(function) && !symbol_is_private(function))
+            if (is_entry_function(function))
                 TRY(merge_into(editor, function, initializer, flag));
     }
     op_erase(session);

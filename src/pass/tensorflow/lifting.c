@@ -100,11 +100,6 @@ static Status bypass_handle_results(Lifting *lifting)
     return STATUS_OK;
 }
 
-static bool makes_handle(const Op *op)
-{
-    return op->kind == OP_TF_VAR_HANDLE_OP;
-}
-
 static Status survey(Lifting *lifting)
 {
     const Flow *flow = &lifting->flow;
@@ -118,7 +113,7 @@ static Status survey(Lifting *lifting)
         survey_block(lifting, i);
     /* A handle that is made inside may lead to any of the variables. */
     for (int i = 0; i < flow->count; i++)
-        if (op_holds(flow->blocks[i]->region->owner, makes_handle))
+        if (op_holds_kind(flow->blocks[i]->region->owner, OP_TF_VAR_HANDLE_OP))
             for (int j = 0; j < lifting->variables.count; j++)
                 lifting->variables.at[j]->stays = true;
     return bypass_handle_results(lifting);
@@ -303,7 +298,7 @@ static Status lift_functions(Editor *editor)
 {
     TRY(separate_callees(editor, passes_resources));
     FOR_EACH_OP (function, op_body(editor->module, 0))
-        if (has_plain_body(function) && !symbol_is_private(function))
+        if (is_entry_function(function))
             TRY(lift_function(editor, function));
     return STATUS_OK;
 }

@@ -335,11 +335,6 @@ static Status decompose_block(Decomposition *decomposition, Block *block)
     return STATUS_OK;
 }
 
-static bool holds_list(Values values)
-{
-    return op_has_type(&(Op){.operands = values}, is_tensor_list);
-}
-
 /* A function that lists go into or come out of is reached through its caller. */
 static Status decompose_lists(Editor *editor)
 {
@@ -348,7 +343,8 @@ static Status decompose_lists(Editor *editor)
     OpList roots = {0};
     FOR_EACH_OP (function, op_body(editor->module, 0)) {
         const Block *body = has_plain_body(function) ? op_body(function, 0) : NULL;
-        if (body && !holds_list(body->arguments) && !(symbol_is_private(function) && holds_list(body->last->operands)))
+        if (body && !values_have_type(body->arguments, is_tensor_list) &&
+            !(symbol_is_private(function) && values_have_type(body->last->operands, is_tensor_list)))
             PUSH(editor->scratch, roots, function);
     }
     for (int i = 0; i < roots.count; i++)

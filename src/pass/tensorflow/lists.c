@@ -33,7 +33,7 @@ bool gives_item(const Op *op, int index)
     return form_of(op) && form_of(op)->results[index] == 'I';
 }
 
-bool gives_stacked_items(const Op *op, int index)
+static bool gives_stacked_items(const Op *op, int index)
 {
     return form_of(op) && form_of(op)->results[index] == 'S';
 }

@@ -35,9 +35,8 @@ void list_adopt(Lists *lists, List *list, const Value *value);
 
 /* Adds what one op says of its list, given its operands or values that stand for them. */
 void list_learn(const Lists *lists, List *list, const Op *op, Values operands);
-/* Whether the op's result `index` is one item, or several stacked. */
+/* Whether the op's result `index` is one item. */
 bool gives_item(const Op *op, int index);
-bool gives_stacked_items(const Op *op, int index);
 
 /* Whether it always has as many items as it has room for. */
 static inline bool list_is_full(const List *list)

@@ -109,7 +109,7 @@ Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
     if (!has_plain_body(function))
         return op_error(cx, function, "does not end in a return");
     TRY(bind_argument_types(cx, function, arguments));
-    if (module_has_type(module, is_tensor_list))
+    if (op_holds_type(module, is_tensor_list))
         TRY(run_all(cx, module, without_lists, COUNT_OF(without_lists)));
     Handles handles = {0};
     TRY(lower_arrays(cx, module, function, arguments, &(Frontend){TABLES, .user = &handles}));

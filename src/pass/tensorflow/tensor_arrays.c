@@ -41,7 +41,7 @@ static Value *list_op_for(Builder *builder, const Op *op, const Op *array, const
                        attribute_dictionary(cx, FIELDS({"resize_if_index_out_of_bounds", grows})));
 }
 
-static Status replace_op(void *user, Op *op)
+static Status replace_array_op(void *user, Op *op)
 {
     const Editor *editor = user;
     Context *cx = editor->cx;
@@ -92,7 +92,7 @@ static Status spread_through(void *user, Op *op)
 
 static Status decompose_arrays(Editor *editor)
 {
-    TRY(op_walk(editor->module, replace_op, editor));
+    TRY(op_walk(editor->module, replace_array_op, editor));
     for (Spreading spreading = {editor, true}; spreading.changed;) {
         spreading.changed = false;
         op_walk(editor->module, spread_through, &spreading);

@@ -14,7 +14,7 @@ static Term next(Operands *operands)
     return spread_like(call, float_operand(call, operands->taken++), operand_term(call, 0));
 }
 
-static Value *give(Call *call, const Term *terms, int count)
+static Value *give_terms(Call *call, const Term *terms, int count)
 {
     EXPECT(call, call->results.count == count, "takes the wrong number of variables");
     for (int i = 1; i < count; i++)
@@ -22,7 +22,7 @@ static Value *give(Call *call, const Term *terms, int count)
     return terms[0].value;
 }
 
-#define GIVE(call, ...) give(call, (Term[]){__VA_ARGS__}, COUNT_OF(((Term[]){__VA_ARGS__})))
+#define GIVE(call, ...) give_terms(call, (Term[]){__VA_ARGS__}, COUNT_OF(((Term[]){__VA_ARGS__})))
 
 static Term complement(Term x)
 {

@@ -1,7 +1,6 @@
 #include "pass/tensorflow_quantize/contraction.h"
 
-#include <ctype.h>
-#include <string.h>
+#include "pass/lower/einsum.h"
 
 static bool has_repeats(Dims labels)
 {
@@ -42,44 +41,19 @@ bool plan_contraction(Arena *arena, const Type *lhs, const Type *rhs, Contractio
     dot->rhs_free = dims_complement(arena, right.count, dims_join(arena, dot->rhs_batching, dot->rhs_contracting));
     Dims made = dims_pick(arena, left, dims_join(arena, dot->lhs_batching, dot->lhs_free));
     made = dims_join(arena, made, dims_pick(arena, right, dot->rhs_free));
-    contraction->order = dims_new(arena, output.count);
-    for (int i = 0; i < output.count; i++)
-        contraction->order.at[i] = dims_find(made, output.at[i]);
+    contraction->order = label_positions(arena, made, output);
     return made.count == output.count && !dims_contain(contraction->order, -1);
-}
-
-/* Reads up to the next separator. The axes under an ellipsis are labelled -1, -2, ... from the last. */
-static Dims read_labels(Arena *arena, const char **at, int hidden)
-{
-    Dims labels = NO_DIMS;
-    while (labels.count <= MAX_RANK && (isalpha((unsigned char)**at) || strncmp(*at, "...", 3) == 0)) {
-        for (int left = **at == '.' ? hidden : 0; left > 0; left--)
-            labels = dims_appended(arena, labels, -left);
-        if (**at != '.')
-            labels = dims_appended(arena, labels, (unsigned char)**at);
-        *at += **at == '.' ? 3 : 1;
-    }
-    return labels;
 }
 
 bool plan_einsum(Arena *arena, const Op *op, Contraction *contraction)
 {
-    const char *at = op_string(op, "equation");
-    int most_hidden = 0;
-    for (int side = 0; side < 2; side++) {
-        const char *separator = side ? "->" : ",", *letters = at;
-        const Type *type = op->operands.count == 2 ? op_operand(op, side)->type : NULL;
-        if (!type || type->kind != TYPE_TENSOR || type->unranked)
-            return false;
-        int hidden = type->shape.count - read_labels(arena, &letters, 0).count;
-        contraction->labels[side] = read_labels(arena, &at, hidden);
-        most_hidden = (int)max64(most_hidden, hidden);
-        if (strncmp(at, separator, strlen(separator)) != 0)
-            return false;
-        at += strlen(separator);
-    }
-    contraction->output = read_labels(arena, &at, most_hidden);
-    return !*at && plan_contraction(arena, op_operand(op, 0)->type, op_operand(op, 1)->type, contraction);
+    Dims labels[3];
+    if (op->operands.count != 2 || !is_ranked(op_operand(op, 0)) || !is_ranked(op_operand(op, 1)) ||
+        !read_equation(arena, op_string(op, "equation"),
+                       DIMS(value_rank(op_operand(op, 0)), value_rank(op_operand(op, 1))), labels))
+        return false;
+    *contraction = (Contraction){{labels[0], labels[1]}, labels[2]};
+    return plan_contraction(arena, op_operand(op, 0)->type, op_operand(op, 1)->type, contraction);
 }
 
 const Attribute *einsum_equation(Context *cx, Arena *arena, const Contraction *contraction)

@@ -92,20 +92,13 @@ Value *evaluate_tf_op(Builder *builder, const Op *op)
     return evaluate_within(builder, op, LARGEST_FOLDED);
 }
 
-static bool is_all(const Value *value, int number)
-{
-    int64_t integer;
-    double real;
-    return known_integer(value, &integer) ? integer == number : known_float(value, &real) && real == number;
-}
-
 /* Of an op whose result has the type of its first operand. Unknown sizes might still differ. */
 static bool changes_nothing(const Op *op)
 {
     const Type *type = op_result(op)->type;
     bool adds = op->kind == OP_TF_ADD_V2 || op->kind == OP_TF_SUB;
     if (adds || op->kind == OP_TF_DIV || op->kind == OP_TF_MUL || op->kind == OP_TF_REAL_DIV)
-        return is_all(op_operand(op, 1), !adds) && (type_is_static(type) || value_rank(op_operand(op, 1)) == 0);
+        return known_to_be(op_operand(op, 1), !adds) && (type_is_static(type) || value_rank(op_operand(op, 1)) == 0);
     return op->kind == OP_TF_CAST ||
            ((op->kind == OP_TF_BROADCAST_TO || op->kind == OP_TF_RESHAPE) && type_is_static(type));
 }

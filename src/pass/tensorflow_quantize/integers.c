@@ -98,7 +98,7 @@ static Status store_op(void *user, Op *op)
 
 Status store_quantized_integers(Context *cx, Op *module, const char *options)
 {
-    if (!module_has_type(module, is_quantized_integer))
+    if (!op_holds_type(module, is_quantized_integer))
         return STATUS_OK;
     TRY(edit_each_op(cx, module, options, store_op));
     retype_module(cx, module, as_integers);

@@ -7,11 +7,6 @@
 #include "pass/tensorflow_quantize/contraction.h"
 #include "pass/tensorflow_quantize/marks.h"
 
-static bool is_ranked(const Value *value)
-{
-    return value->type->kind == TYPE_TENSOR && !value->type->unranked;
-}
-
 static bool has_channels_last(const Op *op)
 {
     return strncmp(op_string(op, "data_format"), "NC", 2) != 0;
@@ -184,7 +179,10 @@ static Value *build_scaled(Builder *builder, const Scaled *scaled, Value *factor
         double scale = old * fabs(attribute_float_at(dense, i));
         scales[i] = isnormal((float)scale) ? scale : old;
     }
-    q.axis = scaled->axis, q.count = count, q.scales = scales, q.zero_points = dims_new(builder->scratch, count).at;
+    q.axis = scaled->axis;
+    q.count = count;
+    q.scales = scales;
+    q.zero_points = dims_new(builder->scratch, count).at;
     return build_dcast(builder, stored->op, build_qcast(builder, stored->op, product, type_quantized(builder->cx, &q)));
 }
 
@@ -243,7 +241,7 @@ static bool becomes_weights(const Value *value)
 }
 
 /* Only constant weights can be quantized, so these are folded even where that makes the model larger. */
-static Value *fold_weights(Rewriter *rewriter, Op *op)
+static Value *evaluate_weights(Rewriter *rewriter, Op *op)
 {
     return op->results.count == 1 && op->operands.count && value_constant(op_operand(op, 0)) &&
                    becomes_weights(op_result(op))
@@ -270,7 +268,7 @@ Status prepare_lifting(Context *cx, Op *module, const char *options)
         TF_FOLDING_PATTERNS,
         {OP_TF_ADD_V2, add_as_bias},
         {OP_TF_MUL, fold_factors},
-        {ANY_OP, fold_weights},
+        {ANY_OP, evaluate_weights},
     };
     const char *target = pass_option(cx->arena, options, "target-opset", "TF");
     int keeps_einsum = strcmp(target, "XLA") == 0;

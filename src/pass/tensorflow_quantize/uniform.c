@@ -92,7 +92,8 @@ static Status port_element(const Conversion *conversion, Port port, const Type *
     Quantization q = type_for_range(builder->cx, format, scales->type->element, (RealRange){0, 1})->quantization;
     q.storage_min = max64(q.storage_min, port_integer(conversion, port, "min_val", q.storage_min));
     q.storage_max = min64(q.storage_max, port_integer(conversion, port, "max_val", q.storage_max));
-    q.axis = (int)axis, q.count = (int)count;
+    q.axis = (int)axis;
+    q.count = (int)count;
     q.zero_points = attribute_integers(builder->scratch, zero_points).at;
     double *numbers = NEW_ARRAY(builder->scratch, double, count);
     q.scales = numbers;
@@ -158,7 +159,7 @@ static Status pad_to_same_size(const Conversion *conversion, ConvolutionDimensio
     return STATUS_OK;
 }
 
-static Status window_attributes(const Conversion *conversion, const Attribute **attributes)
+static Status uniform_convolution_attributes(const Conversion *conversion, const Attribute **attributes)
 {
     const Op *op = conversion->op;
     Arena *arena = conversion->builder->scratch;
@@ -204,7 +205,7 @@ static Status build_checked(const Conversion *conversion, OpKind kind, Values op
     int ranks[2] = {value_rank(operands.at[0]), value_rank(operands.at[operands.count - 1])};
     int fewest = (int)min64(ranks[0], ranks[1]);
     if (kind == OP_CONVOLUTION) {
-        TRY(window_attributes(conversion, &attributes));
+        TRY(uniform_convolution_attributes(conversion, &attributes));
     } else if (kind != OP_DOT && fewest && ranks[0] != ranks[1]) {
         Dims trailing = dims_range(builder->scratch, max64(ranks[0], ranks[1]) - fewest, fewest);
         attributes =

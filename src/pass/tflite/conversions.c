@@ -120,22 +120,16 @@ Term real_term(const Call *call, Stored x)
     return term_widen(x.quantization ? real_values(stored, x.quantization) : stored);
 }
 
-Term clamped(Term x, double low, double high)
+const Rectifier *fused_rectifier(const Call *call)
 {
-    return term(x.builder, build_clamp(x.builder, term_filled(x, low).value, x.value, term_filled(x, high).value));
+    return &RECTIFIERS[word_attribute(call, "fused_activation_function", RECTIFIER_WORDS)];
 }
 
-static const double ACTIVATION_LIMITS[][2] = {{-INFINITY, INFINITY}, {0, INFINITY}, {0, 6}, {-1, 1}};
-
-const double *activation_limits(const Call *call)
-{
-    return ACTIVATION_LIMITS[word_attribute(call, "fused_activation_function", "NONE|RELU|RELU6|RELU_N1_TO_1")];
-}
-
-void stored_range(const Quantization *q, const double limits[2], double range[2])
+void stored_range(const Quantization *q, const Rectifier *rectifier, double range[2])
 {
     for (int i = 0; i < 2; i++) {
-        double limit = (double)q->zero_points[0] + roundf((float)limits[i] / (float)q->scales[0]);
+        double limit =
+            (double)q->zero_points[0] + roundf((float)(i ? rectifier->high : rectifier->low) / (float)q->scales[0]);
         range[i] = fmin(fmax(limit, (double)q->storage_min), (double)q->storage_max);
     }
 }
@@ -143,21 +137,22 @@ void stored_range(const Quantization *q, const double limits[2], double range[2]
 Value *activate_stored(const Call *call, Value *x, const Quantization *quantization)
 {
     double range[2];
-    stored_range(quantization, activation_limits(call), range);
+    stored_range(quantization, fused_rectifier(call), range);
     bool idle = range[0] == (double)quantization->storage_min && range[1] == (double)quantization->storage_max;
-    return idle ? x : clamped(term(call->builder, x), range[0], range[1]).value;
+    return idle ? x : term_clamp(term(call->builder, x), range[0], range[1]).value;
 }
 
 Value *store_steps(const Call *call, Term steps, const Quantization *q, bool activated)
 {
     expect_scales_fit(call, q, value_shape(steps.value));
     double range[2], zero = (double)q->zero_points[0];
-    stored_range(activated ? one_scale(call, q) : q, activated ? activation_limits(call) : ACTIVATION_LIMITS[0], range);
+    stored_range(activated ? one_scale(call, q) : q, activated ? fused_rectifier(call) : &RECTIFIERS[RECTIFY_NONE],
+                 range);
     if (q->axis >= 0) {
-        steps = clamped(add(nearest_integer(steps), zero_points_like(steps, q)), range[0], range[1]);
+        steps = term_clamp(add(nearest_integer(steps), zero_points_like(steps, q)), range[0], range[1]);
     } else {
         /* Rounding before the zero point is added keeps the result the same with and without fused multiply-adds. */
-        steps = nearest_integer(clamped(steps, range[0] - zero, range[1] - zero));
+        steps = nearest_integer(term_clamp(steps, range[0] - zero, range[1] - zero));
         steps = zero == 0 ? steps : add(steps, number(zero));
     }
     return build_convert(call->builder, steps.value, stored_element(call->cx, type_quantized(call->cx, q)));
@@ -204,7 +199,7 @@ static Value *lower_quantize(Call *call)
     }
     Term steps = less_zero_points(stored, from, type_f32(call->cx));
     /* Ties are common between scales that differ by a power of two, and LiteRT rounds them away from zero. */
-    steps = term_unary(OP_ROUND_NEAREST_AFZ, multiply(steps, number(from->scales[0] / to->scales[0])));
+    steps = rounded_away(multiply(steps, number(from->scales[0] / to->scales[0])));
     return store_steps(call, steps, to, false);
 }
 

@@ -70,7 +70,7 @@ static double gelu(double x)
 
 static double approximate_gelu(double x)
 {
-    return x * (1 + tanh(sqrt(2 / acos(-1)) * (x + 0.044715 * x * x * x))) / 2;
+    return x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2;
 }
 
 static double hard_swish(double x)
@@ -134,7 +134,8 @@ void lower_by_table(Call *call)
     Term places = add(term_cast_to(term(call->builder, x.value), type_i32(call->cx)), number((double)bias));
     Term stored = look_up(call, &curve, places);
     if (is_wide)
-        stored = clamped(shifted_down(stored, FRACTION_BITS), (double)result->storage_min, (double)result->storage_max);
+        stored =
+            term_clamp(shifted_down(stored, FRACTION_BITS), (double)result->storage_min, (double)result->storage_max);
     give_result(call, 0, term_cast_to(stored, result_element(call, 0)).value);
 }
 

@@ -73,11 +73,11 @@ static bool scaled_sum(const Call *call, const Addend *addends, int count, Term 
     return true;
 }
 
-static void give_within(Call *call, Term stored, const double limits[2])
+static void give_within(Call *call, Term stored, const Rectifier *rectifier)
 {
     double range[2];
-    stored_range(result_quantization(call, 0), limits, range);
-    give_result(call, 0, term_cast_to(clamped(stored, range[0], range[1]), result_element(call, 0)).value);
+    stored_range(result_quantization(call, 0), rectifier, range);
+    give_result(call, 0, term_cast_to(term_clamp(stored, range[0], range[1]), result_element(call, 0)).value);
 }
 
 void lower_integer_sum(Call *call)
@@ -87,7 +87,7 @@ void lower_integer_sum(Call *call)
     addends[1].factor *= call->op->kind == OP_TFL_SUB ? -1 : 1;
     Term sum;
     if (scaled_sum(call, addends, COUNT_OF(addends), &sum))
-        give_within(call, sum, activation_limits(call));
+        give_within(call, sum, fused_rectifier(call));
     else
         run_on_reals(call);
 }
@@ -106,8 +106,7 @@ void lower_integer_product(Call *call)
 
 void lower_integer_relu(Call *call)
 {
-    OpKind kind = call->op->kind;
-    bool leaks = kind == OP_TFL_LEAKY_RELU;
+    bool leaks = call->op->kind == OP_TFL_LEAKY_RELU;
     Addend x = addend(call, 0, value_shape(operand(call, 0))), leak = x;
     leak.factor *= float_attribute(call, "alpha", 0.2);
     Term above, below;
@@ -115,8 +114,8 @@ void lower_integer_relu(Call *call)
         run_on_reals(call);
         return;
     }
-    double limits[] = {kind == OP_TFL_RELU_N1_TO_1 ? -1 : 0, kind == OP_TFL_RELU6 ? 6 : 1};
-    limits[0] = leaks ? -INFINITY : limits[0];
-    limits[1] = leaks || kind == OP_TFL_RELU ? INFINITY : limits[1];
-    give_within(call, leaks ? choose(less(x.stored, number((double)x.zero_point)), below, above) : above, limits);
+    const Rectifier *rectifier = &RECTIFIERS[RECTIFY_NONE];
+    while (!leaks && (int)rectifier->kind != call->op->kind)
+        rectifier++;
+    give_within(call, leaks ? choose(less(x.stored, number((double)x.zero_point)), below, above) : above, rectifier);
 }

@@ -93,9 +93,7 @@ static bool has_float_form(const Call *call)
         return false;
     if (!(call->lowering->flags & MOVES))
         return true;
-    bool takes_quantized = false;
-    for (int i = 0; i < op->operands.count; i++)
-        takes_quantized |= type_is_quantized(op_operand(op, i)->type);
+    bool takes_quantized = values_have_type(op->operands, type_is_quantized);
     const Quantization *result = result_quantization(call, 0);
     return result ? takes_quantized && result->axis < 0 : op->kind == OP_TFL_EMBEDDING_LOOKUP;
 }

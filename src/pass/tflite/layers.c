@@ -187,7 +187,7 @@ static Measured quantize_rows(const Call *call, Term x, int leading, bool asymme
         measured.zero_points = nearest_integer(subtract(number(INT8_MIN), multiply(low, inverses)));
         steps = add(steps, by_row(call, measured.zero_points, x));
     }
-    measured.stored = term_cast_to(clamped(steps, INT8_MIN, INT8_MAX), type_integer(call->cx, 8, SIGNLESS)).value;
+    measured.stored = term_cast_to(term_clamp(steps, INT8_MIN, INT8_MAX), type_integer(call->cx, 8, SIGNLESS)).value;
     return measured;
 }
 

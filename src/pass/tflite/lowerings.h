@@ -2,6 +2,7 @@
  * zero points are read from the types of the source op. */
 #pragma once
 
+#include "dialect/tfl/activation.h"
 #include "pass/array/family.h"
 #include "pass/lower/quantized.h"
 
@@ -54,11 +55,9 @@ Term real_term(const Call *call, Stored x);
 Value *store_steps(const Call *call, Term steps, const Quantization *quantization, bool activated);
 /* `quantization` may be NULL. */
 Value *store_real(const Call *call, Term real, const Quantization *quantization);
-Term clamped(Term x, double low, double high);
-/* The least and the most that may be stored for real numbers within `limits`. */
-void stored_range(const Quantization *quantization, const double limits[2], double range[2]);
-/* What the op's fused activation lets through. */
-const double *activation_limits(const Call *call);
+/* The least and the most that may be stored for real numbers that the rectifier lets through. */
+void stored_range(const Quantization *quantization, const Rectifier *rectifier, double range[2]);
+const Rectifier *fused_rectifier(const Call *call);
 /* Clamps stored integers to what the op's fused activation lets through. */
 Value *activate_stored(const Call *call, Value *x, const Quantization *quantization);
 
@@ -91,8 +90,6 @@ Status restore_quantized_ports(Context *cx, Op *function, const Type *declared, 
 Term dense_sums(Call *call, Stored x, Stored weights, double unit);
 
 /* variables.c */
-/* A new global with a name like `wanted`. */
-const char *add_global(const Call *call, const char *wanted, const Attribute *initial);
 /* Gives operand `index` this value for the next call, if it is a variable. */
 void keep_state(const Call *call, int index, Value *value);
 

@@ -24,8 +24,8 @@ static Term on_grid(const Step *step, Term x, double spacing)
 {
     if (!step->is_integer)
         return x;
-    Term steps = term_unary(OP_ROUND_NEAREST_AFZ, multiply(x, number(1 / spacing)));
-    return multiply(clamped(steps, INT16_MIN, INT16_MAX), number(spacing));
+    Term steps = rounded_away(multiply(x, number(1 / spacing)));
+    return multiply(term_clamp(steps, INT16_MIN, INT16_MAX), number(spacing));
 }
 
 static const Quantization *intermediate(const Call *call, int index)
@@ -80,7 +80,7 @@ static Term gate_value(const Step *step, int gate, Term driven, Term memory)
 static Term limited(const Call *call, Term x, const char *attribute)
 {
     double limit = float_attribute(call, attribute, 0);
-    return limit > 0 ? clamped(x, -limit, limit) : x;
+    return limit > 0 ? term_clamp(x, -limit, limit) : x;
 }
 
 static Value *project(const Step *step, Term hidden)

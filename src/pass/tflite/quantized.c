@@ -3,17 +3,9 @@
  * them. */
 #include "pass/tflite/lowerings.h"
 
-static bool any_quantized(Values values)
-{
-    for (int i = 0; i < values.count; i++)
-        if (type_is_quantized(values.at[i]->type))
-            return true;
-    return false;
-}
-
 bool is_quantized_call(const Call *call)
 {
-    return any_quantized(call->op->operands) || any_quantized(call->op->results);
+    return op_has_type(call->op, type_is_quantized);
 }
 
 void run_on_reals(Call *call)
@@ -110,7 +102,7 @@ static void lower_sum_or_mean(Call *call)
 /* A mean of stored integers has their scale. It is often a tie, which LiteRT rounds away from zero. */
 static void give_mean(Call *call, Term mean, const Type *element)
 {
-    Value *rounded = term_cast_to(term_unary(OP_ROUND_NEAREST_AFZ, mean), element).value;
+    Value *rounded = term_cast_to(rounded_away(mean), element).value;
     give_result(call, 0, activate_stored(call, rounded, result_quantization(call, 0)));
 }
 

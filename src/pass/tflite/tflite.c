@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "pass/general/editor.h"
 #include "pass/general/match.h"
 #include "pass/tflite/lowerings.h"
 
@@ -68,7 +69,7 @@ Status legalize_tflite(Context *cx, Op *module, const char *options)
 {
     (void)options;
     FOR_EACH_OP (op, op_body(module, 0))
-        if (op->kind == OP_FUNC && op_body(op, 0) && strcmp(op_string(op, "sym_visibility"), "private") != 0)
+        if (op->kind == OP_FUNC && op_body(op, 0) && !symbol_is_private(op))
             TRY(lower_tflite(cx, op, values_types(cx->arena, op_body(op, 0)->arguments)));
     return eliminate_dead_symbols(cx, module, "");
 }

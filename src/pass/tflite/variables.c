@@ -24,11 +24,6 @@ static Op *new_global(const Call *call, const char *wanted, const Attribute *ini
     return global;
 }
 
-const char *add_global(const Call *call, const char *wanted, const Attribute *initial)
-{
-    return op_string(new_global(call, wanted, initial), "sym_name");
-}
-
 static const Attribute *all_zeros(const Call *call, const Type *type)
 {
     return attribute_splat(call->cx, type, (int64_t[2]){0});
@@ -91,7 +86,7 @@ static void initialize(const Call *call, Variable *variable, Value *value)
     }
     const Type *boolean = tensor_of(call, NO_DIMS, type_bool(call->cx));
     if (!model->flag)
-        model->flag = add_global(call, "initialized", all_zeros(call, boolean));
+        model->flag = op_string(new_global(call, "initialized", all_zeros(call, boolean)), "sym_name");
     Value *done = build_global_load(call->builder, model->flag, boolean);
     build_global_store(call->builder, op_string(variable->global, "sym_name"),
                        build_select(call->builder, done, load(call, variable->global), value));

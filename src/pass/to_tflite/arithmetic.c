@@ -16,11 +16,6 @@ Term tfl_binary(OpKind kind, Term x, Term y)
                                        : NULL));
 }
 
-static Term is_negative(Term x)
-{
-    return less(x, number(0));
-}
-
 static Value *expand_float_function(Builder *builder, Op *op)
 {
     Term x = operand_of(builder, op, 0);
@@ -81,7 +76,7 @@ static Value *expand_round_trip(Builder *builder, Op *op)
         x = rounded_to_format(term_cast_to(x, type_f32(builder->cx)), narrow->float_kind);
     } else {
         double count = ldexp(1, narrow->bits), low = type_is_unsigned(narrow) ? 0 : -count / 2;
-        x = type_is_float(x.value->type) ? minimum(maximum(x, number(low)), number(low + count - 1)) : x;
+        x = type_is_float(x.value->type) ? clipped(x, low, low + count - 1) : x;
         x = add(both(subtract(term_cast_to(x, type_i32(builder->cx)), number(low)), number(count - 1)), number(low));
     }
     return term_cast_to(x, op_result(op)->type->element).value;
@@ -165,7 +160,7 @@ static Value *expand_integer_function(Builder *builder, Op *op)
     Term x = operand_of(builder, op, 0);
     if (!type_is_integer(x.value->type))
         return NULL;
-    return (op->kind == OP_ABS ? maximum(x, negate(x)) : minimum(maximum(x, number(-1)), number(1))).value;
+    return (op->kind == OP_ABS ? maximum(x, negate(x)) : clipped(x, -1, 1)).value;
 }
 
 /* LiteRT's goes through floats. This squares, from the exponent's highest bit down, which doubling brings to the sign.

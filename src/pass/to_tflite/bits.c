@@ -49,7 +49,7 @@ static Value *expand_bitwise(Builder *builder, Op *op)
 static Term limited_count(Term count, int limit)
 {
     count = term_bits(count);
-    return choose(less(count, number(0)), number(limit), minimum(count, number(limit)));
+    return choose(is_negative(count), number(limit), minimum(count, number(limit)));
 }
 
 /* Of signed integers; 0 where the count is no less than their width. */
@@ -79,7 +79,7 @@ static Term shifted_with_sign(Term x, Term count)
         return shifted_word(x, count);
     Term unit = power_of_two(minimum(count, number(62)));
     Term shifted = exact_quotient(subtract(x, tfl_binary(OP_TFL_FLOOR_MOD, x, unit)), unit);
-    return choose(equal(count, number(63)), minimum(maximum(shifted, number(-1)), number(0)), shifted);
+    return choose(equal(count, number(63)), clipped(shifted, -1, 0), shifted);
 }
 
 static Value *expand_shift_right(Builder *builder, Op *op)
@@ -101,7 +101,7 @@ static Value *expand_shift_right(Builder *builder, Op *op)
         x = term_bits(x);
         shifted = shifted_with_sign(x, within);
         if (is_logical)
-            shifted = choose(less(x, number(0)), add(shifted, power_of_two(subtract(number(bits), within))), shifted);
+            shifted = choose(is_negative(x), add(shifted, power_of_two(subtract(number(bits), within))), shifted);
     }
     shifted = term_bitcast(shifted, element);
     return (is_logical ? choose(equal(within, term_bits(count)), shifted, number(0)) : shifted).value;

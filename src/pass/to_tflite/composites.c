@@ -1,5 +1,5 @@
-/* The composites that to_tflite.h names. One that LiteRT's op does not fit is replaced by its decomposition. A model
- * may bring composites of these names itself, so nothing about their shapes is taken on trust. */
+/* The composites that general/composites.h names. One that LiteRT's op does not fit is replaced by its decomposition. A
+ * model may bring composites of these names itself, so nothing about their shapes is taken on trust. */
 #include <string.h>
 
 #include "ir/symbol.h"
@@ -122,37 +122,30 @@ static Value *translate_resize(const Raised *raised)
         attribute_dictionary(builder->cx, FIELDS({"align_corners", corners}, {"half_pixel_centers", centers})));
 }
 
+static Value *translate_raised(const Raised *raised)
+{
+    switch (raised->kind) {
+    case OP_TFL_AVERAGE_POOL_2D: return translate_average_pool(raised);
+    case OP_TFL_LOG_SOFTMAX:
+    case OP_TFL_SOFTMAX: return translate_softmax(raised);
+    case OP_TFL_MEAN: return translate_mean(raised);
+    case OP_TFL_PRELU: return translate_prelu(raised);
+    case OP_TFL_RESIZE_BILINEAR: return translate_resize(raised);
+    default: return translate_activation(raised);
+    }
+}
+
 static Value *translate_composite(Builder *builder, Op *op)
 {
-    static const struct {
-        const char *name;
-        Value *(*translate)(const Raised *raised);
-        OpKind kind;
-    } KNOWN[] = {
-        {COMPOSITE_AVERAGE_POOL, translate_average_pool},
-        {COMPOSITE_ELU, translate_activation, OP_TFL_ELU},
-        {COMPOSITE_GELU, translate_activation, OP_TFL_GELU},
-        {COMPOSITE_HARD_SWISH, translate_activation, OP_TFL_HARD_SWISH},
-        {COMPOSITE_LEAKY_RELU, translate_activation, OP_TFL_LEAKY_RELU},
-        {COMPOSITE_LOG_SOFTMAX, translate_softmax, OP_TFL_LOG_SOFTMAX},
-        {COMPOSITE_MEAN, translate_mean, OP_TFL_MEAN},
-        {COMPOSITE_PRELU, translate_prelu, OP_TFL_PRELU},
-        {COMPOSITE_RESIZE, translate_resize},
-        {COMPOSITE_SOFTMAX, translate_softmax, OP_TFL_SOFTMAX},
-    };
-    if (!op->operands.count || op->results.count != 1 || !op_is_plain(op) || !type_is_float(op_result(op)->type))
-        return NULL;
+    OpKind kind = composite_tfl_kind(op);
     const Type *type = op_result(op)->type;
-    for (int i = 0; i < COUNT_OF(KNOWN); i++) {
-        if (strcmp(op_string(op, "name"), KNOWN[i].name) != 0 || type->element->bits > 32)
-            continue;
-        Value *x = build_convert(builder, op_operand(op, 0), type_f32(builder->cx));
-        Value *result =
-            KNOWN[i].translate(&(Raised){builder, op, x, op_attribute(op, "composite_attributes"), KNOWN[i].kind});
-        if (result && type_element_count(result->type) == type_element_count(type))
-            return build_convert(builder, build_reshape(builder, result, type->shape), type->element);
-    }
-    return NULL;
+    if (!kind || !op->operands.count || !op_is_plain(op) || !type_is_float(type) || type->element->bits > 32)
+        return NULL;
+    Value *x = build_convert(builder, op_operand(op, 0), type_f32(builder->cx));
+    Value *result = translate_raised(&(Raised){builder, op, x, op_attribute(op, "composite_attributes"), kind});
+    if (!result || type_element_count(result->type) != type_element_count(type))
+        return NULL;
+    return build_convert(builder, build_reshape(builder, result, type->shape), type->element);
 }
 
 static bool calls_further(const Op *op)

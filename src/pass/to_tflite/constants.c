@@ -137,13 +137,13 @@ static Value *fold_large(Rewriter *rewriter, Op *op)
 
 bool fold_weights(Rewriter *rewriter, Op *op)
 {
-    bool changed = fold_small(rewriter, op);
-    Value *result = changed ? NULL : fold_large(rewriter, op);
-    if (!changed && (result || (result = rearrange_stored_weight(rewriter, op)))) {
+    if (fold_small(rewriter, op))
+        return true;
+    Value *result = fold_large(rewriter, op);
+    result = result ? result : rearrange_stored_weight(rewriter, op);
+    if (result)
         rewriter_replace(rewriter, op, VALUES(result));
-        changed = true;
-    }
-    return changed;
+    return result;
 }
 
 static bool fold_and_tell(Rewriter *rewriter, Op *op)

@@ -34,7 +34,7 @@ bool expand_case(Rewriter *rewriter, Op *op)
     Range range;
     if (!(conversion && type_is_bool(op_operand(conversion, 0)->type)) &&
         !(integer_range(index.value, &range) && range.low >= 0))
-        index = choose(less(index, number(0)), number(op->region_count), index);
+        index = choose(is_negative(index), number(op->region_count), index);
     rewriter_replace(rewriter, op, build_choice(builder, op, index.value, 0, op->region_count));
     return true;
 }

@@ -25,11 +25,7 @@ static Value *move_batch_groups(Builder *builder, Value *x, int64_t groups)
 
 static void add_leading_axis(Builder *builder, Convolution *conv)
 {
-    Window *window = &conv->window;
-    Dims *lists[] = {&window->low,     &window->high,           &window->sizes,
-                     &window->strides, &window->base_dilations, &window->window_dilations};
-    for (int i = 0; i < COUNT_OF(lists); i++)
-        *lists[i] = dims_inserted(builder->scratch, *lists[i], 0, i >= 2);
+    conv->window = window_after_idle_axis(builder->scratch, &conv->window);
     conv->x = build_reshape(builder, conv->x, dims_inserted(builder->scratch, value_shape(conv->x), 1, 1));
     conv->kernel =
         build_reshape(builder, conv->kernel, dims_inserted(builder->scratch, value_shape(conv->kernel), 0, 1));
@@ -130,7 +126,8 @@ static const char *transposed_padding(Builder *builder, const Convolution *conv)
     Window forward = conv->window;
     forward.strides = conv->window.base_dilations;
     forward.base_dilations = conv->window.strides;
-    forward.low = dims_new(builder->scratch, 2), forward.high = dims_new(builder->scratch, 2);
+    forward.low = dims_new(builder->scratch, 2);
+    forward.high = dims_new(builder->scratch, 2);
     for (int i = 0; i < 2; i++) {
         forward.low.at[i] = forward.sizes.at[i] - 1 - conv->window.low.at[i];
         forward.high.at[i] = forward.sizes.at[i] - 1 - conv->window.high.at[i];

@@ -30,7 +30,8 @@ static bool translate_fully_connected(Rewriter *rewriter, Op *op)
         return false;
     bool is_swapped = !is_weight(weights);
     if (is_swapped) {
-        weights = x, x = op_operand(op, 1);
+        weights = x;
+        x = op_operand(op, 1);
         dot = (DotDimensions){.lhs_contracting = dot.rhs_contracting,
                               .rhs_contracting = dot.lhs_contracting,
                               .lhs_free = dot.rhs_free,
@@ -83,12 +84,13 @@ static bool is_byte(const Value *x)
 }
 
 /* [batch, rows, depth] by [batch, depth, columns], in stretches of the depth that f32 gets exactly. */
-static Value *multiply_bytes(Builder *builder, Value *lhs, Value *rhs, const Type *element)
+static Value *multiply_in_stretches(Builder *builder, Value *lhs, Value *rhs, const Type *element)
 {
     const Type *f32 = type_f32(builder->cx);
     int64_t depth = value_shape(lhs).at[2];
     Value *sum = NULL;
-    lhs = build_convert(builder, lhs, f32), rhs = build_convert(builder, rhs, f32);
+    lhs = build_convert(builder, lhs, f32);
+    rhs = build_convert(builder, rhs, f32);
     for (int64_t start = 0; start < depth; start += MOST_EXACT_TERMS) {
         int64_t count = min64(MOST_EXACT_TERMS, depth - start);
         Value *part = build_matrix_products(builder, build_entries(builder, lhs, 2, start, count, 1),
@@ -111,7 +113,7 @@ static Value *expand_to_sum(Builder *builder, Op *op)
     lhs = as_matrices(builder, lhs, dot.lhs_batching, batch, dot.lhs_free, dot.lhs_contracting);
     rhs = as_matrices(builder, rhs, dot.rhs_batching, batch, dot.rhs_contracting, dot.rhs_free);
     if (is_byte(lhs) && is_byte(rhs))
-        return build_reshape(builder, multiply_bytes(builder, lhs, rhs, type->element), type->shape);
+        return build_reshape(builder, multiply_in_stretches(builder, lhs, rhs, type->element), type->shape);
     Dims shape = dims_appended(builder->scratch, value_shape(lhs), value_shape(rhs).at[2]);
     lhs = build_broadcast(builder, build_convert(builder, lhs, type->element), shape, DIMS(0, 1, 2));
     rhs = build_broadcast(builder, build_convert(builder, rhs, type->element), shape, DIMS(0, 2, 3));

@@ -33,18 +33,22 @@ typedef enum { FITS, WIDENS, STUCK } Fit;
 /* Indices are left to the op's translation. */
 static Elements operand_elements(const Op *op, int index, Elements elements)
 {
-    bool is_index = op->kind == OP_GATHER || op->kind == OP_SCATTER ? index == op->results.count
-                    : op->kind == OP_DYNAMIC_SLICE                  ? index >= 1
-                                                                    : op->kind == OP_DYNAMIC_UPDATE_SLICE && index >= 2;
-    return is_index ? ON_ANY : elements;
+    switch (op->kind) {
+    case OP_GATHER:
+    case OP_SCATTER: return index == op->results.count ? ON_ANY : elements;
+    case OP_DYNAMIC_SLICE: return index >= 1 ? ON_ANY : elements;
+    case OP_DYNAMIC_UPDATE_SLICE: return index >= 2 ? ON_ANY : elements;
+    default: return elements;
+    }
 }
 
 static Fit fit_of_op(Context *cx, const Op *op, Elements elements)
 {
     Fit fit = FITS;
-    for (int i = -op->results.count; i < op->operands.count && fit != STUCK; i++) {
-        const Type *element = (i < 0 ? op->results.at[-i - 1] : op_operand(op, i))->type->element;
-        const Type *wide = stand_in(cx, element, operand_elements(op, i, elements));
+    for (int i = 0; i < op->operands.count + op->results.count && fit != STUCK; i++) {
+        int result = i - op->operands.count;
+        const Type *element = (result < 0 ? op_operand(op, i) : op->results.at[result])->type->element;
+        const Type *wide = stand_in(cx, element, result < 0 ? operand_elements(op, i, elements) : elements);
         fit = !wide ? STUCK : wide != element ? WIDENS : fit;
     }
     return fit;
@@ -55,7 +59,7 @@ bool has_elements(Context *cx, const Op *op, Elements elements)
     return fit_of_op(cx, op, elements) == FITS;
 }
 
-static Value *changed(Builder *builder, Value *x, const Type *element)
+static Value *as_elements(Builder *builder, Value *x, const Type *element)
 {
     bool keeps_bits = type_is_integer(element) && x->type->element->bits == element->bits;
     return (keeps_bits ? build_bitcast : build_convert)(builder, x, element);
@@ -72,7 +76,7 @@ static void widen_body(Builder *builder, Block *body, Elements elements, bool yi
         const Type *narrow = argument->type->element;
         argument->type = type_with_element(cx, argument->type, stand_in(cx, narrow, elements));
         builder_move_before(&inside, body->first);
-        Value *inner = combiner ? argument : changed(&inside, argument, narrow);
+        Value *inner = combiner ? argument : as_elements(&inside, argument, narrow);
         if (inner != argument)
             value_replace_uses_except(argument, inner, inner->op);
     }
@@ -81,7 +85,7 @@ static void widen_body(Builder *builder, Block *body, Elements elements, bool yi
     builder_move_before(&inside, body->last);
     for (int i = 0; i < body->last->operands.count; i++) {
         Value *x = op_operand(body->last, i);
-        op_set_operand(body->last, i, changed(&inside, x, stand_in(cx, x->type->element, elements)));
+        op_set_operand(body->last, i, as_elements(&inside, x, stand_in(cx, x->type->element, elements)));
     }
 }
 
@@ -104,7 +108,7 @@ bool widen_elements(Rewriter *rewriter, Widening *widening, Op *op, Elements ele
     for (int i = 0; i < operands.count; i++) {
         Value *x = op_operand(op, i), *exact = map_get(&widening->narrowed, x) ? op_operand(x->op, 0) : NULL;
         operands.at[i] =
-            exact ? exact : changed(builder, x, stand_in(cx, x->type->element, operand_elements(op, i, elements)));
+            exact ? exact : as_elements(builder, x, stand_in(cx, x->type->element, operand_elements(op, i, elements)));
     }
     Types types = values_types(builder->scratch, op->results);
     for (int i = 0; i < types.count; i++)
@@ -115,7 +119,7 @@ bool widen_elements(Rewriter *rewriter, Widening *widening, Op *op, Elements ele
     for (int i = 0; i < wide->region_count; i++)
         widen_body(builder, op_body(wide, i), elements, op->kind != OP_SORT);
     for (int i = 0; i < results.count; i++) {
-        results.at[i] = changed(builder, wide->results.at[i], op->results.at[i]->type->element);
+        results.at[i] = as_elements(builder, wide->results.at[i], op->results.at[i]->type->element);
         if (type_is_float(types.at[i]) && results.at[i] != wide->results.at[i])
             map_put(builder->scratch, &widening->narrowed, results.at[i], op);
     }

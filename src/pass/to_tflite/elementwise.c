@@ -198,7 +198,7 @@ static Value *safe_to_cast(Builder *builder, Value *x, const Type *integer)
 {
     double count = ldexp(1, integer->bits), least = type_is_unsigned(integer) ? 0 : -count / 2;
     Term wide = term_widen(term(builder, x));
-    Term within = integer->bits < 32 ? minimum(maximum(wide, number(least)), number(least + count - 1)) : wide;
+    Term within = integer->bits < 32 ? clipped(wide, least, least + count - 1) : wide;
     return choose(is_nan(wide), number(0), within).value;
 }
 

@@ -15,7 +15,7 @@ static Value *transform_matrix(Builder *builder, int64_t length, Dims shape, boo
     float *entries = arena_allocate_blob(builder->cx->arena, (size_t)type_bytes(type));
     for (int64_t i = 0; i < shape.at[0]; i++)
         for (int64_t j = 0; j < shape.at[1]; j++) {
-            double angle = (inverts ? 2 : -2) * acos(-1) * (double)(i * j % length) / (double)length;
+            double angle = (inverts ? 2 : -2) * M_PI * (double)(i * j % length) / (double)length;
             double weight = !inverts ? 1 : (shape.at[0] < length && i > 0 && 2 * i < length ? 2 : 1) / (double)length;
             entries[i * shape.at[1] + j] = (float)(weight * (is_imaginary ? sin(angle) : cos(angle)));
         }

@@ -1,20 +1,8 @@
 /* The bias and the activation that a tfl op applies to its own result. */
 #include <math.h>
 
+#include "dialect/tfl/activation.h"
 #include "pass/to_tflite/legalize.h"
-
-typedef struct {
-    double low, high;
-    OpKind kind;
-    const char *fused; /* NULL if there is only the op */
-} Rectifier;
-
-static const Rectifier RECTIFIERS[] = {
-    {0, INFINITY, OP_TFL_RELU, "RELU"},
-    {0, 6, OP_TFL_RELU6, "RELU6"},
-    {-1, 1, OP_TFL_RELU_N1_TO_1, "RELU_N1_TO_1"},
-    {0, 1, OP_TFL_RELU_0_TO_1},
-};
 
 static Op *sole_user(const Op *op)
 {
@@ -29,7 +17,7 @@ static const Rectifier *rectifier_from(Op *first, Op **last)
     double low = -INFINITY, high = INFINITY;
     Op *op = first;
     for (int length = 0; length < 2 && op && clipped_operand(op, &low, &high); length++, op = sole_user(op))
-        for (int i = 0; i < COUNT_OF(RECTIFIERS); i++)
+        for (int i = RECTIFY_POSITIVE; i < RECTIFIER_COUNT; i++)
             if (low == RECTIFIERS[i].low && high == RECTIFIERS[i].high) {
                 found = &RECTIFIERS[i];
                 *last = op;

@@ -13,7 +13,7 @@ typedef struct {
     Term inside;      /* likewise, for a scatter; has no value where all are */
 } Windows;
 
-static Term clamped(Term index, int64_t low, int64_t high)
+static Term clamped_index(Term index, int64_t low, int64_t high)
 {
     Builder *builder = index.builder;
     Range range;
@@ -56,7 +56,7 @@ static void number_elements(Builder *builder, const Op *op, const IndexingDimens
         bool is_given = dims_contain(numbers->index_map, axis), may_leave = is_given && op->kind == OP_SCATTER;
         Term index = start_along(builder, numbers, indices, windows->batch, axis);
         if (is_given)
-            index = clamped(index, may_leave ? -size : 0, may_leave ? extent : extent - size);
+            index = clamped_index(index, may_leave ? -size : 0, may_leave ? extent : extent - size);
         if (index.value)
             index.value = build_broadcast(builder, index.value, shape, leading);
         if (place >= 0) {
@@ -192,13 +192,13 @@ static Values scatter_in_a_loop(Builder *builder, const Scatter *scatter)
     }
     Values next = build_combined(body, scatter->body, held, offered);
     for (int i = 0; i < held.count; i++) {
-        Value *entry = build_select(body, less(row, number(0)).value, held.at[i], next.at[i]);
+        Value *entry = build_select(body, is_negative(row).value, held.at[i], next.at[i]);
         next.at[i] = build_write_entry(body, loop.carried.at[i], 0, row.value, entry);
     }
     return counted_loop_end(&loop, next);
 }
 
-static Values scatter_rows(Builder *builder, const Op *op, const Scatter *scatter)
+static Values build_scatter(Builder *builder, const Op *op, const Scatter *scatter)
 {
     static const OpKind SEGMENTS[][2] = {{OP_ADD, OP_TFL_UNSORTED_SEGMENT_SUM},
                                          {OP_MULTIPLY, OP_TFL_UNSORTED_SEGMENT_PROD},
@@ -244,7 +244,7 @@ static bool translate_scatter(Rewriter *rewriter, Op *op)
             build_rearranged(builder, build_convert(builder, op_operand(op, count + 1 + i), element),
                              numbered_order(builder, &numbers, &windows, 0), DIMS(updates, width));
     }
-    Values scattered = scatter_rows(builder, op, &scatter), results = values_new(builder, count);
+    Values scattered = build_scatter(builder, op, &scatter), results = values_new(builder, count);
     for (int i = 0; i < count; i++)
         results.at[i] =
             build_rearranged(builder, build_reshape(builder, scattered.at[i], dims_pick(arena, whole, order)),
@@ -264,8 +264,9 @@ static Value *translate_dynamic_slice(Builder *builder, Op *op)
             x = room ? build_entries(builder, x, axis, clamp64(known, 0, room), size, 1) : x;
             continue;
         }
-        Term places = term(builder, build_broadcast(builder, clamped(operand_of(builder, op, axis + 1), 0, room).value,
-                                                    DIMS(size), NO_DIMS));
+        Term places =
+            term(builder, build_broadcast(builder, clamped_index(operand_of(builder, op, axis + 1), 0, room).value,
+                                          DIMS(size), NO_DIMS));
         x = build_tfl_gather(builder, x, axis,
                              (size > 1 ? add(places, indices_along(builder, DIMS(size), 0)) : places).value);
     }
@@ -281,7 +282,7 @@ static Value *translate_dynamic_update_slice(Builder *builder, Op *op)
     for (int axis = 0; axis < starts.count; axis++) {
         Term start = operand_of(builder, op, axis + 2);
         if (term_element(start) != type_i32(builder->cx)) /* the kernel clamps */
-            start = clamped(start, 0, value_shape(x).at[axis]);
+            start = clamped_index(start, 0, value_shape(x).at[axis]);
         starts.at[axis] = build_reshape(builder, start.value, DIMS(1));
     }
     Value *vector = starts.count > 1 ? build_concatenate(builder, starts, 0) : starts.at[0];

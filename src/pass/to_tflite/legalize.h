@@ -55,6 +55,8 @@ bool has_elements(Context *cx, const Op *op, Elements elements);
 /* Replaces the op by one on such elements between conversions, if there are any that can stand in. */
 bool widen_elements(Rewriter *rewriter, Widening *widening, Op *op, Elements elements);
 
+/* build.c */
+
 /* [all before, `axis`, all after] */
 Dims around_axis(Builder *builder, Dims shape, int axis);
 bool is_f32(const Value *value);
@@ -65,8 +67,6 @@ Term indices_along(Builder *builder, Dims shape, int axis);
 Term filled_with(Builder *builder, Value *scalar, const Value *like);
 /* Transposes and then reshapes, but does not transpose axes of size one. */
 Value *build_rearranged(Builder *builder, Value *x, Dims permutation, Dims shape);
-/* Whether the scalar leaves the other operand of `combiner` as it is. */
-bool is_identity_of(OpKind combiner, const Value *scalar);
 
 /* The result has the first operand's elements. */
 Value *build_tfl(Builder *builder, OpKind kind, Values operands, Dims shape, const Attribute *attributes);
@@ -119,6 +119,8 @@ bool counts_along(Arena *arena, const Value *value, int axis);
 /* window.c */
 /* How the options of a tfl op say the window's padding of an input with these spatial sizes; NULL if they cannot. */
 const char *padding_word(Dims sizes, const Window *window);
+/* With one more axis, the first, along which it takes each element alone. */
+Window window_after_idle_axis(Arena *arena, const Window *window);
 /* The pad of `x` that does the window's padding and dilates its base; the window's axes start at `first`. */
 Value *pad_for_window(Builder *builder, Value *x, Value *padding, int first, Window *window);
 /* NULL where LiteRT's average pool cannot do it. */

@@ -95,7 +95,7 @@ static Value *spread_axis(Builder *builder, Value *x, Value *padding, int axis, 
 
 static Value *pad_edges(Builder *builder, Value *x, Value *padding, Dims low, Dims high)
 {
-    Dims shape = dims_copy(builder->scratch, value_shape(x)), pairs = dims_new(builder->scratch, 2 * shape.count);
+    Dims shape = dims_copy(builder->scratch, value_shape(x)), pairs = NO_DIMS;
     bool is_stepwise = shape.count > MOST_PAD_RANK;
     if (dims_all(low, 0) && dims_all(high, 0))
         return x;
@@ -103,7 +103,8 @@ static Value *pad_edges(Builder *builder, Value *x, Value *padding, Dims low, Di
         if (is_stepwise && (low.at[i] || high.at[i]))
             x = pad_edges(builder, build_reshape(builder, x, around_axis(builder, shape, i)), padding,
                           DIMS(0, low.at[i], 0), DIMS(0, high.at[i], 0));
-        shape.at[i] += (pairs.at[i + i] = low.at[i]) + (pairs.at[i + i + 1] = high.at[i]);
+        pairs = dims_join(builder->scratch, pairs, DIMS(low.at[i], high.at[i]));
+        shape.at[i] += low.at[i] + high.at[i];
     }
     if (is_stepwise)
         return build_reshape(builder, x, shape);

@@ -40,6 +40,4 @@ Status raise_composites(Editor *editor, Op *function);
 /* What `value` is, but for axes of size one. */
 Value *without_unit_reshapes(Arena *arena, Value *value);
 
-/* prepare.c */
-bool is_entry_function(const Op *op);
 bool is_channels_last(Arena *arena, const ConvolutionDimensions *conv);

@@ -4,11 +4,6 @@
 #include "ir/size_limit.h"
 #include "pass/to_tflite/normal_form.h"
 
-bool is_entry_function(const Op *op)
-{
-    return has_plain_body(op) && !symbol_is_private(op);
-}
-
 bool is_channels_last(Arena *arena, const ConvolutionDimensions *conv)
 {
     int count = conv->input_spatial.count;
@@ -82,11 +77,6 @@ static Status raise_in_entries(Editor *editor)
     return STATUS_OK;
 }
 
-static bool is_transpose(const Op *op)
-{
-    return op->kind == OP_TRANSPOSE;
-}
-
 /* LiteRT fuses nothing. */
 static Status check_results_storable(void *cx, Op *op)
 {
@@ -98,7 +88,7 @@ Status prepare_for_tflite(Context *cx, Op *module, const char *options)
     TRY(decompose(cx, module));
     TRY(op_walk(module, check_results_storable, cx));
     TRY(simplify_with_weights(cx, module));
-    if (op_holds(module, is_transpose)) {
+    if (op_holds_kind(module, OP_TRANSPOSE)) {
         TRY(defer_transposes(cx, module, "all=true fold=false"));
         TRY(simplify_with_weights(cx, module));
     }

@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "dialect/tfl/activation.h"
-#include "ir/element.h"
 #include "ir/type_limits.h"
 #include "pass/lower/lowering.h"
 #include "pass/pass.h"

@@ -1,5 +1,4 @@
 /* The table of LiteRT's quantized kernels. */
-#include <string.h>
 
 #include "ir/type_limits.h"
 #include "pass/general/match.h"
@@ -95,29 +94,6 @@ const QuantizedKernel *quantized_kernel(int kind)
     return &KERNELS[kind];
 }
 
-static OpKind composite_kind(const Op *op)
-{
-    static const struct {
-        const char *name;
-        OpKind kind;
-    } COMPOSITES[] = {
-        {COMPOSITE_AVERAGE_POOL, OP_TFL_AVERAGE_POOL_2D},
-        {COMPOSITE_ELU, OP_TFL_ELU},
-        {COMPOSITE_GELU, OP_TFL_GELU},
-        {COMPOSITE_HARD_SWISH, OP_TFL_HARD_SWISH},
-        {COMPOSITE_LEAKY_RELU, OP_TFL_LEAKY_RELU},
-        {COMPOSITE_LOG_SOFTMAX, OP_TFL_LOG_SOFTMAX},
-        {COMPOSITE_MEAN, OP_TFL_MEAN},
-        {COMPOSITE_PRELU, OP_TFL_PRELU},
-        {COMPOSITE_RESIZE, OP_TFL_RESIZE_BILINEAR},
-        {COMPOSITE_SOFTMAX, OP_TFL_SOFTMAX},
-    };
-    for (int i = 0; i < COUNT_OF(COMPOSITES); i++)
-        if (strcmp(op_string(op, "name"), COMPOSITES[i].name) == 0)
-            return COMPOSITES[i].kind;
-    return OP_UNREGISTERED;
-}
-
 static OpKind fold_kind(const Op *op)
 {
     bool is_window = op->kind == OP_REDUCE_WINDOW;
@@ -160,7 +136,7 @@ const QuantizedKernel *quantized_kernel_for(const Op *op)
         [OP_TRANSPOSE] = OP_TFL_TRANSPOSE,
     };
     if (op->kind == OP_COMPOSITE)
-        return &KERNELS[composite_kind(op)];
+        return &KERNELS[composite_tfl_kind(op)];
     return &KERNELS[op->kind == OP_REDUCE || op->kind == OP_REDUCE_WINDOW ? fold_kind(op) : KINDS[op->kind]];
 }
 

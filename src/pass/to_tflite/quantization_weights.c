@@ -65,10 +65,9 @@ static double *constant_reals(Arena *arena, const Value *value)
     const Quantization *q = source ? &source->type->element->quantization : NULL;
     double *reals = NEW_ARRAY(arena, double, type_element_count(dense->type));
     for (int64_t i = 0; i < type_element_count(dense->type); i++) {
-        int64_t position = dense->splat ? 0 : i, channel = q && q->axis >= 0 ? i : 0;
-        reals[i] = q ? q->scales[channel] *
-                           (double)(element_integer(dense->type, dense->bytes.at, position) - q->zero_points[channel])
-                     : element_float(dense->type, dense->bytes.at, position);
+        int64_t channel = q && q->axis >= 0 ? i : 0;
+        reals[i] = q ? q->scales[channel] * (double)(attribute_integer_at(dense, i) - q->zero_points[channel])
+                     : attribute_float_at(dense, i);
     }
     return reals;
 }
@@ -186,13 +185,9 @@ Value *fuse_hybrid_product(Rewriter *rewriter, Op *op)
 
 static bool scales_fit_halves(const Quantization *q)
 {
-    const Type half = {TYPE_FLOAT, 16, .float_kind = FLOAT_F16};
-    for (int i = 0; i < q->count; i++) {
-        uint16_t bits;
-        element_set_float(&half, &bits, 0, q->scales[i]);
-        if (element_float(&half, &bits, 0) != q->scales[i])
+    for (int i = 0; i < q->count; i++)
+        if (float_decode(FLOAT_F16, float_encode(FLOAT_F16, q->scales[i])) != q->scales[i])
             return false;
-    }
     return true;
 }
 
@@ -228,10 +223,8 @@ static Value *build_tfl_reshape(Builder *builder, Value *x, Dims shape)
     Context *cx = builder->cx;
     if (dims_equal(value_shape(x), shape))
         return x;
-    int32_t *sizes = NEW_ARRAY(cx->arena, int32_t, shape.count);
-    for (int i = 0; i < shape.count; i++)
-        sizes[i] = (int32_t)shape.at[i];
-    Value *operand = build_plain_constant(builder, type_tensor(cx, DIMS(shape.count), type_i32(cx)), sizes);
+    const Attribute *sizes = attribute_dense_integers(cx, type_tensor(cx, DIMS(shape.count), type_i32(cx)), shape);
+    Value *operand = build_plain_constant(builder, sizes->type, sizes->bytes.at);
     return build_value(builder, OP_TFL_RESHAPE, VALUES(x, operand), type_tensor(cx, shape, x->type->element), NULL);
 }
 

@@ -169,9 +169,9 @@ static bool match_rectifier(Match *match, Op *op)
         return false;
     Value *exponent = argument_of(match, negative, OP_EXPONENTIAL_MINUS_ONE);
     if (exponent) { /* JAX keeps large numbers from the exponential */
-        double filler;
+
         bool is_x = exponent == x || (split_at_zero(match, exponent, &positive, &negative) == x && negative == x &&
-                                      known_float(positive, &filler) && filler == 0);
+                                      known_to_be(positive, 0));
         return is_x && found(match, COMPOSITE_ELU, x, NULL, NULL);
     }
     const Op *product = defined_by(negative, OP_MULTIPLY);
@@ -273,7 +273,7 @@ static Value *copy_pattern(Builder *builder, Value *value, Map *copies)
     return map_get(copies, value);
 }
 
-static Value *build_composite(Editor *editor, Builder *builder, const Match *match, Value *root)
+static Value *wrap_in_composite(Editor *editor, Builder *builder, const Match *match, Value *root)
 {
     Context *cx = editor->cx;
     Values operands = {(Value *[]){match->x, match->second}, match->second ? 2 : 1};
@@ -285,11 +285,8 @@ static Value *build_composite(Editor *editor, Builder *builder, const Match *mat
         map_put(builder->scratch, &copies, operands.at[i], body.block->arguments.at[i]);
     build_op(&body, OP_FUNC_RETURN, VALUES(copy_pattern(&body, root, &copies)), NO_TYPES, NULL, 0);
     function_update_type(editor, function);
-    return build_value(
-        builder, OP_COMPOSITE, operands, root->type,
-        attribute_dictionary(cx, FIELDS({"name", attribute_string(cx, match->name)},
-                                        {"decomposition", attribute_symbol(cx, op_string(function, "sym_name"))},
-                                        {"composite_attributes", match->attributes})));
+    return build_composite(builder, match->name, op_string(function, "sym_name"), operands, root->type,
+                           match->attributes);
 }
 
 static Value *raise_pattern(Rewriter *rewriter, Op *op)
@@ -307,7 +304,7 @@ static Value *raise_pattern(Rewriter *rewriter, Op *op)
         Match match = {builder->cx, builder->scratch};
         if (op->kind == MATCHERS[i].kind && op_is_plain(op) && type_is_float(op_result(op)->type) &&
             !is_in_scalar_body(op) && MATCHERS[i].matches(&match, op))
-            return build_composite(rewriter->user, builder, &match, op_result(op));
+            return wrap_in_composite(rewriter->user, builder, &match, op_result(op));
     }
     return NULL;
 }
@@ -316,10 +313,9 @@ static Value *raise_pattern(Rewriter *rewriter, Op *op)
 static Value *raise_logistic(Rewriter *rewriter, Op *op)
 {
     Match match = {rewriter->builder.cx, rewriter->builder.scratch};
-    double one;
     Value *negated = argument_of(&match, less_constant(&match, input(&match, op, 1), 1), OP_EXPONENTIAL);
     Value *x = argument_of(&match, negated, OP_NEGATE);
-    if (!x || !known_float(op_operand(op, 0), &one) || one != 1)
+    if (!x || !known_to_be(op_operand(op, 0), 1))
         return NULL;
     return build_reshape(&rewriter->builder, build_unary(&rewriter->builder, OP_LOGISTIC, x),
                          value_shape(op_result(op)));

@@ -1,7 +1,7 @@
 /* The state that label_state has marked among a function's arguments and results, as LiteRT's resource variables. */
 #include "pass/to_tflite/legalize.h"
 
-static Value *build_handle(Builder *builder, const Attribute *name)
+static Value *build_tfl_handle(Builder *builder, const Attribute *name)
 {
     static const char RESOURCE[] = "!tf_type.resource";
     Context *cx = builder->cx;
@@ -40,10 +40,10 @@ Op *make_variables(Editor *editor, Op *function)
         Builder builder = builder_before(editor, op_body(initializer, 0)->last);
         Value *value = build_value(&builder, OP_CONSTANT, NO_VALUES, before->type,
                                    attribute_dictionary(builder.cx, FIELDS({"value", initial})));
-        build_op(&builder, OP_TFL_ASSIGN_VARIABLE, VALUES(build_handle(&builder, name), value), NO_TYPES, NULL, 0);
+        build_op(&builder, OP_TFL_ASSIGN_VARIABLE, VALUES(build_tfl_handle(&builder, name), value), NO_TYPES, NULL, 0);
 
         builder_move_before(&builder, body->first->next);
-        Value *handle = build_handle(&builder, name);
+        Value *handle = build_tfl_handle(&builder, name);
         value_replace_uses(before, build_value(&builder, OP_TFL_READ_VARIABLE, VALUES(handle), before->type, NULL));
         builder_move_before(&builder, body->last);
         build_op(&builder, OP_TFL_ASSIGN_VARIABLE, VALUES(handle, op_operand(body->last, result)), NO_TYPES, NULL, 0);

@@ -47,15 +47,27 @@ static bool is_idle(const Window *window, int axis)
            !window->high.at[axis] && window->base_dilations.at[axis] == 1;
 }
 
+Window window_after_idle_axis(Arena *arena, const Window *window)
+{
+    return (Window){dims_inserted(arena, window->sizes, 0, 1),
+                    dims_inserted(arena, window->strides, 0, 1),
+                    dims_inserted(arena, window->low, 0, 0),
+                    dims_inserted(arena, window->high, 0, 0),
+                    dims_inserted(arena, window->base_dilations, 0, 1),
+                    dims_inserted(arena, window->window_dilations, 0, 1)};
+}
+
 /* The two axes that end at `last`, as the height and width of an image; the height may lie before the first axis. */
 static Window image_window(Builder *builder, const Window *window, int last)
 {
-    Window image = *window;
-    Dims *lists[] = {&image.low,     &image.high,           &image.sizes,
-                     &image.strides, &image.base_dilations, &image.window_dilations};
-    for (int i = 0; i < COUNT_OF(lists); i++)
-        *lists[i] = dims_copy(builder->scratch, DIMS(last ? lists[i]->at[last - 1] : i >= 2, lists[i]->at[last]));
-    return image;
+    Window longer = window_after_idle_axis(builder->scratch, window);
+    int end = last + 2;
+    return (Window){dims_part(longer.sizes, last, end),
+                    dims_part(longer.strides, last, end),
+                    dims_part(longer.low, last, end),
+                    dims_part(longer.high, last, end),
+                    dims_part(longer.base_dilations, last, end),
+                    dims_part(longer.window_dilations, last, end)};
 }
 
 /* `padding` is for what the pool's own padding, which counts for nothing, cannot do. Without it that gives NULL. */
@@ -121,10 +133,13 @@ static Value *translate_running_sum(Builder *builder, Op *op)
 {
     Value *x = op_operand(op, 0);
     Window window = op_window(builder->scratch, op);
-    int axis = -1;
+    int axis = 0, moving = 0;
     for (int i = 0; i < value_rank(x); i++)
-        axis = is_idle(&window, i) ? axis : axis == -1 ? i : -2;
-    if (plain_combiner(op) != OP_ADD || axis < 0 || type_is_bool(x->type) || window.strides.at[axis] != 1 ||
+        if (!is_idle(&window, i)) {
+            axis = i;
+            moving++;
+        }
+    if (plain_combiner(op) != OP_ADD || moving != 1 || type_is_bool(x->type) || window.strides.at[axis] != 1 ||
         window.base_dilations.at[axis] != 1 || window.window_dilations.at[axis] != 1)
         return NULL;
     int64_t size = window.sizes.at[axis], low = window.low.at[axis], high = window.high.at[axis];

@@ -1,7 +1,5 @@
-/* Small things that many translations build. */
-#include <math.h>
+/* The indices, rearrangements and tfl ops that many translations build. */
 
-#include "ir/element.h"
 #include "pass/to_tflite/legalize.h"
 
 Dims around_axis(Builder *builder, Dims shape, int axis)
@@ -42,25 +40,6 @@ Value *build_rearranged(Builder *builder, Value *x, Dims permutation, Dims shape
     if (!dims_ascend(dims_pick(arena, permutation, moved)))
         x = build_transpose(builder, x, permutation);
     return build_reshape(builder, x, shape);
-}
-
-bool is_identity_of(OpKind combiner, const Value *scalar)
-{
-    double real;
-    int64_t integer;
-    if (known_float(scalar, &real))
-        return real == (combiner == OP_MAXIMUM   ? -INFINITY
-                        : combiner == OP_MINIMUM ? INFINITY
-                                                 : combiner == OP_MULTIPLY);
-    if (!known_integer(scalar, &integer))
-        return false;
-    if (type_is_bool(scalar->type))
-        return integer == (combiner == OP_AND || combiner == OP_MINIMUM || combiner == OP_MULTIPLY);
-    if (combiner != OP_MAXIMUM && combiner != OP_MINIMUM)
-        return integer == (combiner == OP_AND ? -1 : combiner == OP_MULTIPLY);
-    int64_t beyond =
-        integer_wrap(scalar->type, (int64_t)((uint64_t)integer + (combiner == OP_MINIMUM ? 1 : UINT64_MAX)));
-    return !type_is_unsigned(scalar->type) && (combiner == OP_MINIMUM ? beyond < integer : beyond > integer);
 }
 
 Value *build_tfl(Builder *builder, OpKind kind, Values operands, Dims shape, const Attribute *attributes)
