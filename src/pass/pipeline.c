@@ -4,13 +4,6 @@
 #include "pass/general/match.h"
 #include "pass/lower/lowering.h"
 
-typedef struct {
-    PassFunction *run;
-    /* If set, the step is skipped unless the module has such an op. The lowering passes check for themselves. */
-    bool (*needed_for)(const Op *op);
-    const char *options; /* may be NULL */
-} Step;
-
 static bool is_call(const Op *op)
 {
     return op->kind == OP_CALL;
@@ -55,10 +48,10 @@ static Status refuse_unknown_calls(Context *cx, Op *module, const char *options)
     return op_walk(module, refuse_unknown_op, cx);
 }
 
-static Status run_steps(Context *cx, Op *module, const Step *steps, int count, const char *shared_options)
+Status run_steps(Context *cx, Op *module, const PipelineStep *steps, int count, const char *shared_options)
 {
     for (int i = 0; i < count; i++) {
-        const Step *step = &steps[i];
+        const PipelineStep *step = &steps[i];
         TRY(check_cancelled(cx, NULL));
         if (!step->needed_for || op_holds(module, step->needed_for))
             TRY(step->run(cx, module,
@@ -69,7 +62,7 @@ static Status run_steps(Context *cx, Op *module, const Step *steps, int count, c
 
 Status prepare_for_evaluator(Context *cx, Op *module)
 {
-    static const Step steps[] = {
+    static const PipelineStep steps[] = {
         {lower_manual_sharding},   {legalize_custom_calls}, {legalize_chlo},
         {legalize_deprecated_ops}, {refuse_unknown_calls},
     };
@@ -78,7 +71,7 @@ Status prepare_for_evaluator(Context *cx, Op *module)
 
 Status prepare_for_codegen(Context *cx, Op *module, bool fold)
 {
-    static const Step steps[] = {
+    static const PipelineStep steps[] = {
         {legalize_custom_calls},
         {legalize_composites},
         {inline_calls, is_call},
@@ -113,7 +106,7 @@ Status prepare_for_codegen(Context *cx, Op *module, bool fold)
 
 Status prepare_for_export(Context *cx, Op *module)
 {
-    static const Step steps[] = {
+    static const PipelineStep steps[] = {
         {legalize_custom_calls},
         {legalize_composites},
         {inline_calls, is_call},

@@ -1,7 +1,18 @@
 /* The way from a module as it was read to one that can run. */
 #pragma once
 
+#include "pass/pass.h"
 #include "pass/state/globals.h"
+
+typedef struct {
+    PassFunction *run;
+    /* If set, the step is skipped unless the module has such an op. The lowering passes check for themselves. */
+    bool (*needed_for)(const Op *op);
+    const char *options; /* may be NULL */
+} PipelineStep;
+
+/* Each is given `shared_options` after its own. */
+Status run_steps(Context *cx, Op *module, const PipelineStep *steps, int count, const char *shared_options);
 
 /* How many leading arguments the caller does not supply, because `specialize` binds them: a platform index, say. */
 int hidden_argument_count(const Op *function);

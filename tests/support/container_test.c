@@ -41,6 +41,12 @@ static void dims_are_rearranged(void **state)
     assert_true(dims_equal(dims_complement(arena, 4, DIMS(2, 0)), DIMS(1, 3)));
     assert_true(dims_equal(dims_inverse(arena, DIMS(1, 2, 0)), DIMS(2, 0, 1)));
     assert_true(dims_equal(dims_strides(arena, DIMS(2, 3, 4)), DIMS(12, 4, 1)));
+    assert_true(dims_equal(dims_spliced(arena, DIMS(5, 6, 7, 8), 1, 2, DIMS(1, 2, 3)), DIMS(5, 1, 2, 3, 8)));
+    assert_true(dims_equal(dims_with(arena, DIMS(5, 6), 1, 9), DIMS(5, 9)));
+    assert_true(dims_equal(dims_inserted(arena, DIMS(5, 6), 2, 9), DIMS(5, 6, 9)));
+    assert_true(dims_equal(dims_without(arena, DIMS(5), 0), NO_DIMS));
+    assert_int_equal(dims_product_between(DIMS(5, 6, 7), 1, 3), 42);
+    assert_int_equal(dims_product_between(DIMS(5, 6, 7), 0, -1), 1);
     assert_string_equal(dims_text(arena, dims_join(arena, DIMS(1), DIMS(DYNAMIC))), "[1, ?]");
     assert_int_equal(dims_product(DIMS(INT64_MAX / 2, 3)), INT64_MAX);
     assert_int_equal(dims_product(DIMS(INT64_MAX / 2, 3, 0)), 0);

@@ -7,6 +7,7 @@
 #include "pass/bounds/padded.h"
 #include "pass/general/dead.h"
 #include "pass/general/match.h"
+#include "pass/pipeline.h"
 #include "pass/shape/refine.h"
 #include "pass/shape/signature.h"
 
@@ -285,11 +286,11 @@ static bool computes_with_open_shape(const Op *op)
 /* Leaves only ops that have rules, as far as there are lowerings. */
 static Status lower_to_basic_ops(Context *cx, Op *function)
 {
-    static PassFunction *const STEPS[] = {legalize_custom_calls, legalize_composites,     inline_calls,
-                                          legalize_chlo,         legalize_deprecated_ops, flatten_tuples,
-                                          expand_quantized,      expand_compound_ops};
-    for (int i = 0; i < COUNT_OF(STEPS); i++)
-        TRY(STEPS[i](cx, op_parent(function), ""));
+    static const PipelineStep STEPS[] = {
+        {legalize_custom_calls},   {legalize_composites}, {inline_calls},     {legalize_chlo},
+        {legalize_deprecated_ops}, {flatten_tuples},      {expand_quantized}, {expand_compound_ops},
+    };
+    TRY(run_steps(cx, op_parent(function), STEPS, COUNT_OF(STEPS), ""));
     return refine_function(cx, function);
 }
 

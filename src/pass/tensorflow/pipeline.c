@@ -4,6 +4,7 @@
 
 #include "ir/spelling.h"
 #include "pass/general/match.h"
+#include "pass/pipeline.h"
 #include "pass/tensorflow/frontend.h"
 #include "pass/tensorflow/lists.h"
 #include "pass/tensorflow/variables.h"
@@ -27,24 +28,12 @@ int bound_argument_count(const Op *function)
     return count;
 }
 
-typedef struct {
-    PassFunction *run;
-    const char *options; /* NULL for none */
-} Stage;
-
-static Status run_all(Context *cx, Op *module, const Stage *stages, int count)
-{
-    for (int i = 0; i < count; i++)
-        TRY(stages[i].run(cx, module, stages[i].options ? stages[i].options : ""));
-    return STATUS_OK;
-}
-
 /* Functions cannot hold regions in TensorFlow's own formats, so those made of Switch and Merge become functions. */
 Status make_functional(Context *cx, Op *module)
 {
-    static const Stage stages[] = {
+    static const PipelineStep steps[] = {
         {prune_graphs}, {structure_control_flow}, {dissolve_graphs}, {regions_to_functional}};
-    return run_all(cx, module, stages, COUNT_OF(stages));
+    return run_steps(cx, module, steps, COUNT_OF(steps), "");
 }
 
 static Status bind_argument_types(Context *cx, Op *function, Types types)
@@ -59,8 +48,8 @@ static Status bind_argument_types(Context *cx, Op *function, Types types)
 
 Status prepare_tensorflow(Context *cx, Op *module)
 {
-    static const Stage stages[] = {
-        {fuse_composite_functions, "only-stand-ins"},
+    static const PipelineStep steps[] = {
+        {fuse_composite_functions, .options = "only-stand-ins"},
         {structure_branches},
         {prune_graphs},
         {eliminate_dead_symbols},
@@ -85,7 +74,7 @@ Status prepare_tensorflow(Context *cx, Op *module)
         {lower_global_tensors},
         {simplify_tensorflow},
     };
-    return run_all(cx, module, stages, COUNT_OF(stages));
+    return run_steps(cx, module, steps, COUNT_OF(steps), "");
 }
 
 static const Lowering *const TABLES[] = {TENSORFLOW_LOWERINGS, NULL};
@@ -98,11 +87,11 @@ bool tensorflow_lowers(const Op *op)
 Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
 {
     /* A list's buffer needs its shape before the walk gets there, so this takes a walk of its own. */
-    static const Stage without_lists[] = {
+    static const PipelineStep without_lists[] = {
         {infer_tensorflow_shapes},
         {simplify_tensorflow},
-        {lower_static_tensor_lists, "only-open-lists check-positions enable-dynamic-update-slice"},
-        {decompose_tensor_lists, "check-positions"},
+        {lower_static_tensor_lists, .options = "only-open-lists check-positions enable-dynamic-update-slice"},
+        {decompose_tensor_lists, .options = "check-positions"},
     };
 
     TRY(prepare_tensorflow(cx, module));
@@ -110,7 +99,7 @@ Status lower_tensorflow(Context *cx, Op *module, Op *function, Types arguments)
         return op_error(cx, function, "does not end in a return");
     TRY(bind_argument_types(cx, function, arguments));
     if (op_holds_type(module, is_tensor_list))
-        TRY(run_all(cx, module, without_lists, COUNT_OF(without_lists)));
+        TRY(run_steps(cx, module, without_lists, COUNT_OF(without_lists), ""));
     Handles handles = {0};
     TRY(lower_arrays(cx, module, function, arguments, &(Frontend){TABLES, .user = &handles}));
     FOR_EACH_OP (op, op_body(module, 0))

@@ -40,4 +40,5 @@ Status raise_composites(Editor *editor, Op *function);
 /* What `value` is, but for axes of size one. */
 Value *without_unit_reshapes(Arena *arena, Value *value);
 
+/* prepare.c */
 bool is_channels_last(Arena *arena, const ConvolutionDimensions *conv);

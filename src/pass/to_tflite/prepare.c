@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "ir/size_limit.h"
+#include "pass/pipeline.h"
 #include "pass/to_tflite/normal_form.h"
 
 bool is_channels_last(Arena *arena, const ConvolutionDimensions *conv)
@@ -47,24 +48,22 @@ Status allow_inlining(void *cx, Op *op)
 static Status decompose(Context *cx, Op *module)
 {
     static const Pattern pattern = {OP_COMPOSITE, restore_error_function};
-    static PassFunction *const STEPS[] = {
-        inline_calls,
-        drop_checks,
-        legalize_deprecated_ops,
-        flatten_tuples,
-        drop_optimization_barriers,
-        expand_compound_ops,
-        expand_random,
-        convert_to_channels_last,
-        eliminate_dead_symbols,
+    static const PipelineStep STEPS[] = {
+        {inline_calls},
+        {drop_checks},
+        {legalize_deprecated_ops},
+        {flatten_tuples},
+        {drop_optimization_barriers},
+        {expand_compound_ops},
+        {expand_random},
+        {convert_to_channels_last},
+        {eliminate_dead_symbols},
     };
     op_walk(module, allow_inlining, cx);
     TRY(legalize_custom_calls(cx, module, ""));
     TRY(lower_with_patterns(cx, module, &pattern, 1));
     TRY(legalize_composites(cx, module, KEPT));
-    for (int i = 0; i < COUNT_OF(STEPS); i++)
-        TRY(STEPS[i](cx, module, ""));
-    return STATUS_OK;
+    return run_steps(cx, module, STEPS, COUNT_OF(STEPS), "");
 }
 
 static Status raise_in_entries(Editor *editor)

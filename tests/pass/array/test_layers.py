@@ -66,6 +66,9 @@ def test_products(expect, normal):
     for equation in ("...ij,...kj->...ki", "abcd,efd->fca"):
         expect(np.einsum(equation, x, y), "tf.Einsum", x, y, equation=equation)
     expect(np.diag(weights[:4]), "tf.Einsum", weights[:4], equation="ii->i")
+    expect(np.diag(bias), "tf.Einsum", bias, equation="i->ii")
+    expect(np.einsum("a...b->b...", x), "tf.Einsum", x, equation="a...b->b...")
+    expect(np.einsum("ii,ji->j", weights[:4], weights), "tf.Einsum", weights[:4], weights, equation="ii,ji->j")
 
 
 @pytest.mark.parametrize(
