@@ -16,3 +16,11 @@ bool is_activated(const Op *op)
     const char *activation = op_string(op, "fused_activation_function");
     return *activation && strcmp(activation, "NONE") != 0;
 }
+
+const Rectifier *rectifier_between(double low, double high)
+{
+    for (int i = RECTIFY_POSITIVE; i < RECTIFIER_COUNT; i++)
+        if (low == RECTIFIERS[i].low && high == RECTIFIERS[i].high)
+            return &RECTIFIERS[i];
+    return NULL;
+}

@@ -104,6 +104,16 @@ const Op *op_root(const Op *op)
     return op;
 }
 
+Op *sole_user(const Value *value)
+{
+    return value_has_one_use(value) && value->uses->user->block == value_block(value) ? value->uses->user : NULL;
+}
+
+Value *under_reshape(Value *value)
+{
+    return defined_by(value, OP_RESHAPE) ? op_operand(value->op, 0) : value;
+}
+
 static bool has_own_effects(const Op *op)
 {
     if (op->kind == OP_CUSTOM_CALL)

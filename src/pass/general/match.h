@@ -22,6 +22,10 @@ bool values_are_static(Values values);
 bool is_ranked(const Value *value);
 /* The outermost op round it. */
 const Op *op_root(const Op *op);
+/* The op that alone uses `value`, if it is in the same block; else NULL. */
+Op *sole_user(const Value *value);
+/* What `value` is a reshape of, or else itself. */
+Value *under_reshape(Value *value);
 
 /* Unlike op_is_pure, this believes a custom call that declares no side effect, unless it is a check. */
 bool op_has_effects(const Op *op);

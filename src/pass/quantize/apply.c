@@ -48,8 +48,7 @@ static Value *stored_signal(const Quantizer *quantizer, Signal *signal)
     Builder builder = builder_after_definition(quantizer->cx, quantizer->arena, signal->value);
     signal->stored = build_quantize(&builder, signal->value, signal_element(quantizer, signal));
     if (signal->producer && signal->in_integers) {
-        value_replace_uses(signal->value, build_dequantize(&builder, signal->stored));
-        op_set_operand(signal->stored->op, 0, signal->value);
+        value_replace_uses_except(signal->value, build_dequantize(&builder, signal->stored), signal->stored->op);
     }
     return signal->stored;
 }
@@ -60,7 +59,7 @@ static void quantize_input(const Quantizer *quantizer, const Layer *layer, const
     const Type *element = slot_element(quantizer, layer, slot);
     const Attribute *dense = slot->constant;
     if (dense && dense->splat && slot->op->traits & TRAIT_ELEMENTWISE)
-        dense = attribute_splat(builder.cx, type_tensor(builder.cx, NO_DIMS, dense->type->element), dense->bytes.at);
+        dense = attribute_splat(builder.cx, type_scalar(builder.cx, dense->type->element), dense->bytes.at);
     Value *real = dense ? build_stored_constant(&builder, dense, element) : slot->signal->value;
     if (!dense && (slot->signal->in_integers || slot->signal->element == element))
         real = build_dequantize(&builder, stored_signal(quantizer, slot->signal));
@@ -74,7 +73,7 @@ static float *bias_elements(const Quantizer *quantizer, const Layer *layer)
     const Attribute *dense = layer->bias.constant;
     float *elements = NEW_ARRAY(quantizer->cx->arena, float, layer->matrix.channels.count);
     for (int i = 0; dense && i < layer->matrix.channels.count; i++)
-        elements[i] = (float)element_float(dense->type, dense->bytes.at, dense->splat ? 0 : i);
+        elements[i] = (float)attribute_float_at(dense, i);
     return elements;
 }
 
@@ -112,7 +111,8 @@ static bool has_scales_of_at_least(const Rounded *rounded, const double *least, 
 
 static Value *build_weights(Builder *builder, Layer *layer, const Rounded *rounded)
 {
-    layer->weight_signal = rounded->signal, layer->weight_noise = rounded->noise;
+    layer->weight_signal = rounded->signal;
+    layer->weight_noise = rounded->noise;
     return build_dequantize(builder, build_quantized_constant(builder, rounded->stored, rounded->element));
 }
 
@@ -175,13 +175,15 @@ static Rounded *round_to_halves(const Quantizer *quantizer, const Attribute *den
     void *halves = arena_allocate_blob(cx->arena, (size_t)type_bytes(type));
     Rounded *rounded = NEW(quantizer->arena, Rounded);
     for (int64_t i = 0, count = type_element_count(type); i < count; i++) {
-        double x = element_float(dense->type, dense->bytes.at, i);
+        double x = attribute_float_at(dense, i);
         element_set_float(type, halves, i, x);
         double error = element_float(type, halves, i) - x;
         if (isinf(error))
             return rounded;
-        if (isfinite(x))
-            rounded->signal += x * x, rounded->noise += error * error;
+        if (isfinite(x)) {
+            rounded->signal += x * x;
+            rounded->noise += error * error;
+        }
     }
     rounded->stored = attribute_dense(cx, type, halves);
     return rounded;
@@ -197,8 +199,10 @@ static void halve(Quantizer *quantizer, Layer *layer, const Slot *slot)
                 rounded = round_to_halves(quantizer, slot->constant));
     if (!rounded->stored)
         return;
-    if (slot != &layer->bias)
-        layer->weight_signal += rounded->signal, layer->weight_noise += rounded->noise;
+    if (slot != &layer->bias) {
+        layer->weight_signal += rounded->signal;
+        layer->weight_noise += rounded->noise;
+    }
     Builder builder = builder_at_slot(quantizer, slot);
     fill_slot(&builder, slot,
               build_convert(&builder, build_constant(&builder, rounded->stored), slot->constant->type->element));
@@ -243,7 +247,8 @@ static const Type *border_element(const Quantizer *quantizer, Signal *signal, In
         return inner;
     q.storage = type_integer(quantizer->cx, format.bits, UNSIGNED);
     q.zero_points = &(int64_t){q.zero_points[0] - q.storage_min};
-    q.storage_max -= q.storage_min, q.storage_min = 0;
+    q.storage_max -= q.storage_min;
+    q.storage_min = 0;
     return type_quantized(quantizer->cx, &q);
 }
 
@@ -268,8 +273,7 @@ static void quantize_borders(Quantizer *quantizer, Signal **outputs)
         argument->type =
             type_with_element(quantizer->cx, argument->type, border_element(quantizer, input, settings->input_format));
         Value *real = build_dequantize(&builder, argument);
-        value_replace_uses(argument, real);
-        op_set_operand(real->op, 0, argument);
+        value_replace_uses_except(argument, real, real->op);
     }
     update_signature(quantizer->cx, quantizer->arena, quantizer->function);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "dialect/ops.h"
+#include "dialect/stablehlo/build.h"
 #include "eval/eval.h"
 #include "pass/general/editor.h"
 #include "pass/quantize/names.h"
@@ -22,11 +22,8 @@ Op *copy_with_probes(Context *cx, Arena *arena, const Op *function, int output_c
     for (int i = 0; i < watched.count; i++) {
         Value *value = map_get(&copies, watched.at[i]);
         Builder builder = builder_after_definition(cx, arena, value);
-        build_op(&builder, OP_CUSTOM_CALL, VALUES(value), NO_TYPES,
-                 attribute_dictionary(cx, FIELDS({"call_target_name", attribute_string(cx, PROBE_TARGET)},
-                                                 {"has_side_effect", attribute_bool(cx, true)},
-                                                 {PROBE_TARGET, attribute_i64(cx, i)})),
-                 0);
+        build_custom_call(&builder, PROBE_TARGET, VALUES(value), NO_TYPES,
+                          attribute_dictionary(cx, FIELDS({PROBE_TARGET, attribute_i64(cx, i)})));
     }
     Block *body = map_get(&copies, op_body(function, 0));
     for (int i = 0; i < output_count; i++)

@@ -57,7 +57,7 @@ static bool is_in_float_formula(const Quantizer *quantizer, const Layer *layer)
            map_get(&quantizer->float_formulas, origin(layer->first));
 }
 
-static void choose(const Quantizer *quantizer, Layer *layer)
+static void choose_for_layer(const Quantizer *quantizer, Layer *layer)
 {
     int bits = quantizer->settings.activation_bits;
     bool any = false, all = true, after_weights = layer_is(layer, HAS_WEIGHTS) || layer_reads_table(layer);
@@ -111,6 +111,6 @@ void choose_integer_layers(Quantizer *quantizer)
     find_wanted_signals(quantizer);
     op_walk(quantizer->function, note_float_formula, quantizer);
     for (int i = 0; i < quantizer->layers.count; i++)
-        choose(quantizer, quantizer->layers.at[i]);
+        choose_for_layer(quantizer, quantizer->layers.at[i]);
     follow_to_destinations(quantizer);
 }

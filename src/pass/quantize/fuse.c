@@ -2,9 +2,7 @@
 #include "pass/quantize/fuse.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "ir/element.h"
 #include "pass/lower/quantized.h"
 #include "pass/quantize/parameters.h"
 
@@ -15,34 +13,9 @@ static bool is_broadcast(const Op *op)
     return op && (op->kind == OP_BROADCAST_IN_DIM || op->kind == OP_DYNAMIC_BROADCAST_IN_DIM);
 }
 
-static const Type *with_axis(Context *cx, const Type *element, int64_t axis)
-{
-    Quantization moved = element->quantization;
-    moved.axis = (int)axis;
-    return type_quantized(cx, &moved);
-}
-
-/* The type in which `op` leaves the elements that it moves, or NULL if their scales would no longer lie on one axis. */
-static const Type *moved_element(Context *cx, const Op *op, const Type *element)
-{
-    int axis = element->quantization.axis;
-    if (axis < 0)
-        return element;
-    Dims from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op));
-    int64_t place = -1;
-    if (is_broadcast(op))
-        place = op_dims(op, "broadcast_dimensions").at[axis];
-    if (op->kind == OP_TRANSPOSE)
-        place = dims_find(op_dims(op, "permutation"), axis);
-    for (int i = 0; op->kind == OP_RESHAPE && !dims_contain(from, DYNAMIC) && i < to.count; i++)
-        if (to.at[i] == from.at[axis] && dims_product((Dims){to.at, i}) == dims_product((Dims){from.at, axis}))
-            place = i;
-    return place >= 0 && to.at[place] == from.at[axis] ? with_axis(cx, element, place) : NULL;
-}
-
 /* The quantized type that `real` was dequantized from, perhaps before a broadcast; or NULL. Broadcasts wait for their
  * users like this because one that stays float is cheaper after the dequantize. */
-static const Type *stored_element(Context *cx, const Value *real)
+static const Type *dequantized_from(Context *cx, const Value *real)
 {
     const Op *broadcast = is_broadcast(real->op) ? real->op : NULL;
     const Op *dequantize = defined_by(broadcast ? op_operand(broadcast, 0) : real, OP_UNIFORM_DEQUANTIZE);
@@ -50,19 +23,14 @@ static const Type *stored_element(Context *cx, const Value *real)
     return element && broadcast ? moved_element(cx, broadcast, element) : element;
 }
 
-static Values copy_of(Builder *builder, Values values)
-{
-    return values_join(builder, values, NO_VALUES);
-}
-
-/* The integers of a value that has a stored_element. */
+/* The integers of a value that dequantized_from knows. */
 static Value *build_stored(Builder *builder, const Value *real)
 {
     if (!is_broadcast(real->op))
         return op_operand(real->op, 0);
-    Values operands = copy_of(builder, real->op->operands);
+    Values operands = values_copy(builder, real->op->operands);
     operands.at[0] = op_operand(operands.at[0]->op, 0);
-    return build_like(builder, real->op, operands, stored_element(builder->cx, real));
+    return build_like(builder, real->op, operands, dequantized_from(builder->cx, real));
 }
 
 Value *build_on_quantized(Builder *builder, const Op *op, Values operands, const Type *element)
@@ -77,7 +45,7 @@ Value *build_on_quantized(Builder *builder, const Op *op, Values operands, const
 /* The quantized type of a product's right operand, if StableHLO takes it there. */
 static const Type *usable_weights(Builder *builder, const Op *op)
 {
-    const Type *weights = stored_element(builder->cx, op_operand(op, 1));
+    const Type *weights = dequantized_from(builder->cx, op_operand(op, 1));
     const Quantization *q = weights ? &weights->quantization : NULL;
     if (!q || op_operand(op, 0)->type->element != q->expressed || op_result(op)->type->element != q->expressed ||
         op_attribute(op, "algorithm") || (q->axis >= 0 && product_axis(builder->scratch, op, q->axis) < 0))
@@ -88,7 +56,7 @@ static const Type *usable_weights(Builder *builder, const Op *op)
 static Value *multiply_integers(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
-    const Type *input = stored_element(builder->cx, op_operand(op, 0)), *weights = usable_weights(builder, op);
+    const Type *input = dequantized_from(builder->cx, op_operand(op, 0)), *weights = usable_weights(builder, op);
     if (!input || !weights || input->quantization.axis >= 0 || input->bits > 8 ||
         input->quantization.storage != weights->quantization.storage)
         return NULL;
@@ -119,8 +87,8 @@ static Value *add_bias(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
     int side = is_sum_of_products(op_operand(op, 1));
-    const Type *sums = stored_element(builder->cx, op_operand(op, side));
-    const Type *bias = stored_element(builder->cx, op_operand(op, !side));
+    const Type *sums = dequantized_from(builder->cx, op_operand(op, side));
+    const Type *bias = dequantized_from(builder->cx, op_operand(op, !side));
     if (!is_sum_of_products(op_operand(op, side)) || !bias ||
         bias->quantization.storage != sums->quantization.storage ||
         (bias->quantization.axis >= 0 && bias->quantization.axis != sums->quantization.axis))
@@ -129,7 +97,8 @@ static Value *add_bias(Rewriter *rewriter, Op *op)
     const Quantization *q = &sums->quantization;
     if (accumulates_steps(bias, q->axis, q->scales, q->count) && value_has_one_use(op_operand(op, side))) {
         Value *product = op_operand(op_operand(op, side)->op, 0);
-        product->type = type_with_element(builder->cx, product->type, sums = bias);
+        sums = bias;
+        product->type = type_with_element(builder->cx, product->type, sums);
     }
     Values terms = VALUES(build_stored(builder, op_operand(op, 0)), build_stored(builder, op_operand(op, 1)));
     return build_dequantize(builder, build_like(builder, op, terms, sums));
@@ -147,14 +116,14 @@ static Value *move_integers(Rewriter *rewriter, Op *op)
 {
     Builder *builder = &rewriter->builder;
     int count = is_broadcast(op) ? 0 : scale_keeping_operands(op), first = op->kind == OP_SELECT;
-    const Type *element = count ? stored_element(builder->cx, op_operand(op, first)) : NULL;
+    const Type *element = count ? dequantized_from(builder->cx, op_operand(op, first)) : NULL;
     const Type *moved = element ? moved_element(builder->cx, op, element) : NULL;
     if (!moved || op_result(op)->type->element != element->quantization.expressed)
         return NULL;
     for (int i = first; i < count; i++)
-        if (stored_element(builder->cx, op_operand(op, i)) != element)
+        if (dequantized_from(builder->cx, op_operand(op, i)) != element)
             return NULL;
-    Values operands = copy_of(builder, op->operands);
+    Values operands = values_copy(builder, op->operands);
     for (int i = first; i < count; i++)
         operands.at[i] = build_stored(builder, operands.at[i]);
     return build_dequantize(builder, build_on_quantized(builder, op, operands, moved));
@@ -166,12 +135,12 @@ static Value *cancel_pair(Rewriter *rewriter, Op *op)
     Value *x = op_operand(op, 0);
     if (x->type == op_result(op)->type)
         return x;
-    if (!stored_element(builder->cx, x))
+    if (!dequantized_from(builder->cx, x))
         return NULL;
     return build_value(builder, OP_UNIFORM_QUANTIZE, VALUES(build_stored(builder, x)), op_result(op)->type, NULL);
 }
 
-static Value *store_constant(Rewriter *rewriter, Op *op)
+Value *store_quantized_constant(Rewriter *rewriter, Op *op)
 {
     const Attribute *dense = known_elements(op_operand(op, 0));
     const Type *element = op_result(op)->type->element;
@@ -190,7 +159,7 @@ static bool known_bound(const Value *value, double *number)
     const Quantization *q = stored ? &stored->type->element->quantization : NULL;
     if (!dense || !dense->splat || q->axis >= 0)
         return known_float(value, number) && !isnan(*number);
-    *number = (double)(element_integer(dense->type, dense->bytes.at, 0) - q->zero_points[0]) * q->scales[0];
+    *number = (double)(attribute_integer_at(dense, 0) - q->zero_points[0]) * q->scales[0];
     return true;
 }
 
@@ -227,7 +196,7 @@ static Value *quantize_operand(Builder *builder, Value *x, const Type *element)
     double number;
     if (!is_broadcast(x->op) || !known_bound(x, &number))
         return build_quantize(builder, x, element);
-    Values operands = copy_of(builder, x->op->operands);
+    Values operands = values_copy(builder, x->op->operands);
     operands.at[0] = build_quantize(builder, operands.at[0], element);
     return build_like(builder, x->op, operands, element);
 }
@@ -248,11 +217,11 @@ static Value *quantize_before_picking(Rewriter *rewriter, Op *op)
     for (int i = first; i < count; i++) {
         if (op_operand(picker, i)->type->element != picked->type->element)
             return NULL;
-        meets_dequantize |= stored_element(builder->cx, op_operand(picker, i)) != NULL;
+        meets_dequantize |= dequantized_from(builder->cx, op_operand(picker, i)) != NULL;
     }
     if (!meets_dequantize || count - first < 2)
         return NULL;
-    Values operands = copy_of(builder, picker->operands);
+    Values operands = values_copy(builder, picker->operands);
     for (int i = first; i < count; i++)
         operands.at[i] = quantize_operand(builder, operands.at[i], element);
     return build_on_quantized(builder, picker, operands, element);
@@ -272,15 +241,14 @@ static Value *map_integers(Rewriter *rewriter, Op *op)
     const Op *map = real->op;
     const Type *element = op_result(op)->type->element;
     if (!map || !(map->traits & TRAIT_ELEMENTWISE) || !value_has_one_use(real) || !type_is_float(real->type) ||
-        map->kind == OP_CONVERT || map->kind == OP_REAL || map->kind == OP_IMAG ||
-        strncmp(map->name, "stablehlo.", strlen("stablehlo.")) != 0)
+        map->kind == OP_CONVERT || map->kind == OP_REAL || map->kind == OP_IMAG || !op_in_dialect(map, "stablehlo"))
         return NULL;
     for (int i = 0; i < map->operands.count; i++) {
-        const Type *stored = stored_element(builder->cx, op_operand(map, i));
+        const Type *stored = dequantized_from(builder->cx, op_operand(map, i));
         if (!stored || !same_integers(&stored->quantization, &element->quantization))
             return NULL;
     }
-    Values operands = copy_of(builder, map->operands);
+    Values operands = values_copy(builder, map->operands);
     for (int i = 0; i < operands.count; i++)
         operands.at[i] = build_stored(builder, operands.at[i]);
     return build_value(builder, map->kind, operands, op_result(op)->type, map->attributes);
@@ -288,7 +256,7 @@ static Value *map_integers(Rewriter *rewriter, Op *op)
 
 Status store_quantized_constants(Context *cx, Op *root)
 {
-    return apply_patterns(cx, root, &(Pattern){OP_UNIFORM_QUANTIZE, store_constant}, 1, NULL);
+    return apply_patterns(cx, root, &(Pattern){OP_UNIFORM_QUANTIZE, store_quantized_constant}, 1, NULL);
 }
 
 Status fuse_quantization(Context *cx, Op *root)
@@ -299,7 +267,7 @@ Status fuse_quantization(Context *cx, Op *root)
         {OP_ADD, add_bias},
         {OP_GET_DIMENSION_SIZE, .rewrite = measure_integers},
         {OP_UNIFORM_QUANTIZE, cancel_pair},
-        {OP_UNIFORM_QUANTIZE, store_constant},
+        {OP_UNIFORM_QUANTIZE, store_quantized_constant},
         {OP_UNIFORM_QUANTIZE, .rewrite = drop_implied_activation},
         {OP_UNIFORM_QUANTIZE, map_integers},
         {OP_UNIFORM_QUANTIZE, quantize_before_picking},

@@ -134,10 +134,14 @@ static double end_for_samples(const Histogram *histogram, int side, double other
     for (int distance = (int)(best / width); distance > 0; distance--) {
         double end = distance * width, x = value_at(histogram, side, distance);
         double count = count_at(histogram, side, distance);
-        clipped += count, sum += count * x, squares += count * x * x;
+        clipped += count;
+        sum += count * x;
+        squares += count * x * x;
         double error = squares - 2 * end * sum + end * end * clipped + rounding * (end + other) * (end + other);
-        if (error < least)
-            least = error, best = end;
+        if (error < least) {
+            least = error;
+            best = end;
+        }
     }
     return best;
 }
@@ -155,7 +159,8 @@ static double end_for_tail(const Histogram *histogram, int side, double other, d
             return excess > 0 ? x + excess / 2 * log(TAIL * excess / (rounding * (extreme(histogram, side) + other)))
                               : 0;
         }
-        count += here, sum += here * x;
+        count += here;
+        sum += here * x;
     }
     return 0;
 }

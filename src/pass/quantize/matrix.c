@@ -60,7 +60,7 @@ void matrix_read_channel(const Matrix *matrix, int channel, float *weights)
 
 static int64_t stride_along(Dims shape, int64_t axis)
 {
-    return dims_product((Dims){shape.at + axis + 1, shape.count - (int)axis - 1});
+    return dims_product_between(shape, (int)axis + 1, shape.count);
 }
 
 /* The offset of the first feature under one tap of one window; -1 in the padding. */
@@ -79,7 +79,8 @@ static int64_t tap_offset(const Matrix *matrix, int64_t patch, int64_t tap)
         if (dilated < 0 || dilated % window->base_dilations.at[k] || place >= input.at[conv->input_spatial.at[k]])
             return -1;
         offset += place * stride_along(input, conv->input_spatial.at[k]);
-        patch /= places, tap /= taps;
+        patch /= places;
+        tap /= taps;
     }
     return offset + patch * stride_along(input, conv->input_batch);
 }

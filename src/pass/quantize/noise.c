@@ -29,7 +29,7 @@ static Status count_bytes(void *total, Op *op)
     const Attribute *dense = op->kind == OP_CONSTANT ? value_constant(op_result(op)) : NULL;
     const Type *element = dense ? op_result(op)->type->element : NULL;
     if (dense && op_result(op)->uses)
-        *(int64_t *)total += divide_up((dense->splat ? 1 : type_element_count(dense->type)) * element->bits, 8) +
+        *(int64_t *)total += divide_up(attribute_stored_count(dense) * element->bits, 8) +
                              element->quantization.count * (int64_t)sizeof(float);
     return STATUS_OK;
 }
@@ -110,8 +110,10 @@ Status comparison_measure(void *comparison, int64_t run, int probe, const float 
     double least = clips ? quantized_range(&result->element->quantization, 0).low : -INFINITY;
     for (int64_t i = 0; i < count && recording->compared < recording->elements.count; i += stride) {
         double exact = fmax(recording->elements.at[recording->compared++], least), error = elements[i] - exact;
-        if (isfinite(error))
-            noise->signal += exact * exact, noise->noise += error * error;
+        if (isfinite(error)) {
+            noise->signal += exact * exact;
+            noise->noise += error * error;
+        }
     }
     return STATUS_OK;
 }
@@ -122,7 +124,7 @@ static double decibels(double signal, double noise)
     return 10 * log10(signal / noise);
 }
 
-static double rank_of(const LayerNoise *noise)
+static double quality_of(const LayerNoise *noise)
 {
     double result = decibels(noise->signal, noise->noise);
     result = isnan(result) ? decibels(noise->layer->weight_signal, noise->layer->weight_noise) : result;
@@ -132,7 +134,7 @@ static double rank_of(const LayerNoise *noise)
 static int worst_first(const void *first, const void *second)
 {
     const LayerNoise *a = first, *b = second;
-    return rank_of(a) < rank_of(b) ? -1 : rank_of(a) > rank_of(b) ? 1 : a->place - b->place;
+    return quality_of(a) < quality_of(b) ? -1 : quality_of(a) > quality_of(b) ? 1 : a->place - b->place;
 }
 
 static void write_decibels(Text *text, double signal, double noise)

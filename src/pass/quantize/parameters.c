@@ -33,7 +33,10 @@ const Type *type_for_ranges(Context *cx, IntegerFormat format, const Type *expre
         double zero = format.symmetric ? middle : scale > 0 ? round(lowest - low / scale) : 0;
         zero_points[i] = (int64_t)fmin(fmax(zero, lowest), highest);
     }
-    q.axis = axis, q.count = count, q.scales = scales, q.zero_points = zero_points;
+    q.axis = axis;
+    q.count = count;
+    q.scales = scales;
+    q.zero_points = zero_points;
     const Type *type = type_quantized(cx, &q);
     arena_free(scratch);
     return type;
@@ -42,6 +45,12 @@ const Type *type_for_ranges(Context *cx, IntegerFormat format, const Type *expre
 const Type *type_for_range(Context *cx, IntegerFormat format, const Type *expressed, RealRange range)
 {
     return type_for_ranges(cx, format, expressed, -1, &range, 1);
+}
+
+RealRange slid_to_zero(RealRange range)
+{
+    double shift = fmax(range.low, 0) + fmin(range.high, 0);
+    return (RealRange){range.low - shift, range.high - shift};
 }
 
 RealRange quantized_range(const Quantization *q, int channel)
@@ -59,7 +68,7 @@ static Channels channels_along(Dims shape, int axis)
 {
     if (axis < 0)
         return (Channels){1, 1};
-    return (Channels){dims_product((Dims){shape.at + axis + 1, shape.count - axis - 1}), shape.at[axis]};
+    return (Channels){dims_product_between(shape, axis + 1, shape.count), shape.at[axis]};
 }
 
 RealRange *constant_ranges(Arena *arena, const Attribute *dense, int axis)
@@ -68,7 +77,7 @@ RealRange *constant_ranges(Arena *arena, const Attribute *dense, int axis)
     RealRange *ranges = NEW_ARRAY(arena, RealRange, channels.count);
     int64_t count = type_element_count(dense->type);
     for (int64_t i = 0; i < count; i++) {
-        double x = element_float(dense->type, dense->bytes.at, dense->splat ? 0 : i);
+        double x = attribute_float_at(dense, i);
         RealRange *range = &ranges[i / channels.run % channels.count];
         if (isfinite(x))
             *range = (RealRange){x < range->low ? x : range->low, x > range->high ? x : range->high};
@@ -93,8 +102,10 @@ const Type *type_for_bias(Context *cx, const Type *input, const Type *weights, i
     double *scales = NEW_ARRAY(scratch, double, right->count);
     for (int i = 0; i < right->count; i++)
         scales[i] = storable_scale(left->scales[0] * right->scales[i]);
-    q.axis = right->axis < 0 ? -1 : axis, q.count = right->count;
-    q.scales = scales, q.zero_points = NEW_ARRAY(scratch, int64_t, q.count);
+    q.axis = right->axis < 0 ? -1 : axis;
+    q.count = right->count;
+    q.scales = scales;
+    q.zero_points = NEW_ARRAY(scratch, int64_t, q.count);
     const Type *type = type_quantized(cx, &q);
     arena_free(scratch);
     return type;
@@ -117,7 +128,7 @@ const Attribute *quantize_constant(Context *cx, const Attribute *dense, const Ty
     int64_t count = splat ? 1 : type_element_count(type);
     void *stored = arena_allocate_blob(cx->arena, (size_t)(count * type_element_bytes(type)));
     for (int64_t i = 0; i < count; i++) {
-        double x = element_float(dense->type, dense->bytes.at, dense->splat ? 0 : i);
+        double x = attribute_float_at(dense, i);
         element_set_integer(type, stored, i, quantize_number(q, (int)(i / channels.run % channels.count), x));
     }
     return splat ? attribute_splat(cx, type, stored) : attribute_dense(cx, type, stored);
@@ -164,4 +175,30 @@ int scale_keeping_operands(const Op *op)
     }
     default: return 0;
     }
+}
+
+/* Where an axis of the operand lies in the result, whole and in order; -1 if nowhere. */
+static int moved_axis(const Op *op, int axis)
+{
+    Dims from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op));
+    int place = -1;
+    if (op->kind == OP_BROADCAST_IN_DIM || op->kind == OP_DYNAMIC_BROADCAST_IN_DIM)
+        place = (int)op_dims(op, "broadcast_dimensions").at[axis];
+    if (op->kind == OP_TRANSPOSE)
+        place = dims_find(op_dims(op, "permutation"), axis);
+    if (op->kind == OP_REVERSE && !dims_contain(op_dims(op, "dimensions"), axis))
+        place = axis;
+    for (int i = 0; op->kind == OP_RESHAPE && !dims_contain(from, DYNAMIC) && i < to.count; i++)
+        if (to.at[i] == from.at[axis] && dims_product_between(to, 0, i) == dims_product_between(from, 0, axis))
+            place = i;
+    return place >= 0 && to.at[place] == from.at[axis] ? place : -1;
+}
+
+const Type *moved_element(Context *cx, const Op *op, const Type *element)
+{
+    Quantization moved = element->quantization;
+    if (moved.axis < 0)
+        return element;
+    moved.axis = moved_axis(op, moved.axis);
+    return moved.axis < 0 ? NULL : type_quantized(cx, &moved);
 }

@@ -24,6 +24,8 @@ const Type *type_for_ranges(Context *cx, IntegerFormat format, const Type *expre
                             int count);
 /* Files hold scales as f32, so that is what integers must be chosen for. */
 double storable_scale(double scale);
+/* Fake quantization keeps the width of a range that lacks 0, and slides it there. */
+RealRange slid_to_zero(RealRange range);
 /* The reals that the lowest and highest integer stand for. */
 RealRange quantized_range(const Quantization *q, int channel);
 
@@ -47,3 +49,6 @@ Value *build_dequantize(Builder *builder, Value *x);
 /* For a StableHLO op whose result elements are each one of its operands' elements, so that all can share one scale: how
  * many of the leading operands supply them. 0 for any other op. A select's condition counts, and is not a float. */
 int scale_keeping_operands(const Op *op);
+/* The quantized type in which such an op leaves the elements, or NULL if their scales would no longer lie on one axis.
+ */
+const Type *moved_element(Context *cx, const Op *op, const Type *element);

@@ -1,6 +1,7 @@
 /* Groups ops into layers. */
 #include <math.h>
 
+#include "dialect/tfl/activation.h"
 #include "pass/quantize/names.h"
 #include "pass/to_tflite/normal_form.h"
 
@@ -22,11 +23,6 @@ static const QuantizedKernel *kernel_for(const Op *op)
         return NULL;
     const QuantizedKernel *kernel = op->kind == OP_CLAMP ? quantized_kernel(OP_TFL_MAXIMUM) : quantized_kernel_for(op);
     return kernel->traits ? kernel : NULL;
-}
-
-static Op *only_user(const Value *value)
-{
-    return value_has_one_use(value) && value->uses->user->block == value_block(value) ? value->uses->user : NULL;
 }
 
 Signal *signal_for(Quantizer *quantizer, Value *value)
@@ -64,15 +60,17 @@ static Op *activation_end(Op *op, const Value *x, bool fused)
 {
     double low = -INFINITY, high = INFINITY;
     Op *end = NULL;
-    for (; op && clipped_operand(op, &low, &high) == x; x = op_result(op), op = only_user(x))
-        if ((low == 0 && (high == 6 || high == INFINITY || (high == 1 && !fused))) || (low == -1 && high == 1))
+    for (; op && clipped_operand(op, &low, &high) == x; x = op_result(op), op = sole_user(x)) {
+        const Rectifier *rectifier = rectifier_between(low, high);
+        if (rectifier && (rectifier->fused || !fused))
             end = op;
+    }
     return end;
 }
 
 static Op *take_weights_and_bias(Quantizer *quantizer, Layer *layer)
 {
-    Op *product = layer->first, *add = only_user(op_result(product));
+    Op *product = layer->first, *add = sole_user(op_result(product));
     layer->weights = layer->inputs.at[--layer->inputs.count];
     layer->matrix = matrix_of_product(quantizer->arena, product, layer->weights.constant);
     if (!add || add->kind != OP_ADD || op_operand(add, 0) != op_result(product) || layer->matrix.axis < 0 ||
@@ -86,8 +84,7 @@ static Op *take_weights_and_bias(Quantizer *quantizer, Layer *layer)
 /* Operands that LiteRT's op does not have, such as the zeros of a padding, must stay what they are. */
 static int operands_to_quantize(const Op *op)
 {
-    double padding;
-    if (op->region_count || (op->kind == OP_PAD && known_float(op_operand(op, 1), &padding) && padding == 0))
+    if (op->region_count || (op->kind == OP_PAD && known_to_be(op_operand(op, 1), 0)))
         return 1;
     return scale_keeping_operands(op) ? scale_keeping_operands(op) : op->operands.count;
 }
@@ -111,7 +108,7 @@ static Op *gather_ops(Quantizer *quantizer, Layer *layer)
         return op->kind == OP_DOT_GENERAL ? op : NULL;
     bool takes_activation =
         layer_is(layer, HAS_WEIGHTS) || op->kind == OP_ADD || op->kind == OP_SUBTRACT || op->kind == OP_MULTIPLY;
-    Op *activation = takes_activation ? activation_end(only_user(op_result(last)), op_result(last), true) : NULL;
+    Op *activation = takes_activation ? activation_end(sole_user(op_result(last)), op_result(last), true) : NULL;
     return activation ? activation : last;
 }
 
@@ -164,8 +161,9 @@ static Status plan_op(void *user, Op *op)
     Op *last = gather_ops(quantizer, layer);
     if (!last)
         return STATUS_OK;
-    for (add_op(planner, layer, op); op != last;)
-        add_op(planner, layer, op = op_result(op)->uses->user);
+    for (; op != last; op = sole_user(op_result(op)))
+        add_op(planner, layer, op);
+    add_op(planner, layer, last);
     layer->shared = share_weights(planner, layer);
     layer->result = signal_for(quantizer, op_result(last));
     layer->result->producer = layer;

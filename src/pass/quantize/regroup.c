@@ -3,11 +3,6 @@
 
 #include "pass/to_tflite/normal_form.h"
 
-static Value *under_reshape(Value *value)
-{
-    return defined_by(value, OP_RESHAPE) ? op_operand(value->op, 0) : value;
-}
-
 /* The op of this kind that gives `value` and nothing else, or NULL. */
 static Op *sole_source(Value *value, OpKind kind)
 {
@@ -124,7 +119,8 @@ static bool pass_into_weights(Rewriter *rewriter, Op *op)
         rewriter_replace(rewriter, product, VALUES(build_binary(builder, OP_ADD, plain, bias)));
     }
     rewriter_replace(rewriter, op, VALUES(op_operand(op, 0)));
-    return *(bool *)rewriter->user = true;
+    *(bool *)rewriter->user = true;
+    return true;
 }
 
 /* Keras pads before a strided convolution. With a pair between them, that could no longer become SAME padding. */
@@ -132,8 +128,7 @@ static bool absorb_padding(Rewriter *rewriter, Op *op)
 {
     Context *cx = rewriter->builder.cx;
     const Op *pad = defined_by(op_operand(op, 0), OP_PAD);
-    double zero;
-    if (!pad || !known_float(op_operand(pad, 1), &zero) || zero != 0 || !dims_all(op_dims(pad, "interior_padding"), 0))
+    if (!pad || !known_to_be(op_operand(pad, 1), 0) || !dims_all(op_dims(pad, "interior_padding"), 0))
         return false;
     ConvolutionDimensions conv = convolution_dimensions(rewriter->builder.scratch, op);
     Dims edges[] = {op_dims(pad, "edge_padding_low"), op_dims(pad, "edge_padding_high")};
@@ -147,7 +142,7 @@ static bool absorb_padding(Rewriter *rewriter, Op *op)
             return false;
         padding.at[i] = own[i % 2].at[i / 2] + added;
     }
-    const Type *type = type_tensor(cx, DIMS(conv.input_spatial.count, 2), type_integer(cx, 64, SIGNLESS));
+    const Type *type = type_tensor(cx, DIMS(conv.input_spatial.count, 2), type_i64(cx));
     op_set_attribute(cx, op, "padding", attribute_dense(cx, type, padding.at));
     rewriter_set_operand(rewriter, op, 0, op_operand(pad, 0));
     return true;

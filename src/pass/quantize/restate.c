@@ -3,6 +3,7 @@
 
 #include "eval/eval.h"
 #include "ir/element.h"
+#include "pass/quantize/fuse.h"
 #include "pass/quantize/quantizer.h"
 #include "pass/quantize/regroup.h"
 #include "pass/quantize/trained.h"
@@ -22,16 +23,6 @@ static Value *unpack_weights(Rewriter *rewriter, Op *op)
         return NULL;
     *(bool *)rewriter->user = true;
     return build_constant(builder, attribute_dense(builder->cx, real.type, real.data));
-}
-
-static Value *round_constant(Rewriter *rewriter, Op *op)
-{
-    const Attribute *dense = known_elements(op_operand(op, 0));
-    const Type *element = op_result(op)->type->element;
-    if (!dense)
-        return NULL;
-    return build_quantized_constant(&rewriter->builder, quantize_constant(rewriter->builder.cx, dense, element),
-                                    element);
 }
 
 static Value *unpack_hybrid(Rewriter *rewriter, Op *op)
@@ -87,10 +78,10 @@ static Value *build_reciprocal(Builder *builder, const Value *divisor)
     const Attribute *dense = known_elements(divisor);
     if (!dense)
         return NULL;
-    int64_t count = dense->splat ? 1 : type_element_count(dense->type);
+    int64_t count = attribute_stored_count(dense);
     void *data = arena_allocate_blob(builder->cx->arena, dense->bytes.size);
     for (int64_t i = 0; i < count; i++) {
-        element_set_float(dense->type, data, i, 1 / element_float(dense->type, dense->bytes.at, i));
+        element_set_float(dense->type, data, i, 1 / attribute_float_at(dense, i));
         if (!isfinite(element_float(dense->type, data, i)))
             return NULL;
     }
@@ -140,9 +131,12 @@ Status prepare_for_quantizer(Context *cx, Op *function, const QuantizerSettings 
 {
     enum { MOST_ROUNDS = 6 };
     static const Pattern for_weights[] = {
-        {OP_UNIFORM_QUANTIZE, round_constant}, {OP_UNIFORM_DEQUANTIZE, unpack_weights},
-        {OP_CONVERT, unpack_weights},          {OP_CONVOLUTION, unpack_hybrid},
-        {OP_DOT_GENERAL, unpack_hybrid},       {OP_DOT_GENERAL, make_weights_a_matrix},
+        {OP_UNIFORM_QUANTIZE, store_quantized_constant},
+        {OP_UNIFORM_DEQUANTIZE, unpack_weights},
+        {OP_CONVERT, unpack_weights},
+        {OP_CONVOLUTION, unpack_hybrid},
+        {OP_DOT_GENERAL, unpack_hybrid},
+        {OP_DOT_GENERAL, make_weights_a_matrix},
     };
     static const Pattern for_activations[] = {{OP_NEGATE, multiply_by_minus_one},
                                               {OP_DIVIDE, multiply_by_reciprocal},

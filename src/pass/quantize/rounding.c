@@ -50,8 +50,10 @@ static double best_scale(const Rounder *rounder, const float *weights, int64_t c
     for (int i = 0; i < TRIES; i++) {
         double scale = largest / rounder->highest * pow(shrinking, i),
                error = rounding_error(rounder, weights, count, scale);
-        if (error < least)
-            least = error, best = scale;
+        if (error < least) {
+            least = error;
+            best = scale;
+        }
     }
     return best;
 }

@@ -53,7 +53,7 @@ void ask_for_ranges(Quantizer *quantizer)
 static const Type *activation_type(const Quantizer *quantizer, RealRange range)
 {
     return type_for_range(quantizer->cx, ACTIVATION_FORMAT(quantizer->settings.activation_bits),
-                          type_float(quantizer->cx, FLOAT_F32), range);
+                          type_f32(quantizer->cx), range);
 }
 
 /* Whether it holds scores, some of which are masked out. */

@@ -3,7 +3,6 @@
 #include "pass/quantize/trained.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "pass/lower/lowering.h"
 #include "pass/quantize/quantizer.h"
@@ -83,9 +82,8 @@ static const Type *marked_type(Context *cx, const Op *barrier)
         return NULL;
     IntegerFormat format = {(int)bits, .narrow = attribute_field_integer(fields, "narrow_range", 0),
                             .symmetric = attribute_field_integer(fields, "symmetric", 0)};
-    /* A range that lies beside zero keeps its width. */
-    double shift = fmax(range.low, 0) + fmin(range.high, 0);
-    return type_for_range(cx, format, type_float(cx, FLOAT_F32), (RealRange){range.low - shift, range.high - shift});
+
+    return type_for_range(cx, format, type_f32(cx), slid_to_zero(range));
 }
 
 static bool is_mark(const Op *op)

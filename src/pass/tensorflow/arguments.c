@@ -1,5 +1,5 @@
 /* Removes the arguments of private functions that are unused or only returned. */
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 typedef struct {
     OpList calls;

@@ -1,6 +1,6 @@
 /* Makes IfRegion and WhileRegion of cf's branches. Three rules each remove blocks, until one is left: two blocks in a
  * row merge, two ways that meet become a branch, and a way that leads straight back becomes a loop. */
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 /* A loop copies the ops before its test, so nesting doubles them. */
 enum { MOST_COPIED_OPS = 1 << 20, MOST_BLOCKS = 1 << 12 };

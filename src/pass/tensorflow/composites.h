@@ -1,7 +1,7 @@
 /* Replaces the body of a function that says which fused op it implements by that op of TensorFlow Lite. */
 #pragma once
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 typedef struct {
     Builder builder; /* appends to the new body */

@@ -1,6 +1,6 @@
 #include "pass/tensorflow/flow.h"
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 /* Recursion would ask for copies without end. */
 enum { MOST_COPIED_FUNCTIONS = 4096 };

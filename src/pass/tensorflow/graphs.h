@@ -1,7 +1,7 @@
 /* What the passes on tf_executor graphs share. */
 #pragma once
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 /* The sink of a NextIteration.Source; NULL for any other op, or if there is none. */
 Op *back_edge_sink(const Op *source);

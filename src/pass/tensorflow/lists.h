@@ -1,7 +1,7 @@
 /* What is known of a module's tensor lists. The values that one list passes through, in any function, share a List. */
 #pragma once
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 typedef struct List List;
 struct List {

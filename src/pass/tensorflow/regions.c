@@ -1,6 +1,6 @@
 /* Between control flow that names functions and control flow that holds regions. */
 #include "pass/general/outline.h"
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 typedef struct {
     OpKind functional, regional;

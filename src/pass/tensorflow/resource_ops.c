@@ -1,7 +1,7 @@
 /* Writes every op on variables as reads, an op on their values, and assignments. */
 #include <string.h>
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 static const char RESOURCE[] = "tf.Resource";
 

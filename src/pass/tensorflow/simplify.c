@@ -1,5 +1,5 @@
 /* Clears away what hides a value's source, so that later passes see which variable, table or list an op takes. */
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 /* A tensor keeps its type, which may say more or less than its source's. For a handle that does not matter. */
 static void bypass(Value *value, Value *source)

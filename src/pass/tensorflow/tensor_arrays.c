@@ -1,6 +1,6 @@
 /* TensorFlow 1 keeps a tensor array's items behind a handle, and orders the ops on it by threading a scalar, its flow,
  * through them. Here the flow becomes a tensor list that holds the items. */
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 typedef struct {
     const Editor *editor;

@@ -1,7 +1,7 @@
 /* A handle to a variable starts as an argument that is bound to a global tensor, or as a VarHandleOp that names it. */
 #pragma once
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 /* The symbol that an argument of a function is bound to, or NULL. */
 const Attribute *bound_input(const Op *function, int index);

@@ -1,7 +1,7 @@
 /* What the passes on devices and replicas share. */
 #pragma once
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 /* The name of the replicated TPU cluster that the op is marked with, as a string attribute; or NULL. */
 const Attribute *cluster_of(const Op *op);

@@ -1,7 +1,7 @@
 /* Which variables an op may read or write. As in TensorFlow, a function's arguments are distinct variables. */
 #pragma once
 
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 typedef enum { EFFECT_READS = 1, EFFECT_WRITES = 2 } Effect;
 

@@ -3,7 +3,7 @@
 #include "format/mlir/scanner.h"
 #include "format/tensorflow/schema.h"
 #include "ir/element.h"
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
 
 static const struct {

@@ -33,15 +33,6 @@ static double end_of_range(const Op *op, const char *name, int channel)
     return attribute_float_value(ends->kind == ATTRIBUTE_LIST ? ends->items[channel] : ends);
 }
 
-/* Fake quantization keeps the width of a range that lacks 0, and slides it there. An empty one gets steps of 1. */
-static RealRange slide_to_zero(RealRange range, IntegerFormat format)
-{
-    if (range.low == range.high)
-        return (RealRange){0, ldexp(1, format.bits) - 1 - format.narrow};
-    double shift = range.low > 0 ? range.low : fmin(range.high, 0);
-    return (RealRange){range.low - shift, range.high - shift};
-}
-
 static Status simulated_type(Builder *builder, const Op *op, const Type **element)
 {
     Context *cx = builder->cx;
@@ -64,7 +55,9 @@ static Status simulated_type(Builder *builder, const Op *op, const Type **elemen
         RealRange range = {end_of_range(op, "min", i), end_of_range(op, "max", i)};
         if (!isfinite(range.low) || !isfinite(range.high) || range.low > range.high)
             return op_error(cx, op, "has the range %g to %g; expected finite ends, in order", range.low, range.high);
-        ranges[i] = slide_to_zero(range, format);
+        /* An empty range gets steps of 1. */
+        ranges[i] =
+            range.low == range.high ? (RealRange){0, ldexp(1, format.bits) - 1 - format.narrow} : slid_to_zero(range);
     }
     /* The levels are those of `bits`, inside the next width that tensors have. */
     Quantization q = type_for_ranges(cx, format, type->element, (int)axis, ranges, count)->quantization;

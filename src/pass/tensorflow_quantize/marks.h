@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pass/quantize/parameters.h"
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 
 #define IS_MARK(op, id) ((op) && ((op)->kind == OP_QUANTFORK_##id || (op)->kind == OP_QUANTIZATION_##id))
 

@@ -7,7 +7,7 @@
 #include "pass/array/family.h"
 #include "pass/general/static_form.h"
 #include "pass/quantize/parameters.h"
-#include "pass/tensorflow/kit.h"
+#include "pass/tensorflow/build.h"
 #include "pass/tensorflow_quantize/numbers.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
 

@@ -1,5 +1,6 @@
 /* Folding for a model that is written out: all that depends on constants alone, unless the file would grow. */
 #include "pass/general/fold.h"
+#include "pass/quantize/parameters.h"
 #include "pass/to_tflite/normal_form.h"
 
 /* A broadcast or an iota is written out to fold its user, up to this many elements. */
@@ -31,20 +32,6 @@ bool is_weight(const Value *value)
     return known_elements(value) || stored_constant(value);
 }
 
-/* Where an axis of the operand is in the result, whole and in order; -1 if nowhere. */
-static int moved_axis(const Op *op, int axis)
-{
-    Dims from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op));
-    if (op->kind == OP_TRANSPOSE)
-        return dims_find(op_dims(op, "permutation"), axis);
-    if (op->kind == OP_REVERSE)
-        return dims_contain(op_dims(op, "dimensions"), axis) ? -1 : axis;
-    for (int i = to.count - 1; i >= 0; i--)
-        if (to.at[i] == from.at[axis] && dims_product_between(to, 0, i) == dims_product_between(from, 0, axis))
-            return i;
-    return -1;
-}
-
 /* The scratch of one evaluation is as large as the weights, so it is given back at once. */
 static Value *folded(Builder *builder, const Op *op)
 {
@@ -64,12 +51,8 @@ static Value *rearrange_stored_weight(Rewriter *rewriter, Op *op)
     if (!constant)
         return NULL;
     const Type *element = op_result(constant)->type->element, *type = op_result(op)->type;
-    if (type_is_quantized(element) && element->quantization.axis >= 0) {
-        Quantization moved = element->quantization;
-        if ((moved.axis = moved_axis(op, moved.axis)) < 0)
-            return NULL;
-        element = type_quantized(cx, &moved);
-    }
+    if (type_is_quantized(element) && !(element = moved_element(cx, op, element)))
+        return NULL;
     const Attribute *stored = op_attribute(constant, "value");
     Value *plain = build_like(builder, op, VALUES(build_constant(builder, stored)), stored->type->element);
     if (!(plain = folded(builder, plain->op)))

@@ -4,11 +4,6 @@
 
 enum { MOST_DILATION = 64 };
 
-static Value *under_reshape(Value *value)
-{
-    return defined_by(value, OP_RESHAPE) ? op_operand(value->op, 0) : value;
-}
-
 /* Whether the transpose takes an image to its `blocks` of shape `batched`, or if `inverts` back. */
 static bool moves_blocks(Arena *arena, const Op *transpose, Dims batched, Dims blocks, bool inverts)
 {

@@ -4,24 +4,17 @@
 #include "dialect/tfl/activation.h"
 #include "pass/to_tflite/legalize.h"
 
-static Op *sole_user(const Op *op)
-{
-    const Value *result = op_result(op);
-    return value_has_one_use(result) && result->uses->user->block == op->block ? result->uses->user : NULL;
-}
-
 /* The longest chain of clips from `first`, which may be NULL, that is a rectifier; its end goes to `last`. */
 static const Rectifier *rectifier_from(Op *first, Op **last)
 {
     const Rectifier *found = NULL;
     double low = -INFINITY, high = INFINITY;
     Op *op = first;
-    for (int length = 0; length < 2 && op && clipped_operand(op, &low, &high); length++, op = sole_user(op))
-        for (int i = RECTIFY_POSITIVE; i < RECTIFIER_COUNT; i++)
-            if (low == RECTIFIERS[i].low && high == RECTIFIERS[i].high) {
-                found = &RECTIFIERS[i];
-                *last = op;
-            }
+    for (int length = 0; length < 2 && op && clipped_operand(op, &low, &high); length++, op = sole_user(op_result(op)))
+        if (rectifier_between(low, high)) {
+            found = rectifier_between(low, high);
+            *last = op;
+        }
     return found;
 }
 
@@ -34,7 +27,7 @@ Fused fuse_users(Builder *builder, Op *op, int64_t features)
 {
     Fused fused = fuse_nothing(builder, op);
     Value *result = op_result(op), *bias = NULL;
-    Op *user = sole_user(op), *last;
+    Op *user = sole_user(op_result(op)), *last;
     if (!is_f32(result))
         return fused;
     if (user && user->kind == OP_ADD && last_size(result) == features &&
@@ -42,7 +35,7 @@ Fused fuse_users(Builder *builder, Op *op, int64_t features)
         bias = op_operand(user, 1);
         fused.last = user;
     }
-    const Rectifier *rectifier = rectifier_from(sole_user(fused.last), &last);
+    const Rectifier *rectifier = rectifier_from(sole_user(op_result(fused.last)), &last);
     if (rectifier && rectifier->fused) {
         fused.last = last;
         fused.activation = attribute_string(builder->cx, rectifier->fused);
@@ -55,7 +48,7 @@ Fused fuse_users(Builder *builder, Op *op, int64_t features)
 static void erase_chain(Rewriter *rewriter, Op *op, const Op *last)
 {
     if (op != last)
-        erase_chain(rewriter, sole_user(op), last);
+        erase_chain(rewriter, sole_user(op_result(op)), last);
     rewriter_erase(rewriter, op);
 }
 

@@ -64,7 +64,7 @@ static bool try_program(Context *cx, ProgramKind kind, uint64_t seed)
     RandomProgram program = random_program(cx, kind, seed, MOST_STEPS);
     int count = program.accuracies.count;
     Array *before = NEW_ARRAY(cx->arena, Array, count), *after = NEW_ARRAY(cx->arena, Array, count);
-    if (module_has_type(program.module, is_left_out))
+    if (op_holds_type(program.module, is_left_out))
         return false;
     assert_int_equal(eval_function(cx, cx->arena, program.function, program.arguments.at, NULL, before), STATUS_OK);
     for (int i = 0; i < count + program.arguments.count; i++)
