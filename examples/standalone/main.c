@@ -11,10 +11,9 @@ static const float IMAGE[8][8] = {
     {0, 3, 12, 15, 15, 10, 5, 0}, {0, 0, 0, 13, 8, 0, 0, 0},  {0, 0, 4, 16, 2, 0, 0, 0}, {0, 0, 10, 12, 0, 0, 0, 0},
 };
 
-static _Alignas(64) char workspace[DIGITS_WORKSPACE_BYTES];
-
 int main(void)
 {
+    static _Alignas(64) char workspace[DIGITS_WORKSPACE_BYTES];
     int32_t digit;
     float confidence;
     digits_reset(workspace);

@@ -77,7 +77,7 @@ static void *cancel_soon(void *cancellation)
 static void sum_and_cancel(tensel_model *model, tensel_engine engine)
 {
     const tensel_program *program;
-    tensel_instance *instance;
+    tensel_instance *instance = NULL;
     require(!tensel_compile(model, NULL, &(tensel_compile_options){engine}, &program) &&
             !tensel_instance_new(program, THREADS, &instance));
     tensel_cancellation cancellation = {0};
@@ -115,7 +115,7 @@ static void teams_of_devices_run_and_are_cancelled(void **state)
 static void *write_and_load(void *environment)
 {
     for (int round = 0; round < ROUNDS; round++) {
-        tensel_model *model;
+        tensel_model *model = NULL;
         require(
             !tensel_write_file(environment, "memory://model", SORTED_PRODUCT, strlen(SORTED_PRODUCT)) &&
             !tensel_model_load("memory://model", &(tensel_load_options){*(tensel_environment *)environment}, &model));

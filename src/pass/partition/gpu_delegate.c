@@ -51,7 +51,8 @@ static const char *select_obstacle(const Op *op)
         const Type *type = op_operand(op, i)->type;
         if (type_is_bool(type))
             return "chooses between booleans";
-        if (!dims_equal(type->shape, value_shape(op_result(op))) && (type->shape.count > 1 || type_element_count(type) > 1))
+        if (!dims_equal(type->shape, value_shape(op_result(op))) &&
+            (type->shape.count > 1 || type_element_count(type) > 1))
             return "broadcasts a choice that is not a scalar";
     }
     return NULL;
@@ -59,8 +60,8 @@ static const char *select_obstacle(const Op *op)
 
 static const char *slice_obstacle(const Op *op)
 {
-    bool reshapes =
-        op_integer(op, "ellipsis_mask", 0) || op_integer(op, "new_axis_mask", 0) || op_integer(op, "shrink_axis_mask", 0);
+    bool reshapes = op_integer(op, "ellipsis_mask", 0) || op_integer(op, "new_axis_mask", 0) ||
+                    op_integer(op, "shrink_axis_mask", 0);
     return reshapes ? "adds, drops or skips axes" : NULL;
 }
 
