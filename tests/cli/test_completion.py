@@ -13,7 +13,7 @@ LINES = [
     ("tensel opt --canon", "tensel opt --canonicalize"),
     ("tensel quantize --mode dy", "tensel quantize --mode dynamic"),
     ("tensel quantize --mode=fl", "tensel quantize --mode=float16"),
-    ("tensel convert --to ", "tensel convert --to stablehlo"),
+    ("tensel quantize --to ", "tensel quantize --to saved-model"),
     ("tensel run --verify sa", "tensel run --verify samples.npz"),
     ("tensel run --inputs sa", "tensel run --inputs samples.npz"),
     ("tensel run --inputs=sa", "tensel run --inputs=samples.npz"),
