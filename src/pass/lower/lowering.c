@@ -16,7 +16,10 @@ Value *build_like(Builder *builder, const Op *op, Values operands, const Type *e
 
 Op *build_successor(Builder *builder, Op *op, Values operands, Types results)
 {
-    Op *successor = build_op(builder, op->kind, operands, results, op->attributes, op->region_count);
+    OpState state = {op->kind, op->name, builder->loc, operands, results, op->attributes, op->region_count};
+    Op *successor = op_create(builder->cx, &state);
+    successor->position = builder->position;
+    builder_insert(builder, successor);
     for (int i = 0; i < op->region_count; i++)
         region_move(&op->regions[i], &successor->regions[i]);
     return successor;

@@ -77,8 +77,7 @@ static void split_block(Rewriter *rewriter, Block *block, const Splitting *split
     Op *terminator = block->last;
     Values returned = terminator->operands;
     builder_move_before(&builder, terminator);
-    build_op(&builder, terminator->kind, split_values(&builder, splitting, returned), NO_TYPES, terminator->attributes,
-             0);
+    build_successor(&builder, terminator, split_values(&builder, splitting, returned), NO_TYPES);
     rewriter_erase(rewriter, terminator);
 }
 
