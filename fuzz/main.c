@@ -9,6 +9,8 @@
 int LLVMFuzzerInitialize(int *count, char ***words);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other, size_t other_size,
+                                 uint8_t *output, size_t capacity, unsigned seed);
 
 /* A GraphDef, or the first file of a SavedModel. */
 static Bytes mutate_graph(Mutation *mutation, Bytes input)
@@ -92,12 +94,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other, size_t other_size,
+                                 uint8_t *output, size_t capacity, unsigned seed)
 {
-    Mutation mutation = {context_new(heap_new(NULL), NULL, 0), seed};
+    Mutation mutation = {context_new(heap_new(NULL), NULL, 0), seed, {(const char *)other, other_size}};
     Bytes result = target()->mutate(&mutation, (Bytes){(const char *)data, size});
     size = result.size < capacity ? result.size : capacity;
-    memmove(data, result.at, size);
+    memmove(output, result.at, size);
     heap_free(mutation.cx->heap);
     return size;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
+{
+    return LLVMFuzzerCustomCrossOver(data, size, data, size, data, capacity, seed);
 }

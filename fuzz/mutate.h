@@ -9,6 +9,7 @@
 typedef struct {
     Context *cx; /* lives for one mutation */
     unsigned seed;
+    Bytes donor; /* an input that text may be taken from */
 } Mutation;
 
 /* Gives new bytes, and leaves the old ones alone. */

@@ -30,18 +30,28 @@ Bytes mutate_bytes(Mutation *mutation, Bytes input)
     return (Bytes){copy, LLVMFuzzerMutate((uint8_t *)copy, input.size, capacity)};
 }
 
+/* Counts, indices and codes are small numbers. Weights seldom are, and changing them shows little. */
+static size_t pick_word(Mutation *mutation, Bytes input)
+{
+    for (int tries = 8;; tries--) {
+        size_t at = 4 * pick(mutation, input.size / 4);
+        if (!tries || little_endian((Bytes){input.at + at, 4}) - 1 < 256)
+            return at;
+    }
+}
+
 Bytes mutate_in_place(Mutation *mutation, Bytes input)
 {
     enum { WINDOW = 16, NUDGE = 0, BYTE, WORD, COPIED_WORD, ANYTHING, KINDS };
     if (input.size < WINDOW)
         return mutate_bytes(mutation, input);
     char *copy = arena_copy(mutation->cx->arena, input.at, input.size);
-    char *byte = copy + pick(mutation, input.size), *word = copy + 4 * pick(mutation, input.size / 4);
+    char *byte = copy + pick(mutation, input.size), *word = copy + pick_word(mutation, input);
     switch (pick(mutation, KINDS)) {
     case NUDGE: *byte = (char)(*byte + (int)pick(mutation, 9) - 4); break;
     case BYTE: *byte = (char)pick(mutation, pick(mutation, 2) ? 256 : 32); break;
     case WORD: memcpy(word, &(uint32_t){(uint32_t)edge_number(mutation)}, 4); break;
-    case COPIED_WORD: memcpy(word, input.at + 4 * pick(mutation, input.size / 4), 4); break;
+    case COPIED_WORD: memcpy(word, input.at + pick_word(mutation, input), 4); break;
     default: LLVMFuzzerMutate((uint8_t *)copy + pick(mutation, input.size - WINDOW + 1), WINDOW, WINDOW);
     }
     return (Bytes){copy, input.size};

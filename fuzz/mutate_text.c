@@ -55,6 +55,20 @@ static size_t match_line(const char *at)
     return size ? size + (at[size] != 0) : 0;
 }
 
+static size_t match_op(const char *at)
+{
+    static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    size_t dialect = strchr(" \"", at[-1]) && islower((unsigned char)*at) ? strspn(at, LETTERS) : 0;
+    return dialect && at[dialect] == '.' ? dialect + 1 + strspn(at + dialect + 1, LETTERS) : 0;
+}
+
+static Bytes padded(Arena *arena, Bytes text)
+{
+    char *copy = NEW_ARRAY(arena, char, text.size + 2);
+    copy[0] = '\n';
+    return (Bytes){memcpy(copy + 1, text.at, text.size), text.size};
+}
+
 static Spans find_all(Arena *arena, Bytes text, Matcher *match)
 {
     Spans spans = {0};
@@ -64,7 +78,7 @@ static Spans find_all(Arena *arena, Bytes text, Matcher *match)
     return spans;
 }
 
-static Bytes substitute(Mutation *mutation, Matcher *match, Spans spans, Bytes old)
+static Bytes substitute(Mutation *mutation, Matcher *match, Bytes old)
 {
     Arena *arena = mutation->cx->arena;
     if (match == match_number)
@@ -73,7 +87,8 @@ static Bytes substitute(Mutation *mutation, Matcher *match, Spans spans, Bytes o
         return string_bytes(ELEMENTS[pick(mutation, COUNT_OF(ELEMENTS))]);
     if ((match == match_line || match == match_item) && pick(mutation, 3))
         return pick(mutation, 2) ? string_bytes("") : with_part(mutation, old, (Bytes){old.at, 0}, old);
-    Bytes other = spans.at[pick(mutation, (size_t)spans.count)];
+    Spans others = find_all(arena, padded(arena, mutation->donor), match);
+    Bytes other = others.count ? others.at[pick(mutation, (size_t)others.count)] : old;
     if (match != match_type || pick(mutation, 2))
         return other;
     static const char *const AXES[] = {"0x", "1x", "?x", "3x"};
@@ -84,16 +99,14 @@ static Bytes substitute(Mutation *mutation, Matcher *match, Spans spans, Bytes o
 Bytes mutate_text(Mutation *mutation, Bytes input)
 {
     static Matcher *const MATCHERS[] = {match_number, match_number, match_number, match_element, match_type,
-                                        match_type,   match_name,   match_item,   match_line};
+                                        match_type,   match_name,   match_item,   match_line,    match_op};
     Arena *arena = mutation->cx->arena;
-    char *padded = NEW_ARRAY(arena, char, input.size + 2);
-    padded[0] = '\n';
-    Bytes text = {memcpy(padded + 1, input.at, input.size), input.size};
+    Bytes text = padded(arena, input);
     Matcher *match = MATCHERS[pick(mutation, COUNT_OF(MATCHERS))];
     Spans spans = find_all(arena, text, match);
-    if (!spans.count || !pick(mutation, 5))
+    if (!spans.count || !pick(mutation, 8))
         return mutate_bytes(mutation, input);
-    Bytes old = spans.at[pick(mutation, (size_t)spans.count)], fresh = substitute(mutation, match, spans, old);
+    Bytes old = spans.at[pick(mutation, (size_t)spans.count)], fresh = substitute(mutation, match, old);
     if (pick(mutation, 2))
         return with_part(mutation, text, old, fresh);
     Text result = {.arena = arena};

@@ -14,7 +14,8 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGEST_SEED = 48 << 10
-# These leave the models and arrays that they build in their temporary folders.
+# These build models and arrays. They call KEEPER for the command, since a test writes one model over another.
+KEEPER = '#!/bin/sh\n[ -f "$2" ] && cp "$2" "{folder}/$$.${{2##*.}}"\nexec "{tensel}" "$@"\n'
 BUILDING_TESTS = ["format/tflite", "format/tensorflow", "pass/array", "cli/test_arrays.py"]
 TARGETS = {".mlirbc": "bytecode", ".tflite": "tflite", ".pb": "protobuf", ".pbtxt": "pbtxt", ".mlir": "mlir"}
 TARGETS |= {f".{name}": name for name in ("npy", "npz", "safetensors")}
@@ -72,9 +73,9 @@ def arrays() -> Iterator[Seed]:
 
 def convert(tensel: Path, texts: list[bytes], folder: Path) -> None:
     """Into the other formats in turn. A program that one of them cannot hold is passed over."""
-    outputs = [".mlirbc", ".tflite", ".mlirbc", ".savedmodel"]
     for index, text in enumerate(texts):
-        command = [str(tensel), "convert", "-", "--timeout", "5", "-o", f"{index}{outputs[index % len(outputs)]}"]
+        outputs = [f"{index}.mlirbc"], [f"{index}.tflite"], [f"{index}.mlirbc"], [str(index), "--to", "saved-model"]
+        command = [str(tensel), "convert", "-", "--timeout", "5", "-o", *outputs[index % len(outputs)]]
         subprocess.run(command, input=text, cwd=folder, capture_output=True, check=False)
 
 
@@ -84,7 +85,9 @@ def gather(build: Path) -> set[Seed]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         convert(build / "tensel", texts, folder)
-        pytest = [sys.executable, "-m", "pytest", "--quiet", f"--build={build}", f"--basetemp={folder}/tests"]
+        (folder / "tensel").write_text(KEEPER.format(folder=folder, tensel=build / "tensel"))
+        (folder / "tensel").chmod(0o755)
+        pytest = [sys.executable, "-m", "pytest", "--quiet", f"--build={folder}", f"--basetemp={folder}/tests"]
         subprocess.run([*pytest, "-k", "not reference", *BUILDING_TESTS], cwd=ROOT / "tests", check=True)
         return {seed for seed in seeds | set(found_in(folder)) if len(seed[1]) <= LARGEST_SEED}
 
