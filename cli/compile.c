@@ -1,9 +1,9 @@
 /* tensel compile */
 #include <stdlib.h>
-#include <string.h>
 
 #include "job.h"
 #include "output.h"
+#include "paths.h"
 
 /* The source is written last, so that it is never newer than a header or weights that do not fit it. */
 enum { WEIGHTS, HEADER, SOURCE, FILE_COUNT };
@@ -29,9 +29,7 @@ int compile_command(const Options *options)
 {
     if (!has_extension(options->output, ".c"))
         return wrong_usage("give the file to write, as in -o model.c");
-    char *header_path = strdup(options->output);
-    if (header_path)
-        header_path[strlen(header_path) - 1] = 'h';
+    char *header_path = header_beside(options->output);
     Job job = {options};
     bool success = (header_path || fail("out of memory")) && job_load(&job) && job_gather_shapes(&job, true) &&
                    write_files(&job, header_path);

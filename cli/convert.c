@@ -3,6 +3,7 @@
 
 #include "job.h"
 #include "output.h"
+#include "paths.h"
 
 static bool write_model(const Job *job, const tensel_convert_options *convert)
 {

@@ -13,6 +13,8 @@ static bool print_report(const Job *job)
 
 int inspect_command(const Options *options)
 {
+    if (options->json && options->graphviz)
+        return wrong_usage("give --json or --graphviz, not both");
     Job job = {options};
     return job_finish(&job, job_load(&job) && job_gather_shapes(&job, false) && print_report(&job));
 }

@@ -3,11 +3,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "interrupt.h"
 #include "options.h"
-#include "output.h"
+#include "paths.h"
 
 static void print_help(FILE *stream)
 {
@@ -32,25 +31,11 @@ static void print_command_help(const Command *command)
     }
 }
 
-/* Only a model may take the place of the model. */
-static bool spares_the_model(const Command *command, const Options *options)
-{
-    const char *paths[] = {command->bit & (RUN | COMPILE) ? options->output : NULL, options->weights, options->trace,
-                           options->report};
-    struct stat model, other;
-    if (!options->file || stat(options->file, &model) != 0 || !S_ISREG(model.st_mode))
-        return true;
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
-        if (paths[i] && stat(paths[i], &other) == 0 && other.st_dev == model.st_dev && other.st_ino == model.st_ino)
-            return fail("writing %s would replace the model; choose another file", paths[i]);
-    return true;
-}
-
 static int perform(const Command *command, char **words, int count)
 {
     Options options;
-    int status = parse_options(command, words, count, &options) && spares_the_model(command, &options) ? EXIT_SUCCESS
-                                                                                                       : EXIT_USAGE;
+    int status =
+        parse_options(command, words, count, &options) && check_paths(command, &options) ? EXIT_SUCCESS : EXIT_USAGE;
     if (status == EXIT_SUCCESS && options.help) {
         print_command_help(command);
     } else if (status == EXIT_SUCCESS) {

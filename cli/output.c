@@ -48,37 +48,6 @@ int wrong_usage(const char *message)
     return EXIT_USAGE;
 }
 
-bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    return dot && strcmp(dot, extension) == 0;
-}
-
-/* MLIR text under such a name would only fail later, in another tool. */
-static bool avoids_other_formats(const char *path)
-{
-    static const char *const EXTENSIONS[] = {".pb", ".pbtxt", ".onnx", ".keras", ".h5", ".lite", ".npz", ".c"};
-    for (size_t i = 0; i < sizeof EXTENSIONS / sizeof *EXTENSIONS; i++)
-        if (has_extension(path, EXTENSIONS[i]))
-            return fail("cannot write a %s file; the choices are .mlir, .mlirbc, .tflite, --to saved-model, and "
-                        "'tensel compile' for C",
-                        EXTENSIONS[i]);
-    return true;
-}
-
-bool choose_format(const Options *options, tensel_format *format)
-{
-    const char *path = options->output;
-    if (options->to && strcmp(options->to, "saved-model") == 0) {
-        *format = TENSEL_FORMAT_SAVED_MODEL;
-        return (path && strcmp(path, "-") != 0) || fail("give the folder to write, as in --to saved-model -o model");
-    }
-    *format = has_extension(path, ".tflite")   ? TENSEL_FORMAT_TFLITE
-              : has_extension(path, ".mlirbc") ? TENSEL_FORMAT_BYTECODE
-                                               : TENSEL_FORMAT_MLIR;
-    return avoids_other_formats(path);
-}
-
 bool destination_open(Destination *destination, const char *path)
 {
     *destination = (Destination){.path = path && strcmp(path, "-") != 0 ? path : NULL, .stream = stdout};

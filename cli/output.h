@@ -16,11 +16,6 @@ tensel_sink stream_sink(FILE *stream);
 /* Prints warnings to standard error. */
 tensel_environment command_environment(void);
 
-/* `path` may be NULL. */
-bool has_extension(const char *path, const char *extension);
-/* By --to, or else by the name of the output. Reports wrong usage and returns false. */
-bool choose_format(const Options *options, tensel_format *format);
-
 /* Text on its way to a file that is written whole or not at all. NULL and "-" are standard output. */
 typedef struct {
     const char *path;

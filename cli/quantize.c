@@ -3,6 +3,7 @@
 
 #include "job.h"
 #include "output.h"
+#include "paths.h"
 
 /* Each file is one stack of samples. */
 typedef struct {
@@ -76,7 +77,6 @@ int quantize_command(const Options *options)
     SampleFiles samples = {options->calibration};
     quantize.folder = quantize.format == TENSEL_FORMAT_SAVED_MODEL ? options->output : NULL;
     quantize.samples = (tensel_samples){samples.files.count ? next_samples : NULL, &samples};
-    quantize.ranges = quantize.percentile != 0 ? TENSEL_RANGES_PERCENTILE : quantize.ranges;
     quantize.keep_float = options->keep_float.at;
     quantize.keep_float_count = options->keep_float.count;
     quantize.threads = options->threads;

@@ -49,7 +49,7 @@ typedef struct {
     const char *folder;     /* as in tensel_convert_options */
     tensel_samples samples; /* the other modes use them, if given, to round weights better and for the report */
     tensel_range_method ranges;
-    double percentile;   /* the share of the values that a range covers; 0 means 99.99 */
+    double percentile;   /* the share of the values that a range covers, which picks that method; 0 means 99.99 */
     int activation_bits; /* 8 or 16; 0 means 8 */
     tensel_border_type input_type, output_type;
     /* Layers that stay in float: those whose name or source location, as in the report, contains one of these. */

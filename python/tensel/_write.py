@@ -14,7 +14,7 @@ Output = str | os.PathLike[str] | None
 BorderType = Literal["float", "int8", "uint8", "int16"]
 BORDER_TYPES = ("float", "int8", "uint8", "int16")
 FORMATS = ("mlir", "bytecode", "tflite", "saved-model")
-EXTENSIONS = {".mlirbc": "bytecode", ".tflite": "tflite"}
+EXTENSIONS = {"": "mlir", ".mlir": "mlir", ".mlirbc": "bytecode", ".tflite": "tflite"}
 
 
 def _loaded(model: Model | Source) -> Model:
@@ -22,7 +22,10 @@ def _loaded(model: Model | Source) -> Model:
 
 
 def _format_of(output: Output) -> str:
-    return "mlir" if output is None else EXTENSIONS.get(Path(output).suffix, "mlir")
+    suffix = "" if output is None else Path(output).suffix
+    if suffix not in EXTENSIONS:
+        raise ValueError(f"cannot write a {suffix} file; expected .mlir, .mlirbc or .tflite, or give `to`")
+    return EXTENSIONS[suffix]
 
 
 def _destination(form: str, output: Output) -> tuple[bytes, Output]:
@@ -59,7 +62,7 @@ def convert(
     Args:
         to: "mlir" is text in the model's own dialect, and "bytecode" is a portable artifact. "stablehlo" is text that
             XLA compiles, or bytecode if `output` ends in .mlirbc. "saved-model" writes the folder `output`, and returns
-            no bytes. By default .tflite and .mlirbc mean their formats, and all else "mlir".
+            no bytes. By default the extension decides, and without one it is "mlir".
         shapes: Of the inputs that the model leaves open, by name or by position.
         explicit_state: For StableHLO, makes the variables that the model writes inputs and outputs.
         locations: Whether text keeps the source locations.
@@ -100,6 +103,8 @@ def export_c(
     """
     if Path(output).suffix != ".c":
         raise ValueError(f"cannot write C source to {output}; expected a name that ends in .c")
+    if weights and Path(weights).resolve() in (Path(output).resolve(), Path(output).with_suffix(".h").resolve()):
+        raise ValueError(f"{weights} would be written twice; choose another file")
     model, source, header, constants = _loaded(model), list[bytes](), list[bytes](), list[bytes]()
     model._export_c(model._stand_ins(shapes), name, source.append, header.append, constants.append if weights else None)
     _deliver(constants, weights)

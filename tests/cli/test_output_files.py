@@ -139,6 +139,19 @@ def test_links_that_lead_nowhere(tensel):
     assert "symbolic links" in tensel("opt", LAYERS, "-o", "cycle", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["compile", "-o", "m.c", "--weights", "./m.h"],
+        ["compile", "-o", "m.c", "--weights", "m.c"],
+        ["quantize", "--mode", "float16", "-o", "m.tflite", "--report", "m.tflite"],
+    ],
+)
+def test_no_file_is_written_twice(tensel, words):
+    assert "would be written twice" in tensel(words[0], LAYERS, *words[1:], status=2).stderr
+    assert not files()
+
+
 def test_only_a_model_replaces_the_model(tensel):
     np.savez("x.npz", x=np.ones((1, 4, 4, 2), np.float32))
     tensel("convert", LAYERS, "-o", "m.tflite")

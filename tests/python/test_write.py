@@ -65,6 +65,10 @@ def test_both_writers_know_each_format(digits, images, tmp_path, name, to):
 def test_options_that_do_not_fit_the_format_are_refused(digits, tmp_path):
     with pytest.raises(ValueError, match="folder"):
         tensel.convert(digits, to="saved-model")
+    with pytest.raises(ValueError, match="onnx"):
+        tensel.convert(digits, tmp_path / "a.onnx")
+    with pytest.raises(ValueError, match="twice"):
+        tensel.export_c(COUNTER, tmp_path / "a.c", weights=tmp_path / "a.h")
     with pytest.raises(tensel.Error, match="target version"):
         tensel.convert(digits, target_version="1.8.0")
     with pytest.raises(tensel.Error, match="only text and bytecode"):
@@ -116,6 +120,9 @@ def test_the_options_of_quantize_take_effect(digits, images):
     assert stages and len(reports) == 1
     sizes = [len(tensel.quantize(digits, mode=mode, shapes=[(1, 8, 8)])) for mode in ("weight-int8", "float16")]
     assert sizes[0] < sizes[1]
+    by_percentile = tensel.quantize(digits, samples=images, percentile=90)
+    assert by_percentile == tensel.quantize(digits, samples=images, percentile=90, ranges="percentile")
+    assert by_percentile != tensel.quantize(digits, samples=images)
     assert b"!quant.uniform" in tensel.quantize(digits, samples=images, to="mlir")
 
 

@@ -20,6 +20,8 @@ static const char *fault_of(const tensel_quantize_options *options, int bits)
         return "activations have 8 or 16 bits";
     if (options->percentile != 0 && !(options->percentile > 50 && options->percentile <= 100))
         return "the percentile must be above 50, and at most 100";
+    if (options->percentile != 0 && options->ranges == TENSEL_RANGES_MIN_MAX)
+        return "ranges follow from a percentile or from the minimum and maximum, not from both";
     if (options->mode != TENSEL_QUANTIZE_INT8 && (has_borders || bits != 8))
         return "integer inputs and outputs, and 16-bit activations, are for the mode int8";
     for (int i = 0; i < 2; i++) {
@@ -54,7 +56,7 @@ static Status settle_settings(const QuantizeRequest *request, QuantizerSettings 
         .keep_float = options->keep_float,
         .keep_float_count = options->keep_float_count,
     };
-    if (options->ranges == TENSEL_RANGES_PERCENTILE)
+    if (options->ranges == TENSEL_RANGES_PERCENTILE || options->percentile != 0)
         settings->percentile = options->percentile != 0 ? options->percentile : default_percentile;
     return STATUS_OK;
 }

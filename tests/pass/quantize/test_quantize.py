@@ -443,6 +443,7 @@ def with_element(array, place, value):
         ([], {}, "the input 'x' has no range from training"),
         (["--keep-float", "absent"], {}, "no layer has 'absent'"),
         (["--activation-bits", "12"], {}, "activations have 8 or 16 bits"),
+        (["--percentile", "99", "--ranges", "min-max"], {}, "not from both"),
         (["--percentile", "101"], {}, "the percentile must be"),
         (["--mode", "dynamic", "--input-type", "int8"], {}, "are for the mode int8"),
         (["--output-type", "int16"], {}, "as many bits as the activations"),
