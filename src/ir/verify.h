@@ -1,3 +1,4 @@
+/* Whether a module is well formed. */
 #pragma once
 
 #include "ir/op.h"

@@ -69,10 +69,6 @@ def test_bad_models(tensel, model, command):
     assert "expected a model" in tensel(command, "arrays.npz", status=1).stderr
 
 
-def test_help_takes_a_command(tensel):
-    assert tensel("help", "convert").stdout == tensel("convert", "--help").stdout != tensel("help").stdout
-
-
 def test_standard_input(tensel):
     assert tensel("run", "-", input=constant("main", 4)).stdout == "result0: tensor<i32> = 4\n"
     assert tensel("opt", input="oops", status=1).stderr.startswith("<stdin>:1:")

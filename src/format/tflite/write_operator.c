@@ -4,6 +4,7 @@
 #include "dialect/tfl/bytes.h"
 #include "dialect/tfl/devices.h"
 #include "format/tflite/writer.h"
+#include "ir/builder.h"
 #include "support/json.h"
 
 /* One entry serves all operators of a kind, with the highest version that any of them needs. */
@@ -46,10 +47,7 @@ static Status write_call(Writer *writer, const Op *call)
 
 static Values joined(const Writer *writer, Values first, Values second)
 {
-    Values all = {NEW_ARRAY(writer->scratch, Value *, first.count + second.count), first.count + second.count};
-    for (int i = 0; i < all.count; i++)
-        all.at[i] = i < first.count ? first.at[i] : second.at[i - first.count];
-    return all;
+    return values_join(&(Builder){writer->cx, writer->scratch}, first, second);
 }
 
 static bool is_loop(const Op *op)
