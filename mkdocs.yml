@@ -21,5 +21,5 @@ nav:
   - Start: index.md
   - Guides: [jax.md, tensorflow.md, tflite.md, embedding.md, python.md]
   - Tasks: [converting.md, quantization.md, standalone.md, devices.md, partitioning.md]
-  - Reference: [commands.md, inputs.md, passes.md, ops.md, performance.md]
+  - Reference: [commands.md, inputs.md, passes.md, ops.md, limits.md, performance.md]
   - Inside: [architecture.md, extending.md, development.md]

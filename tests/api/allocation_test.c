@@ -4,9 +4,11 @@
  * A session is a list of calls. It is played once for each chunk that it takes from the allocator, with that one
  * refused. Chunks are few, so it is also played once for each place in the library that asks an arena for memory. */
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/client.h"
@@ -177,6 +179,30 @@ static tensel_error *write_tflite(Session *session)
     return convert(session, (tensel_convert_options){TENSEL_FORMAT_TFLITE, .devices = "gpu,cpu"});
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static tensel_error *pass_through_saved_model(Session *session)
+{
+    char parent[64], folder[sizeof parent + 8]; /* the same each time, since locations name it */
+    (void)snprintf(parent, sizeof parent, "/tmp/tensel-allocation-%d", (int)getpid());
+    assert_int_equal(mkdir(parent, 0700), 0);
+    (void)snprintf(folder, sizeof folder, "%s/saved", parent);
+    tensel_model *read = NULL;
+    tensel_error *error = convert(session, (tensel_convert_options){TENSEL_FORMAT_SAVED_MODEL, .folder = folder});
+    error = error ? error : tensel_model_load(folder, &(tensel_load_options){session->environment}, &read);
+    if (!error) {
+        tensel_model_free(session->model);
+        session->model = read;
+    }
+    (void)nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    assert_int_equal(rmdir(parent), 0); /* no draft is left */
+    return error;
+}
+
 static tensel_error *write_c(Session *session)
 {
     tensel_sink sink = fresh_sink(session);
@@ -244,6 +270,7 @@ static const Script SCRIPTS[] = {
     {"C", LAYERS, {load, make_inputs, write_c}},
     {"arrays", LAYERS, {load, make_inputs, pass_through_files, describe}},
     {"a SavedModel", TENSORFLOW "signatures", {load, make_inputs, RUN}},
+    {"a written SavedModel", TENSORFLOW "signatures", {load, make_inputs, pass_through_saved_model, write_bytecode}},
     {"a GraphDef", TENSORFLOW "loop.pbtxt", {load, make_inputs, write_bytecode}},
 };
 
@@ -314,8 +341,6 @@ int main(void)
         tests[i] = (struct CMUnitTest){SCRIPTS[i].name, any_request_may_fail, .initial_state = (void *)&SCRIPTS[i]};
     saboteur = calloc(1, sizeof *saboteur);
     saboteur->is_thorough = getenv("TENSEL_THOROUGH");
-    if (getenv("ONLY"))
-        cmocka_set_test_filter(getenv("ONLY"));
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     free(saboteur);
     return failures;

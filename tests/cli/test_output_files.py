@@ -107,6 +107,20 @@ def test_a_file_system_that_fails(tensel, prepare, faulty, fault):
     assert files() == before
 
 
+@pytest.mark.parametrize("fault", ["write", "close", "kill"])
+def test_a_saved_model_stays_whole(tensel, model, faulty, fault):
+    def contents():
+        return {path: path.read_bytes() for path in Path("saved").rglob("*") if path.is_file()}
+
+    old = model("func.func @main(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }")
+    tensel("convert", old, "--to", "saved-model", "-o", "saved")
+    before = contents()
+    status = -signal.SIGKILL if fault == "kill" else 1
+    tensel("convert", LAYERS, "--to", "saved-model", "-o", "saved", status=status, env=faulty(fault))
+    assert before and contents() == before
+    assert fault == "kill" or {path.name for path in Path().iterdir()} == {old, "saved"}
+
+
 @pytest.mark.parametrize("fault", ["none", "link"])
 def test_short_writes_and_no_hard_links(tensel, faulty, fault):
     tensel("opt", LAYERS, "-o", "out.mlir", env=faulty(fault))

@@ -159,6 +159,8 @@ def test_unsupported_ops_are_listed_together(graph, tensel):
         (lambda g: g.tensors[1].update({0: integers([3, 2])}), "cannot broadcast [2, 3] against [3, 2]"),
         (lambda g: sparse_blocks(g, [0, 3, 1]), "index out of range"),
         (lambda g: g.op("WHILE", [0], [2], 0, 0), "recursive"),
+        (lambda g: g.tensors[1].update({10: 1}), "is stored in another file"),
+        (lambda g: (sparse_blocks(g, [0, 2, 1]), g.tensors[3].update({0: integers([1 << 20] * 2)})), "2 GiB in all"),
     ],
 )
 def test_contradictions_are_named(graph, tensel, damage, message):
