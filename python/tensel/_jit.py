@@ -8,6 +8,7 @@ from typing import Any, Generic, ParamSpec, overload
 
 import numpy as np
 
+from tensel._errors import Error
 from tensel._model import load
 
 Parameters = ParamSpec("Parameters")
@@ -24,12 +25,25 @@ def _jax() -> Any:
     return jax
 
 
+def _export(function: Callable[..., Any], leaves: list[Any]) -> Any:
+    jax = _jax()
+    try:
+        return jax.export.export(jax.jit(function, keep_unused=True), platforms=["cpu"])(*leaves)
+    except (NotImplementedError, ValueError) as error:
+        # How JAX refuses a callback, with the CPU as its default platform and with another.
+        if "host_callbacks" not in str(error) and "different from the lowering platform" not in str(error):
+            raise
+        raise Error(
+            "the function calls back into Python, which tensel.jit cannot do; use jax.jit with JAX_PLATFORMS=tensel, "
+            "or set EQX_ON_ERROR=nan if the callbacks are Equinox's checks"
+        ) from error
+
+
 class _Program:
     """The function for one structure of arguments, with their types, and one set of static values."""
 
     def __init__(self, function: Callable[..., Any], leaves: list[Any], threads: int) -> None:
-        jax = _jax()
-        exported = jax.export.export(jax.jit(function, keep_unused=True), platforms=["cpu"])(*leaves)
+        exported = _export(function, leaves)
         self.model = load(exported.mlir_module_serialized, threads=threads)
         self.structure = exported.out_tree
         self.keys = [i for i, leaf in enumerate(leaves) if _is_key(getattr(leaf, "dtype", None))]

@@ -83,3 +83,8 @@ def test_what_cannot_run_is_named():
 def test_the_example(root, capsys):
     runpy.run_path(root / "examples/jax/jit_filter.py", run_name="__main__")
     assert capsys.readouterr().out == "speed: 0.50\n"
+
+
+def test_a_callback_is_refused_with_the_way_out():
+    with pytest.raises(tensel.Error, match=r"calls back into Python.*JAX_PLATFORMS=tensel"):
+        tensel.jit(lambda x: jax.pure_callback(np.sin, jax.ShapeDtypeStruct(x.shape, x.dtype), x))(np.float32([1]))
