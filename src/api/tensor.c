@@ -116,6 +116,9 @@ const void *const *tensor_buffers(Arena *arena, const tensel_tensor *tensors, in
 
 Status check_given_type(Context *cx, const char *name, tensel_type type)
 {
+    for (int axis = 0; type.shape && type.rank <= MAX_RANK && axis < type.rank; axis++)
+        if (type.shape[axis] == TENSEL_DYNAMIC)
+            return error_at(cx, NULL, "axis %d of '%s' is open; give the shapes of the inputs", axis, name);
     if (tensel_type_bytes(type) == SIZE_MAX)
         return error_at(cx, NULL, "'%s' needs a known element type and a shape that is complete and not too large",
                         name);

@@ -75,6 +75,11 @@ def test_options_that_do_not_fit_the_format_are_refused(digits, tmp_path):
         tensel.convert(digits, tmp_path / "a.tflite", to="stablehlo")
 
 
+def test_an_open_shape_is_asked_for(digits):
+    with pytest.raises(tensel.Error, match="axis 0 of 'images' is open; give the shapes"):
+        tensel.convert(digits, to="tflite")
+
+
 def test_a_failure_leaves_the_file_alone(digits, tmp_path):
     (tmp_path / "a.mlir").write_text("old")
     with pytest.raises(tensel.Error, match="images"):
