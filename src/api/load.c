@@ -5,6 +5,7 @@
 
 #include "api/files/file_system.h"
 #include "format/bytecode/bytecode.h"
+#include "format/jax/exported.h"
 #include "format/numpy/numpy.h"
 #include "format/numpy/zip.h"
 #include "format/safetensors/safetensors.h"
@@ -66,6 +67,9 @@ static Status read_module(Context *cx, const ModelSource *source, const ParseOpt
         return error_at(cx, NULL, "%s is an archive or holds arrays; expected a model", options->file);
     if (is_mlir_bytecode(contents))
         return bytecode_read(cx, contents, options->file, module);
+    Bytes exported = jax_exported_read(contents).bytecode;
+    if (exported.size)
+        return bytecode_read(cx, exported, options->file, module);
     if (is_wide_text(contents))
         return error_at(cx, NULL, WIDE_TEXT_ERROR, options->file);
     return mlir_parse(cx, contents, options, module);

@@ -3,6 +3,7 @@
 
 #include "api/entry.h"
 #include "api/load.h"
+#include "format/jax/exported.h"
 #include "ir/symbol.h"
 #include "pass/pipeline.h"
 #include "pass/shard/shard.h"
@@ -39,10 +40,12 @@ static Status load(Context *cx, Arena *scratch, void *argument)
 
     Op *function;
     TRY(choose_entry(cx, scratch, request->name, model->module, request->source.entry, &function));
-    if (request->platform_index && (!hidden_argument_count(function) || *request->platform_index < 0))
-        return op_error(cx, function, "has no platform %d to choose", *request->platform_index);
-    if (request->platform_index)
-        model->platform_index = arena_copy(cx->arena, request->platform_index, sizeof(int));
+    int cpu_index = jax_exported_read(request->source.contents).cpu_index;
+    const int *platform_index = request->platform_index || cpu_index < 0 ? request->platform_index : &cpu_index;
+    if (platform_index && (!hidden_argument_count(function) || *platform_index < 0))
+        return op_error(cx, function, "has no platform %d to choose", *platform_index);
+    if (platform_index)
+        model->platform_index = arena_copy(cx->arena, platform_index, sizeof(int));
     if (request->per_replica)
         TRY(spread_over_replicas(cx, scratch, function));
     else if (op_integer(model->module, "mhlo.num_replicas", 1) > 1)

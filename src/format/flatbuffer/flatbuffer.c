@@ -113,11 +113,10 @@ FlatTable flat_table(FlatTable table, int slot)
     return position ? open_table(table.buffer, follow(table.buffer, position)) : (FlatTable){table.buffer};
 }
 
-static FlatVector open_vector(FlatTable table, int slot, int width)
+/* `field` is where its offset lies, or 0. */
+static FlatVector open_vector(FlatBuffer *buffer, size_t field, int width)
 {
-    FlatBuffer *buffer = table.buffer;
     FlatVector absent = {buffer, .width = width};
-    size_t field = field_position(table, slot, FLAT_OFFSET_BYTES);
     if (!field)
         return absent;
     size_t position = follow(buffer, field);
@@ -133,7 +132,7 @@ static FlatVector open_vector(FlatTable table, int slot, int width)
 
 FlatVector flat_vector(FlatTable table, int slot, int width)
 {
-    FlatVector vector = open_vector(table, slot, width);
+    FlatVector vector = open_vector(table.buffer, field_position(table, slot, FLAT_OFFSET_BYTES), width);
     if (!afford(table.buffer, vector.position, vector.count))
         vector.count = 0;
     return vector;
@@ -146,7 +145,7 @@ static Bytes vector_bytes(FlatVector vector)
 
 Bytes flat_blob(FlatTable table, int slot)
 {
-    return vector_bytes(open_vector(table, slot, 1));
+    return vector_bytes(open_vector(table.buffer, field_position(table, slot, FLAT_OFFSET_BYTES), 1));
 }
 
 Bytes flat_string(FlatTable table, int slot)
@@ -179,4 +178,9 @@ float flat_float_at(FlatVector vector, int index)
 FlatTable flat_table_at(FlatVector vector, int index)
 {
     return open_table(vector.buffer, follow(vector.buffer, element_position(vector, index)));
+}
+
+Bytes flat_blob_at(FlatVector vector, int index)
+{
+    return vector_bytes(open_vector(vector.buffer, element_position(vector, index), 1));
 }
