@@ -18,6 +18,7 @@ struct tensel_model {
     bool is_entry_named;     /* by the caller, who then has no use for the others */
     bool is_from_tensorflow; /* from its own formats, not from MLIR */
     bool warned_of_processor;
+    bool isolates_buffers; /* as in CodegenOptions */
 };
 
 /* Makes a function of its module the one that the model runs. */

@@ -63,8 +63,11 @@ Status generate_code(Context *cx, Arena *arena, Op *function, LoopTarget target,
                        .constant_arena = arena,
                        .target = target,
                        .fold = options->fold,
+                       .isolates_buffers = options->isolates_buffers,
                        .terms = {cx, scratch}};
     Status status = plan_function(&planner, function);
+    if (status == STATUS_OK)
+        status = check_total_bytes(&planner, function);
     if (status == STATUS_OK) {
         Steps timeline = plan_sharing(&planner);
         plan_buffers(&planner, timeline, arena, generated);

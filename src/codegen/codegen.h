@@ -28,7 +28,12 @@ typedef struct {
     /* For code that runs on one thread with no host. Its last parameter is that thread's scratch, and on reaching
      * Generated.host_ops[n] it returns n + 1. The preparation still has a host. */
     bool standalone;
+    /* For finding stray accesses: no two buffers of the arena share memory, and each ends at a page that nothing uses,
+     * as nearly as its alignment allows. */
+    bool isolates_buffers;
 } CodegenOptions;
+
+enum { ISOLATION_BYTES = 4096 };
 
 /* The marks of the entry function number these. */
 typedef struct {

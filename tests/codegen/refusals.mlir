@@ -1,4 +1,5 @@
 // RUN: not tensel run %s --entry huge 2>&1 | FileCheck %s --check-prefix HUGE
+// RUN: not tensel run %s --entry wrapping 2>&1 | FileCheck %s --check-prefix WRAPPING
 // RUN: not tensel run %s --entry endless 2>&1 | FileCheck %s --check-prefix ENDLESS
 // RUN: not tensel run %s --entry recursive 2>&1 | FileCheck %s --check-prefix RECURSIVE
 
@@ -6,6 +7,13 @@ func.func @huge() {
   // HUGE: refusals.mlir:[[@LINE+1]]:{{.*}} has a value of over 70368744177664 bytes
   %x = stablehlo.iota dim = 0 : tensor<100000000x100000000xi32>
   check.expect_eq %x, %x : tensor<100000000x100000000xi32>
+  return
+}
+
+func.func @wrapping() {
+  // WRAPPING: refusals.mlir:[[@LINE+1]]:{{.*}} has a value of over 70368744177664 bytes
+  %x = stablehlo.iota dim = 0 : tensor<4294967296x4294967296xi8>
+  check.expect_eq %x, %x : tensor<4294967296x4294967296xi8>
   return
 }
 

@@ -1,4 +1,4 @@
-"""Long functions of small tensors are compiled as calls."""
+"""Long functions: those of small tensors are compiled as calls, and those of vast ones are refused."""
 
 import json
 
@@ -28,3 +28,10 @@ def test_repeated_steps_share_their_code(tensel, outputs_of, model):
 
     short, long = (json.loads(tensel("inspect", model(unrolled(n)), "--json").stdout) for n in (500, 2000))
     assert long["code_bytes"] < short["code_bytes"]
+
+
+def test_buffers_whose_sum_could_overflow_are_refused(tensel, model):
+    step = "%x{1} = stablehlo.popcnt %x{0} : !t\ncheck.expect_eq %x{1}, %x0 : !t\n"
+    steps = "".join(step.format(n, n + 1) for n in range(1100))
+    text = f"!t = tensor<{2**43}xi64>\nfunc.func @main() {{\n%x0 = stablehlo.iota dim = 0 : !t\n{steps}return\n}}"
+    assert "over 2^56 bytes in all" in tensel("run", model(text), status=1).stderr

@@ -59,7 +59,7 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
         return op_error(cx, program->function, "cannot be compiled: its first block does not end in a return");
     /* Code for export is made on any processor, but its weights are packed ahead only where we can run that step. */
     CodegenOptions options = {program->options.profile, !program->options.no_fold && x86_is_supported(),
-                              program->standalone};
+                              program->standalone, program->model->isolates_buffers};
     TRY(generate_code(cx, arena, program->function, X86_TARGET, &options, &program->generated));
     program->custom_calls = cx->custom_calls;
     TRY(check_host_ops(cx, &program->generated));

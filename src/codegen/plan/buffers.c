@@ -78,6 +78,17 @@ static int64_t fit_by_size(Buffer *buffers, int count, int64_t total)
     return total;
 }
 
+static int64_t isolate(Buffer *buffers, int count)
+{
+    int64_t total = 0;
+    for (Buffer *buffer = buffers; buffer < buffers + count; buffer++) {
+        total += round_up(buffer->bytes, ISOLATION_BYTES);
+        buffer->tensor->offset = total - buffer->bytes;
+        total += ISOLATION_BYTES;
+    }
+    return total;
+}
+
 static int64_t most_live_bytes(Arena *arena, const Buffer *buffers, int count, int steps)
 {
     int64_t *changes = NEW_ARRAY(arena, int64_t, steps + 1), live = 0, most = 0;
@@ -93,8 +104,9 @@ static int64_t most_live_bytes(Arena *arena, const Buffer *buffers, int count, i
 typedef VECTOR(Buffer) Buffers;
 
 /* From `start` on. Returns where they end. */
-static int64_t place_buffers(Arena *arena, const Procedure *procedure, int64_t start, Buffers *buffers)
+static int64_t place_buffers(const Planner *planner, const Procedure *procedure, int64_t start, Buffers *buffers)
 {
+    Arena *arena = planner->arena;
     for (int i = 0; i < procedure->tensors.count; i++) {
         Tensor *tensor = procedure->tensors.at[i];
         if (tensor->home == HOME_ARENA && tensor->live.count && !tensor->merged_into)
@@ -106,19 +118,36 @@ static int64_t place_buffers(Arena *arena, const Procedure *procedure, int64_t s
         return start;
     qsort(buffers->at, (size_t)buffers->count, sizeof(Buffer), compare_sizes);
     int fitted = (int)min64(buffers->count, MOST_FITTED);
-    int64_t size = fit_by_size(buffers->at + fitted, buffers->count - fitted, fit_tightly(arena, buffers->at, fitted));
+    int64_t size = planner->isolates_buffers ? isolate(buffers->at, buffers->count)
+                                             : fit_by_size(buffers->at + fitted, buffers->count - fitted,
+                                                           fit_tightly(arena, buffers->at, fitted));
     for (int i = 0; i < buffers->count; i++)
         buffers->at[i].tensor->offset += start;
     return start + size;
 }
 
+static double procedure_bytes(const Procedure *procedure)
+{
+    double bytes = 0;
+    for (int i = 0; i < procedure->tensors.count; i++)
+        bytes += (double)tensor_bytes(procedure->tensors.at[i]);
+    return bytes;
+}
+
+Status check_total_bytes(const Planner *planner, const Op *function)
+{
+    double bytes = procedure_bytes(&planner->preparation);
+    for (int i = 0; i < planner->procedures.count; i++)
+        bytes += procedure_bytes(planner->procedures.at[i]);
+    return bytes > 0x1p56 ? op_error(planner->cx, function, "has values of over 2^56 bytes in all") : STATUS_OK;
+}
+
 void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated)
 {
-    generated->preparation_arena_bytes = place_buffers(planner->arena, &planner->preparation, 0, &(Buffers){0});
+    generated->preparation_arena_bytes = place_buffers(planner, &planner->preparation, 0, &(Buffers){0});
     for (int i = 0; i < planner->procedures.count; i++) {
         Buffers buffers = {0};
-        generated->arena_bytes =
-            place_buffers(planner->arena, planner->procedures.at[i], generated->arena_bytes, &buffers);
+        generated->arena_bytes = place_buffers(planner, planner->procedures.at[i], generated->arena_bytes, &buffers);
         if (buffers.count)
             generated->live_bytes += most_live_bytes(planner->arena, buffers.at, buffers.count, timeline.count);
         for (int j = 0; j < buffers.count; j++) {

@@ -81,7 +81,7 @@ typedef struct {
     Map values;      /* from each value that is stored so far to its tensor */
     Map packed;      /* from a term of fixed weights to the tensor that holds them in panels */
     Tensors tensors; /* of the function being planned */
-    bool fold;
+    bool fold, isolates_buffers;
     Procedure preparation;
     VECTOR(Procedure *) procedures; /* each after those that it calls, so the entry function is last */
 
@@ -178,5 +178,7 @@ bool is_worth_threads(double cycles);
 
 /* liveness.c: returns the steps in order of time; one with arms comes again after each. */
 Steps plan_sharing(Planner *planner);
+/* So that no offset in the arena can overflow. */
+Status check_total_bytes(const Planner *planner, const Op *function);
 /* buffers.c */
 void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated);

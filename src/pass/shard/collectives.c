@@ -271,9 +271,24 @@ static Status visit(void *user, Op *op)
     return status;
 }
 
+/* An exchange is over before the next op starts, so there is nothing to wait for. */
+static bool finish_at_once(Rewriter *rewriter, Op *start)
+{
+    FOR_EACH_USE (use, op_result(start))
+        if (use->user->kind != OP_ASYNC_DONE)
+            return false;
+    Values results = build_inlined(&rewriter->builder, op_body(start, 0), start->operands);
+    FOR_EACH_USE (use, op_result(start))
+        rewriter_replace(rewriter, use->user, results);
+    rewriter_erase(rewriter, start);
+    return true;
+}
+
 Status lower_collectives(Context *cx, Op *module, const char *options)
 {
     (void)options;
+    static const Pattern pattern = {OP_ASYNC_START, .rewrite = finish_at_once};
+    TRY(lower_with_patterns(cx, module, &pattern, 1));
     Collective collective = {{cx}};
     TRY(needed_grid(cx, module, &collective.grid));
     return op_holds_kind(module, OP_RUN_PARALLEL) ? STATUS_OK : op_walk(module, visit, &collective);

@@ -26,6 +26,22 @@ const Type *any_float_element(Generator *generator)
     return type_float(generator->cx, ONE_OF(generator, KINDS));
 }
 
+const Type *any_index_element(Generator *generator)
+{
+    if (generator->kind != PROGRAM_OF_ALL_OPS || !one_in(generator, 6))
+        return one_in(generator, 3) ? any_integer_element(generator) : plain_i32(generator);
+    int bits = one_in(generator, 3) ? 2 : 4;
+    return type_integer(generator->cx, bits, one_in(generator, 2) ? UNSIGNED : SIGNLESS);
+}
+
+int64_t any_extreme_size(Generator *generator)
+{
+    static const int POWERS[] = {28, 29, 30, 31, 32, 32, 33, 48, 58};
+    generator->program->has_extreme_sizes = true;
+    int power = ONE_OF(generator, POWERS);
+    return (INT64_C(1) << power) + between(generator, -1, 1);
+}
+
 const Type *any_element(Generator *generator)
 {
     if (generator->favourite_element && !one_in(generator, 3))
@@ -49,7 +65,7 @@ Dims any_shape(Generator *generator, int rank, int64_t budget)
         else if (size > 8 && one_in(generator, 3))
             size -= size % 8;
         budget /= size;
-        shape.at[order.at[i]] = one_in(generator, 120) ? 0 : size;
+        shape.at[order.at[i]] = one_in(generator, generator->empty_chances) ? 0 : size;
     }
     return shape;
 }

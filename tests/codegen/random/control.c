@@ -84,6 +84,9 @@ void add_while(Generator *generator)
     int32_t *trips = NEW(generator->arena, int32_t);
     *trips = (int32_t)between(generator, 0, generator->budget > 2000 ? 2 : 5);
     Value *limit = value_with_data(generator, counter, trips);
+    /* A hostile argument must not make it endless. */
+    if (!limit->op)
+        limit = build_binary(builder, OP_MINIMUM, limit, splat_like(generator, limit, *trips + 1));
     Types types = values_types(generator->arena, (Values){initial, count});
     Op *loop = build_op(builder, OP_WHILE, (Values){initial, count}, types, NULL, 2);
 
@@ -144,11 +147,12 @@ void add_call(Generator *generator)
     Arena *arena = generator->arena;
     Value *checksum = value_of(generator, NO_DIMS, plain_i32(generator)), *x = any_value(generator);
     const char *name = arena_format(arena, "callee%d", generator->function_count++);
+    bool is_kept = generator->kind != PROGRAM_OF_ALL_OPS || one_in(generator, 3);
     Builder top = builder_at_end(generator->builder, op_body(generator->program->module, 0));
     Op *callee = build_op(&top, OP_FUNC, NO_VALUES, NO_TYPES,
                           attribute_dictionary(cx, FIELDS({"sym_name", attribute_string(cx, name)},
                                                           {"sym_visibility", attribute_string(cx, "private")},
-                                                          {"no_inline", attribute_unit(cx)})),
+                                                          {"no_inline", is_kept ? attribute_unit(cx) : NULL})),
                           1);
     Scope outer = enter_region(generator, callee, 0, NO_TYPES);
     Value *results[3] = {take_checked_steps(generator, checksum)};
@@ -165,8 +169,12 @@ void add_call(Generator *generator)
     Types types = values_types(arena, (Values){results, COUNT_OF(results)});
     op_set_attribute(cx, callee, "function_type",
                      attribute_type(cx, type_function(cx, values_types(arena, captures), types)));
-    Op *call = build_op(generator->builder, OP_CALL, captures, types,
-                        attribute_dictionary(cx, FIELDS({"callee", attribute_symbol(cx, name)})), 0);
+    if (!is_kept && one_in(generator, 8))
+        return; /* a function that nothing calls */
+    bool is_composite = !is_kept && one_in(generator, 2);
+    const char *fields = is_composite ? "name = \"random.steps\", decomposition" : "callee";
+    Op *call = build_op(generator->builder, is_composite ? OP_COMPOSITE : OP_CALL, captures, types,
+                        parsed(generator, "{%s = @%s}", fields, name), 0);
     for (int i = 0; i < call->results.count; i++)
         offer(generator, call->results.at[i]);
 }

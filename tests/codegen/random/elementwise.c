@@ -76,8 +76,7 @@ void add_comparison(Generator *generator)
     }
 }
 
-/* Odd eighths between -2 and 2: exact in every float type, and never a zero whose sign could differ. */
-static Value *any_fractions(Generator *generator, Value *x)
+Value *any_fractions(Generator *generator, Value *x)
 {
     Builder *builder = generator->builder;
     if (!type_is_float(x->type))
@@ -161,7 +160,7 @@ void add_inexact(Generator *generator)
     add_result(generator, x, ACCURATE);
 }
 
-static Value *edge_values(Generator *generator, const Type *type)
+Value *edge_values(Generator *generator, const Type *type)
 {
     static const double EDGES[] = {NAN, INFINITY, -INFINITY, 0.0,    -0.0,    0.5,    -0.5,   2.5,
                                    -1,  255.5,    -129,      0x1p31, -0x1p31, 0x1p32, 0x1p63, 1e30};
@@ -178,7 +177,7 @@ void add_edge_values(Generator *generator)
                                    OP_SIGN};
     static const OpKind BINARY[] = {OP_ADD, OP_MAXIMUM, OP_MINIMUM, OP_MULTIPLY, OP_SUBTRACT};
     Builder *builder = generator->builder;
-    Dims shape = any_shape(generator, 1, min64(generator->budget, 300));
+    Dims shape = any_shape(generator, (int)between(generator, 1, 2), min64(generator->budget, 300));
     Value *x = edge_values(generator, shaped(generator, shape, any_float_element(generator)));
     if (one_in(generator, 4)) {
         x = build_convert(builder, x,

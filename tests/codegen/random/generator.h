@@ -9,9 +9,6 @@
 #include "dialect/stablehlo/build.h"
 #include "fixture/fixture.h"
 
-/* The largest magnitude of a small float. */
-enum { SMALL = 7 };
-
 typedef struct {
     Context *cx;
     Arena *arena;
@@ -19,8 +16,10 @@ typedef struct {
     RandomProgram *program;
     ProgramKind kind;
     Builder *builder;
-    int64_t budget; /* about the most elements that a tensor should have */
-    int depth;      /* of loops, branches and calls */
+    int64_t budget;    /* about the most elements that a tensor should have */
+    int depth;         /* of loops, branches and calls */
+    int empty_chances; /* one axis in so many has no elements */
+    bool shortens_windows;
     int function_count;
     Value *counter; /* of the innermost loop, if any */
     const Type *favourite_element;
@@ -40,6 +39,9 @@ bool one_in(Generator *generator, int64_t chances);
 const Type *any_element(Generator *generator);
 const Type *any_integer_element(Generator *generator);
 const Type *any_float_element(Generator *generator);
+const Type *any_index_element(Generator *generator);
+/* Close to a power of two at which 32- or 64-bit arithmetic wraps. A sum of 16 of them does not. */
+int64_t any_extreme_size(Generator *generator);
 Dims any_shape(Generator *generator, int rank, int64_t budget);
 Dims any_permutation(Generator *generator, int count);
 /* Ascending. */
@@ -56,6 +58,8 @@ Value *made_small(Generator *generator, Value *value);
 Value *any_value(Generator *generator);
 /* Not complex. */
 Value *any_ordered_value(Generator *generator);
+/* A scalar becomes a vector. */
+Value *with_an_axis(Generator *generator, Value *value);
 /* From the pool where one can be made to fit. */
 Value *value_of(Generator *generator, Dims shape, const Type *element);
 Value *value_like(Generator *generator, const Value *value);
@@ -69,6 +73,15 @@ Value *any_indices(Generator *generator, Dims shape, const Type *element, int64_
 const Type *shaped(const Generator *generator, Dims shape, const Type *element);
 const Type *plain_i32(const Generator *generator);
 Value *splat_like(const Generator *generator, const Value *value, double number);
+/* An attribute or a type, from its text. */
+const Attribute *parsed(Generator *generator, const char *format, ...) PRINTF_LIKE(2);
+
+/* elementwise.c */
+
+/* Odd eighths between -2 and 2: exact in every float type, and never a zero whose sign could differ. */
+Value *any_fractions(Generator *generator, Value *x);
+/* NaN, infinities, zeros, and numbers at the ends of the integers' ranges. */
+Value *edge_values(Generator *generator, const Type *type);
 
 /* reductions.c */
 
@@ -111,10 +124,18 @@ void take_step(Generator *generator);
 /* The families, by file. */
 Family add_arithmetic, add_comparison, add_conversion, add_rounding, add_complex_part, add_inexact, add_edge_values;
 Family add_views, add_pad, add_concatenate;
-Family add_reduce, add_argmax, add_sort;
+Family add_extreme_pad, add_extreme_slice, add_extreme_emptiness, add_part_of_vast;
+Family add_reduce, add_argmax, add_sort, add_lawless_sort, add_map;
 Family add_reduce_window, add_cumulative, add_select_and_scatter, add_convolution;
 Family add_dot;
-Family add_dynamic_slice, add_dynamic_update_slice, add_gather, add_scatter;
+Family add_dynamic_slice, add_dynamic_update_slice, add_gather, add_scatter, add_indexing_of_nothing;
 Family add_while, add_branches, add_call;
 Family add_matmul, add_dense_convolution, add_depthwise_convolution, add_wide_convolution, add_normalization;
 Family add_large_transpose, add_long_reduction, add_floor_division, add_small_floats, add_quantized_matmul;
+Family add_special_function, add_function_of_two, add_broadcasting, add_broadcasting_choice, add_exact_chlo;
+Family add_top_k, add_scan, add_ragged_dot;
+Family add_dynamic_twin, add_dynamic_iota, add_bounded;
+Family add_leading_broadcast, add_spelled_product, add_index_select;
+Family add_tuple, add_barrier, add_annotation, add_check, add_collective, add_asynchronous, add_process_id;
+Family add_batch_norm, add_fft, add_triangular, add_factorization, add_random_bits, add_random_numbers;
+Family add_quantized_sum;

@@ -2,11 +2,6 @@
 #include "codegen/random/generator.h"
 #include "dialect/stablehlo/dimensions.h"
 
-static const Type *any_index_element(Generator *generator)
-{
-    return one_in(generator, 3) ? any_integer_element(generator) : plain_i32(generator);
-}
-
 static Dims any_window_in(Generator *generator, Dims shape)
 {
     Dims sizes = dims_copy(generator->arena, shape);
@@ -209,5 +204,36 @@ void add_scatter(Generator *generator)
     Op *scatter = build_op(generator->builder, OP_SCATTER, VALUES(x, indices, updates), TYPES(x->type),
                            attribute_dictionary(cx, FIELDS({"scatter_dimension_numbers", numbers})), 1);
     add_combining_body(generator, scatter, 0, combiner, element);
+    offer(generator, op_result(scatter));
+}
+
+/* The verifier lets a collapsed axis be empty, or its slices have no length, though elements still come and go. */
+void add_indexing_of_nothing(Generator *generator)
+{
+    Builder *builder = generator->builder;
+    int64_t rows = one_in(generator, 2) ? 0 : between(generator, 1, 9), columns = between(generator, 1, 20);
+    const Type *element = any_integer_element(generator);
+    Value *x = value_of(generator, DIMS(rows, columns), element);
+    Dims count = DIMS(between(generator, 1, 20));
+    Value *indices = any_indices(generator, count, any_index_element(generator), rows);
+    Dims packed = DIMS(count.at[0], columns);
+    if (one_in(generator, 2)) {
+        const Attribute *attributes =
+            parsed(generator,
+                   "{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], "
+                   "start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 0, %d>}",
+                   (int)columns);
+        add_result(generator,
+                   build_value(builder, OP_GATHER, VALUES(x, indices), shaped(generator, packed, element), attributes),
+                   UNSPECIFIED);
+        return;
+    }
+    Op *scatter =
+        build_op(builder, OP_SCATTER, VALUES(x, indices, value_of(generator, packed, element)), TYPES(x->type),
+                 parsed(generator, "{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], "
+                                   "inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], "
+                                   "index_vector_dim = 1>}"),
+                 1);
+    add_combining_body(generator, scatter, 0, OP_ADD, element);
     offer(generator, op_result(scatter));
 }

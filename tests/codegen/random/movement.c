@@ -91,9 +91,7 @@ void add_pad(Generator *generator)
 
 void add_concatenate(Generator *generator)
 {
-    Value *x = any_value(generator);
-    if (value_rank(x) == 0)
-        x = build_reshape(generator->builder, x, DIMS(1));
+    Value *x = with_an_axis(generator, any_value(generator));
     int64_t axis = between(generator, 0, value_rank(x) - 1);
     Value *parts[14];
     int64_t most = one_in(generator, 4) && type_element_count(x->type) < 2000 ? COUNT_OF(parts) : 5;

@@ -54,12 +54,66 @@ static const Choice LAYERS[] = {
     {add_call, 4, DEEPEST},
 };
 
+static const Choice LOWERED_OPS[] = {
+    {add_special_function, 16, 1},
+    {add_function_of_two, 7, 1},
+    {add_broadcasting, 20, DEEPEST + 1},
+    {add_broadcasting_choice, 3, DEEPEST + 1},
+    {add_exact_chlo, 8, DEEPEST + 1},
+    {add_top_k, 2, 1},
+    {add_scan, 2, DEEPEST + 1},
+    {add_ragged_dot, 2, DEEPEST + 1},
+    {add_dynamic_twin, 12, DEEPEST + 1},
+    {add_dynamic_iota, 2, DEEPEST + 1},
+    {add_bounded, 3, 1},
+    {add_leading_broadcast, 2, DEEPEST + 1},
+    {add_spelled_product, 5, DEEPEST + 1},
+    {add_index_select, 2, DEEPEST + 1},
+    {add_tuple, 2, DEEPEST + 1},
+    {add_barrier, 2, DEEPEST + 1},
+    {add_annotation, 1, DEEPEST + 1},
+    {add_check, 1, DEEPEST + 1},
+    {add_collective, 8, DEEPEST + 1},
+    {add_asynchronous, 2, DEEPEST + 1},
+    {add_process_id, 1, DEEPEST + 1},
+    {add_batch_norm, 4, 1},
+    {add_fft, 3, 1},
+    {add_triangular, 3, 1},
+    {add_factorization, 2, 1},
+    {add_random_bits, 2, DEEPEST + 1},
+    {add_random_numbers, 2, 1},
+    {add_quantized_sum, 3, DEEPEST + 1},
+    {add_lawless_sort, 2, 1},
+    {add_map, 2, DEEPEST + 1},
+    {add_indexing_of_nothing, 3, 1},
+    /* These have many ops to choose from, and each must meet an empty tensor. */
+    {add_inexact, 12, 1},
+    {add_edge_values, 12, 1},
+};
+
+static const Choice EXTREMES[] = {
+    {add_extreme_pad, 6, DEEPEST + 1},   {add_part_of_vast, 8, 1},
+    {add_extreme_slice, 3, DEEPEST + 1}, {add_extreme_emptiness, 1, DEEPEST + 1},
+    {add_reduce_window, 6, DEEPEST + 1}, {add_select_and_scatter, 2, DEEPEST + 1},
+    {add_convolution, 6, DEEPEST + 1},   {add_views, 3, DEEPEST + 1},
+    {add_arithmetic, 2, DEEPEST + 1},    {add_reduce, 2, DEEPEST + 1},
+    {add_dot, 2, DEEPEST + 1},
+};
+
 void take_step(Generator *generator)
 {
-    bool of_ops = generator->kind == PROGRAM_OF_OPS;
-    const Choice *choices = of_ops ? OPS : LAYERS;
+    static const struct {
+        const Choice *at;
+        int count;
+    } TABLES[] = {[PROGRAM_OF_OPS] = {OPS, COUNT_OF(OPS)},
+                  [PROGRAM_OF_LAYERS] = {LAYERS, COUNT_OF(LAYERS)},
+                  [PROGRAM_OF_ALL_OPS] = {LOWERED_OPS, COUNT_OF(LOWERED_OPS)},
+                  [PROGRAM_OF_EXTREMES] = {EXTREMES, COUNT_OF(EXTREMES)}};
+    ProgramKind kind =
+        generator->kind == PROGRAM_OF_ALL_OPS && !one_in(generator, 3) ? PROGRAM_OF_OPS : generator->kind;
+    const Choice *choices = TABLES[kind].at;
     Family *chosen = NULL;
-    for (int i = 0, total = 0; i < (of_ops ? COUNT_OF(OPS) : COUNT_OF(LAYERS)); i++) {
+    for (int i = 0, total = 0; i < TABLES[kind].count; i++) {
         if (generator->depth >= choices[i].depths)
             continue;
         total += choices[i].weight;
@@ -96,7 +150,7 @@ static void finish_function(Generator *generator)
     op_set_attribute(cx, function, "function_type", attribute_type(cx, type));
 }
 
-RandomProgram random_program(Context *cx, ProgramKind kind, uint64_t seed, int most_steps)
+RandomProgram random_program(Context *cx, ProgramKind kind, uint64_t seed, ProgramLimits limits)
 {
     RandomProgram program = {op_create(cx, &(OpState){.kind = OP_MODULE, .region_count = 1})};
     Builder builder = {cx, cx->arena, block_new(cx, &program.module->regions[0])};
@@ -105,10 +159,16 @@ RandomProgram random_program(Context *cx, ProgramKind kind, uint64_t seed, int m
     builder = builder_at_end(&builder, build_block(&builder, program.function, 0, NO_TYPES));
 
     Generator generator = {cx, cx->arena, {seed}, &program, kind, &builder};
-    generator.budget = kind == PROGRAM_OF_OPS ? any_budget(&generator) : 2500;
+    generator.budget = kind == PROGRAM_OF_LAYERS ? 2500 : min64(any_budget(&generator), limits.elements);
+    generator.empty_chances = kind == PROGRAM_OF_ALL_OPS && one_in(&generator, 3) ? 3 : 120;
+    generator.shortens_windows = limits.shortens_windows;
     generator.favourite_element = any_element(&generator);
-    int64_t steps = between(&generator, 1, kind == PROGRAM_OF_LAYERS ? 2 : generator.budget > 10000 ? 6 : 14);
-    program.steps = (int)min64(steps, most_steps);
+    int64_t steps = between(&generator, 1,
+                            kind == PROGRAM_OF_LAYERS     ? 2
+                            : kind == PROGRAM_OF_EXTREMES ? 3
+                            : generator.budget > 10000    ? 6
+                                                          : 14);
+    program.steps = (int)min64(steps, limits.steps);
     for (int i = 0; i < program.steps; i++)
         take_step(&generator);
     finish_function(&generator);

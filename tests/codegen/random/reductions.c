@@ -70,9 +70,7 @@ void add_reduce(Generator *generator)
 void add_argmax(Generator *generator)
 {
     Context *cx = generator->cx;
-    Value *x = any_ordered_value(generator);
-    if (value_rank(x) == 0)
-        x = build_reshape(generator->builder, x, DIMS(1));
+    Value *x = with_an_axis(generator, any_ordered_value(generator));
     const Type *element = x->type->element, *index = plain_i32(generator);
     int64_t axis = between(generator, 0, value_rank(x) - 1);
     Dims shape =
@@ -99,9 +97,7 @@ void add_argmax(Generator *generator)
 void add_sort(Generator *generator)
 {
     Context *cx = generator->cx;
-    Value *keys = any_ordered_value(generator);
-    if (value_rank(keys) == 0)
-        keys = build_reshape(generator->builder, keys, DIMS(1));
+    Value *keys = with_an_axis(generator, any_ordered_value(generator));
     Value *operands[] = {keys, value_of(generator, value_shape(keys), any_integer_element(generator))};
     Value *captured = one_in(generator, 6) ? value_of(generator, NO_DIMS, type_bool(cx)) : NULL;
     Values sorted = {operands, (int)between(generator, 1, 2)};
@@ -130,4 +126,28 @@ void add_sort(Generator *generator)
     for (int i = 0; i < sorted.count; i++)
         offer(generator, build_slice(generator->builder, sort->results.at[i], dims_new(generator->arena, wanted.count),
                                      wanted, NO_DIMS));
+}
+
+/* Its comparator is no order. */
+void add_lawless_sort(Generator *generator)
+{
+    static const char *const DIRECTIONS[] = {"NE", "EQ", "GE", "LT"};
+    Value *x = with_an_axis(generator, any_ordered_value(generator));
+    Op *sort = build_op(generator->builder, OP_SORT, VALUES(x), TYPES(x->type), NULL, 1);
+    Builder body = enter_scalar_body(generator, sort, 0, TYPES(x->type->element, x->type->element));
+    Value **pair = body.block->arguments.at;
+    Value *other = one_in(generator, 2) ? pair[1] : build_binary(&body, OP_MULTIPLY, pair[0], pair[1]);
+    build_return(&body, VALUES(build_compare(&body, ONE_OF(generator, DIRECTIONS), pair[0], other)));
+    add_result(generator, op_result(sort), UNSPECIFIED);
+}
+
+void add_map(Generator *generator)
+{
+    Context *cx = generator->cx;
+    Value *x = made_small(generator, any_value(generator)), *y = made_small(generator, value_like(generator, x));
+    const Attribute *axes = attribute_dims(cx, dims_range(generator->arena, 0, value_rank(x)));
+    Op *map = build_op(generator->builder, OP_MAP, VALUES(x, y), TYPES(x->type),
+                       attribute_dictionary(cx, FIELDS({"dimensions", axes})), 1);
+    add_combining_body(generator, map, 0, any_combiner(generator, x->type->element, 2), x->type->element);
+    offer(generator, op_result(map));
 }

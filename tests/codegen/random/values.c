@@ -1,5 +1,9 @@
 /* The pool of values, and new arguments and constants. */
+#include <stdio.h>
+#include <string.h>
+
 #include "codegen/random/generator.h"
+#include "format/mlir/text.h"
 #include "ir/element.h"
 
 const Type *shaped(const Generator *generator, Dims shape, const Type *element)
@@ -15,6 +19,19 @@ const Type *plain_i32(const Generator *generator)
 Value *splat_like(const Generator *generator, const Value *value, double number)
 {
     return build_splat(generator->builder, value->type, number);
+}
+
+const Attribute *parsed(Generator *generator, const char *format, ...)
+{
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    assert_in_range(vsnprintf(text, sizeof text, format, arguments), 1, sizeof text - 1);
+    va_end(arguments);
+    const Attribute *attribute = NULL;
+    if (mlir_parse_attribute(generator->cx, (Bytes){text, strlen(text)}, "generator", &attribute) != STATUS_OK)
+        fail_msg("%s: %s", text, generator->cx->diagnostics.at[0].message);
+    return attribute;
 }
 
 void offer(Generator *generator, Value *value)
@@ -154,6 +171,11 @@ Value *any_ordered_value(Generator *generator)
 {
     Value *value = any_value(generator);
     return type_is_complex(value->type) ? build_unary(generator->builder, OP_IMAG, value) : value;
+}
+
+Value *with_an_axis(Generator *generator, Value *value)
+{
+    return value_rank(value) ? value : build_reshape(generator->builder, value, DIMS(1));
 }
 
 /* The value reshaped or broadcast to the shape; NULL if neither is possible. */

@@ -15,8 +15,32 @@ static RandomWindow trivial_window(Generator *generator, Dims shape)
                           dims_new(arena, 2 * shape.count),   dims_copy(arena, shape)};
 }
 
+/* The paddings make up for the rest, so that there are only a few places. */
+static void stretch_axis(Generator *generator, RandomWindow window, int64_t axis, bool dilates)
+{
+    int64_t far = any_extreme_size(generator), size = window.places.at[axis];
+    if (generator->shortens_windows)
+        far = size + 8;
+    int64_t stride = one_in(generator, 2) ? far : 1;
+    int64_t spacing = dilates && size <= 8 && one_in(generator, 3) ? far : 1;
+    int64_t reach = dilates && one_in(generator, 2) ? far : 1;
+    window.sizes.at[axis] = between(generator, 1, 3);
+    window.strides.at[axis] = stride;
+    window.base_dilations.at[axis] = spacing;
+    window.window_dilations.at[axis] = reach;
+    window.places.at[axis] = between(generator, 1, 4);
+    int64_t low = far * between(generator, -1, 2), extent = size ? (size - 1) * spacing + 1 : 0;
+    window.padding.at[2 * axis] = low;
+    window.padding.at[2 * axis + 1] =
+        (window.places.at[axis] - 1) * stride + (window.sizes.at[axis] - 1) * reach + 1 - extent - low;
+}
+
 static void vary_axis(Generator *generator, RandomWindow window, int64_t axis, bool dilates)
 {
+    if (generator->kind == PROGRAM_OF_EXTREMES && one_in(generator, 2)) {
+        stretch_axis(generator, window, axis, dilates);
+        return;
+    }
     window.sizes.at[axis] = one_in(generator, 2) ? 3 : between(generator, 1, 4);
     window.strides.at[axis] = one_in(generator, 3) ? between(generator, 2, 3) : 1;
     window.base_dilations.at[axis] = dilates && one_in(generator, 6) ? between(generator, 2, 3) : 1;

@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "eval/eval.h"
+#include "api/run/instance.h"
 #include "fixture/fixture.h"
+#include "fixture/guarded.h"
 #include "ir/symbol.h"
 #include "tensel/tensel.h"
 
@@ -138,6 +139,24 @@ static bool check_sizes(Context *cx, const Op *function, tensel_instance *instan
     return fits;
 }
 
+/* Any result will do where the sizes are nonsense, as long as it is within its buffer. */
+static void check_hostile_sizes(Arena *arena, tensel_instance *instance)
+{
+    static const int32_t SIZES[] = {INT32_MIN, -1, 2, COLUMNS + 1, 1 << 16, 1 << 30, INT32_MAX};
+    size_t bytes = tensel_type_bytes(tensel_program_outputs(instance->program).at[0].type);
+    for (int at_end = 0; at_end < 2; at_end++) {
+        void *data = guarded_memory(arena, sizeof(float) * ROWS * COLUMNS, at_end);
+        void *result = guarded_memory(arena, bytes, at_end);
+        instance->arena = guarded_memory(arena, tensel_program_arena_bytes(instance->program), at_end);
+        for (int i = 0; i < COUNT_OF(SIZES) * COUNT_OF(SIZES); i++) {
+            const int32_t *n = &SIZES[i / COUNT_OF(SIZES)], *m = &SIZES[i % COUNT_OF(SIZES)];
+            tensel_error *error = tensel_run(instance, (const void *[]){data, n, m}, &result);
+            assert_true(error || tensel_type_bytes(tensel_instance_outputs(instance).at[0].type) <= bytes);
+            tensel_error_free(error);
+        }
+    }
+}
+
 static void expect_success(tensel_error *error, const char *text)
 {
     if (error)
@@ -161,6 +180,8 @@ static void check_case(Context *cx, const char *type, const char *text, tensel_e
         for (int32_t m = 0; m <= COLUMNS; m++)
             fitting += check_sizes(cx, symbol_find(module, "main"), instance, text, n, m);
     assert_true(fitting > 1);
+    if (engine == TENSEL_ENGINE_NATIVE)
+        check_hostile_sizes(cx->arena, instance);
     tensel_instance_free(instance);
     tensel_model_free(model);
 }

@@ -1,16 +1,10 @@
 /* The general passes keep the meaning of random programs, down to the sign of a zero. */
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "codegen/random/program.h"
+#include "codegen/random/trial.h"
 #include "dialect/stablehlo/build.h"
-#include "eval/scalar.h"
 #include "fixture/fixture.h"
-#include "format/mlir/text.h"
 #include "ir/element.h"
-#include "ir/verify.h"
 #include "pass/pass.h"
 
 enum { DEFAULT_SEED_COUNT = 150, SPECIAL_CHAIN_COUNT = 3000 };
@@ -19,71 +13,32 @@ static const char PIPELINE[] = "cse,canonicalize{fold=false},simplify-loops{fold
                                "stablehlo-defer-activation-transpose{all fold=false},stablehlo-aggressive-folder,"
                                "canonicalize,simplify-loops,cse,dce";
 
-static bool same_elements(Array a, Array b)
-{
-    ScalarType type = scalar_type(a.type);
-    for (int64_t i = 0; i < type_element_count(a.type); i++) {
-        Scalar x = scalar_load(&type, a.data, i), y = scalar_load(&type, b.data, i);
-        if (type.domain < DOMAIN_REAL && x.integer != y.integer)
-            return false;
-        for (int part = 0; type.domain >= DOMAIN_REAL && part <= (type.domain == DOMAIN_COMPLEX); part++) {
-            double p = x.parts[part], q = y.parts[part];
-            if (!(p == q && !signbit(p) == !signbit(q)) && !(isnan(p) && isnan(q)))
-                return false;
-        }
-    }
-    return true;
-}
-
-/* NULL if the program is invalid. */
-static Array *evaluate(Context *cx, const Op *module, const Array *arguments)
-{
-    const Op *function = op_body(module, 0)->first;
-    Array *results = NEW_ARRAY(cx->arena, Array, op_body(function, 0)->last->operands.count);
-    bool runs = verify(cx, module) == STATUS_OK &&
-                eval_function(cx, cx->arena, function, arguments, NULL, results) == STATUS_OK;
-    return runs ? results : NULL;
-}
-
-static const char *printed(Context *cx, const Op *module)
-{
-    Text text = {.arena = cx->arena};
-    mlir_print(cx, module, &(PrintOptions){.generic = cx->diagnostics.count > 0}, &text);
-    return text_string(&text);
-}
-
 /* Prints both programs where they disagree. */
-static bool passes_keep_meaning(Context *cx, const Op *original, const Array *arguments)
+static bool passes_keep_meaning(Context *cx, Op *original, const Array *arguments)
 {
-    const Array *before = evaluate(cx, original, arguments);
+    Array *before = NULL, *after = NULL;
+    assert_null(evaluate_main(cx, original, arguments, &before));
     Op *module = op_clone(cx, original, cx->arena, &(Map){0});
     PassList passes = {0};
-    assert_non_null(before);
     assert_int_equal(parse_pass_pipeline(cx, cx->arena, PIPELINE, &passes), STATUS_OK);
     Status status = run_passes(cx, module, passes, &(PassHooks){.verify_each = true});
-    const Array *after = status == STATUS_OK ? evaluate(cx, module, arguments) : NULL;
-
-    const char *problem = after ? NULL : cx->diagnostics.at[0].message;
+    const char *problem = status == STATUS_OK ? evaluate_main(cx, module, arguments, &after) : last_error(cx);
     for (int i = 0; !problem && i < op_body(op_body(original, 0)->first, 0)->last->operands.count; i++)
-        if (before[i].type != after[i].type || !same_elements(before[i], after[i]))
-            problem = arena_format(cx->arena, "result %d has changed", i);
+        problem = array_difference(cx->arena, after[i], before[i], IDENTICAL);
     if (problem)
-        (void)fprintf(stderr, "%s\n%s\nbecame\n%s", problem, printed(cx, original), printed(cx, module));
+        print_error("%s\n%s\nbecame\n%s", problem, module_text(cx, original), module_text(cx, module));
     return !problem;
+}
+
+static const char *check_pipeline(const Trial *trial)
+{
+    return passes_keep_meaning(trial->cx, trial->program.module, trial->program.arguments.at) ? NULL : "see above";
 }
 
 static void random_programs_keep_their_results(void **state)
 {
     (void)state;
-    const char *count = getenv("TENSEL_SEED_COUNT");
-    for (uint64_t seed = 1; seed <= (count ? strtoull(count, NULL, 10) : DEFAULT_SEED_COUNT); seed++) {
-        Context *cx = context_with_dialects(heap_new(NULL));
-        RandomProgram program = random_program(cx, PROGRAM_OF_OPS, seed, INT_MAX);
-        bool kept = passes_keep_meaning(cx, program.module, program.arguments.at);
-        heap_free(cx->heap);
-        if (!kept)
-            fail_msg("seed %" PRIu64, seed);
-    }
+    try_seeds(PROGRAM_OF_OPS, DEFAULT_SEED_COUNT, NO_LIMITS, check_pipeline);
 }
 
 /* Random programs seldom hold the constants that the identities wait for. */

@@ -2,10 +2,14 @@
 // RUN: tensel opt %s --tf-device-cluster-outlining --tf-device-launch-outlining=globally-unique-func-names=false -o %t
 // RUN: FileCheck %s --input-file %t
 // RUN: tensel run %t | FileCheck %s --check-prefix RESULT
+// RUN: tensel opt %t --tf-device-to-calls -o %t.calls
+// RUN: FileCheck %s --input-file %t.calls --check-prefix CALLS --implicit-check-not _func\"
+// RUN: tensel run %t.calls | FileCheck %s --check-prefix RESULT
 // RUN: tensel opt %s --tf-device-launch-outlining | FileCheck %s --check-prefix UNIQUE
 
 // RESULT: result0{{.*}} 20{{$}}
 // RESULT: result1{{.*}} -3{{$}}
+// CALLS: tf.StatefulPartitionedCall{{.*}}@dense
 // UNIQUE: func = @_{{[0-9a-f]+}}_func
 
 // CHECK: %[[THREE:.*]] = "tf.Const"

@@ -1,13 +1,12 @@
-/* Random programs keep their results on the way to the tfl dialect and back. TENSEL_SEED_COUNT tries more. */
+/* Random programs keep their results on the way to a .tflite file and back. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "codegen/random/program.h"
+#include "codegen/random/trial.h"
 #include "eval/scalar.h"
 #include "fixture/fixture.h"
+#include "format/tflite/tflite.h"
 #include "ir/verify.h"
 #include "pass/lower/lowering.h"
-#include "pass/pipeline.h"
 
 enum { MOST_STEPS = 4, MOST_ELEMENTS = 4000 };
 
@@ -29,78 +28,59 @@ static bool all_finite(Array array)
     return true;
 }
 
-static bool agree(Array got, Array wanted, Accuracy accuracy)
+static Status run_pipeline(Context *cx, Op *module, const char *pipeline)
 {
-    ScalarType type = scalar_type(wanted.type);
-    int64_t count = type_element_count(wanted.type);
-    double largest = 0;
-    for (int64_t i = 0; type.domain == DOMAIN_REAL && i < count; i++)
-        largest = fmax(largest, fabs(scalar_load(&type, wanted.data, i).real));
-    for (int64_t i = 0; got.type == wanted.type && i < count; i++) {
-        Scalar x = scalar_load(&type, got.data, i), y = scalar_load(&type, wanted.data, i);
-        /* Folding a factor into weights, and a formula in place of a function, cost a few more roundings. */
-        double allowed = 0x1p-17 * (accuracy == ACCURATE ? fabs(y.real) : largest);
-        if (type.domain == DOMAIN_REAL ? !(fabs(x.real - y.real) <= allowed) : x.integer != y.integer)
-            return false;
-    }
-    return got.type == wanted.type;
+    PassList passes = {0};
+    TRY(parse_pass_pipeline(cx, cx->arena, pipeline, &passes));
+    return run_passes(cx, module, passes, &(PassHooks){.verify_each = true});
 }
 
-static Status convert_and_evaluate(Context *cx, const RandomProgram *program, Array *results)
+static Status convert_and_read(const Trial *trial, Op **module)
 {
-    Specialization how = {values_types(cx->arena, op_body(program->function, 0)->arguments)};
-    TRY(prepare_for_tflite(cx, program->module, ""));
-    TRY(verify(cx, program->module));
-    TRY(legalize_to_tflite(cx, program->module, ""));
-    TRY(verify(cx, program->module));
-    TRY(specialize(cx, program->module, program->function, &how));
-    TRY(prepare_for_evaluator(cx, program->module));
-    return eval_function(cx, cx->arena, program->function, program->arguments.at, NULL, results);
+    Context *cx = trial->cx;
+    TRY(run_pipeline(cx, *module, "prepare-for-tflite,legalize-to-tflite,fuse-tflite-quantization"));
+    if (trial->seed % 4 == 0)
+        TRY(run_pipeline(cx, *module,
+                         "tfl-annotate-devices{devices=gpu,cpu},tfl-assign-devices,"
+                         "tfl-raise-target-subgraphs{skip-raise-cpu-ops ignore-inference-type}"));
+    Pieces pieces;
+    TRY(tflite_write(cx, cx->arena, *module, FLAT_MOST_BYTES, &pieces));
+    Text file = {.arena = cx->arena};
+    for (int i = 0; i < pieces.count; i++)
+        text_append_bytes(&file, pieces.at[i].at, pieces.at[i].size);
+    TRY(tflite_read(cx, (Bytes){file.at, file.size}, "random.tflite", module));
+    TRY(verify(cx, *module));
+    return run_pipeline(cx, *module, trial->seed % 2 ? "legalize-tflite" : "legalize-arrays,legalize-tflite");
 }
 
-/* Says whether the program was one to try. */
-static bool try_program(Context *cx, ProgramKind kind, uint64_t seed)
+static const char *check_round_trip(const Trial *trial)
 {
-    RandomProgram program = random_program(cx, kind, seed, MOST_STEPS);
-    int count = program.accuracies.count;
-    Array *before = NEW_ARRAY(cx->arena, Array, count), *after = NEW_ARRAY(cx->arena, Array, count);
-    if (op_holds_type(program.module, is_left_out))
-        return false;
-    assert_int_equal(eval_function(cx, cx->arena, program.function, program.arguments.at, NULL, before), STATUS_OK);
-    for (int i = 0; i < count + program.arguments.count; i++)
-        if (!all_finite(i < count ? before[i] : program.arguments.at[i - count]))
-            return false;
-    if (convert_and_evaluate(cx, &program, after) != STATUS_OK)
-        fail_msg("seed %" PRIu64 ": %s", seed, cx->diagnostics.at[cx->diagnostics.count - 1].message);
-    for (int i = 0; i < count; i++)
-        if (!agree(after[i], before[i], program.accuracies.at[i]))
-            fail_msg("seed %" PRIu64 ": result %d has changed", seed, i);
-    return true;
-}
-
-static void try_programs(ProgramKind kind, uint64_t seeds)
-{
-    const char *setting = getenv("TENSEL_SEED_COUNT");
-    uint64_t tried = 0;
-    seeds = setting ? strtoull(setting, NULL, 10) : seeds;
-    for (uint64_t seed = 1; seed <= seeds; seed++) {
-        Context *cx = context_with_dialects(heap_new(NULL));
-        tried += try_program(cx, kind, seed);
-        heap_free(cx->heap);
-    }
-    assert_true(tried >= seeds / 10);
+    const RandomProgram *program = &trial->program;
+    if (op_holds_type(program->module, is_left_out))
+        return NOT_TRIED;
+    int count = program->accuracies.count;
+    for (int i = 0; i < count + program->arguments.count; i++)
+        if (!all_finite(i < count ? trial->expected[i] : program->arguments.at[i - count]))
+            return NOT_TRIED;
+    Op *module = trial_copy(trial);
+    if (convert_and_read(trial, &module) != STATUS_OK)
+        return last_error(trial->cx);
+    /* Folding a factor into weights, and a formula in place of a function, cost a few more roundings. */
+    for (Accuracy *accuracy = program->accuracies.at; accuracy < program->accuracies.at + count; accuracy++)
+        *accuracy = *accuracy == ACCURATE ? NEARLY_ACCURATE : ACCURATE_TO_SCALE;
+    return trial_compare_module(trial, module);
 }
 
 static void ops_keep_their_results(void **state)
 {
     (void)state;
-    try_programs(PROGRAM_OF_OPS, 600);
+    try_seeds(PROGRAM_OF_OPS, 600, (ProgramLimits){MOST_STEPS, MOST_ELEMENTS / 2}, check_round_trip);
 }
 
 static void layers_keep_their_results(void **state)
 {
     (void)state;
-    try_programs(PROGRAM_OF_LAYERS, 100);
+    try_seeds(PROGRAM_OF_LAYERS, 100, NO_LIMITS, check_round_trip);
 }
 
 int main(void)
