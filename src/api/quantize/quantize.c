@@ -171,6 +171,7 @@ static Status quantize(Context *cx, Arena *scratch, void *argument)
     TRY(apply_quantization(&quantizer));
     comparison_turn(&comparison);
     TRY(run_with_probes(request, &(Probing){"comparing", runs, comparison.watched, comparison_measure, &comparison}));
+    TRY(quantize_inputs(&quantizer));
     TRY(tell_progress(request, "writing", 0, 1));
     return write_and_report(request, scratch, &comparison);
 }

@@ -253,7 +253,7 @@ static const Type *border_element(const Quantizer *quantizer, Signal *signal, In
 }
 
 /* `outputs` has the signal of each result from before the layers were rewritten. */
-static void quantize_borders(Quantizer *quantizer, Signal **outputs)
+static void quantize_outputs(Quantizer *quantizer, Signal **outputs)
 {
     const QuantizerSettings *settings = &quantizer->settings;
     Block *body = op_body(quantizer->function, 0);
@@ -264,17 +264,6 @@ static void quantize_borders(Quantizer *quantizer, Signal **outputs)
             op_set_operand(body->last, i,
                            build_quantize(&builder, op_operand(body->last, i),
                                           border_element(quantizer, outputs[i], settings->output_format)));
-    for (int i = 0; settings->input_format.bits && i < settings->input_count; i++) {
-        Value *argument = body->arguments.at[i];
-        Signal *input = signal_for(quantizer, argument);
-        if (!input)
-            continue;
-        builder = builder_after_definition(quantizer->cx, quantizer->arena, argument);
-        argument->type =
-            type_with_element(quantizer->cx, argument->type, border_element(quantizer, input, settings->input_format));
-        Value *real = build_dequantize(&builder, argument);
-        value_replace_uses_except(argument, real, real->op);
-    }
     update_signature(quantizer->cx, quantizer->arena, quantizer->function);
 }
 
@@ -297,6 +286,25 @@ Status apply_quantization(Quantizer *quantizer)
     for (int i = 0; i < quantizer->layers.count; i++)
         if (!quantizer->layers.at[i]->kept)
             TRY(apply_to_layer(quantizer, quantizer->layers.at[i]));
-    quantize_borders(quantizer, outputs);
+    quantize_outputs(quantizer, outputs);
+    return op_walk(quantizer->function, bypass_idle_pair, NULL);
+}
+
+Status quantize_inputs(Quantizer *quantizer)
+{
+    const QuantizerSettings *settings = &quantizer->settings;
+    Block *body = op_body(quantizer->function, 0);
+    for (int i = 0; settings->input_format.bits && i < settings->input_count; i++) {
+        Value *argument = body->arguments.at[i];
+        Signal *input = signal_for(quantizer, argument);
+        if (!input)
+            continue;
+        Builder builder = builder_after_definition(quantizer->cx, quantizer->arena, argument);
+        argument->type =
+            type_with_element(quantizer->cx, argument->type, border_element(quantizer, input, settings->input_format));
+        Value *real = build_dequantize(&builder, argument);
+        value_replace_uses_except(argument, real, real->op);
+    }
+    update_signature(quantizer->cx, quantizer->arena, quantizer->function);
     return op_walk(quantizer->function, bypass_idle_pair, NULL);
 }

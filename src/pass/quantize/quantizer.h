@@ -2,7 +2,7 @@
  * computes on floats, an activation passes through a pair, and a weight is a dequantized constant.
  *
  * The steps, in order: mark_trained_ranges; the caller specializes; prepare_for_quantizer; plan_quantization; the
- * caller runs the model, as calibration.h describes; apply_quantization. */
+ * caller runs the model, as calibration.h describes; apply_quantization; quantize_inputs. */
 #pragma once
 
 #include "pass/quantize/histogram.h"
@@ -88,6 +88,8 @@ Status prepare_for_quantizer(Context *cx, Op *function, const QuantizerSettings 
 /* Fill in the first four fields before. */
 Status plan_quantization(Quantizer *quantizer, const char *const *input_names);
 Status apply_quantization(Quantizer *quantizer);
+/* Apart from it, since the samples are floats: after this the model can no longer be run on them. */
+Status quantize_inputs(Quantizer *quantizer);
 
 static inline bool layer_is(const Layer *layer, KernelTrait trait)
 {

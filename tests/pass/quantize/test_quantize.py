@@ -392,6 +392,13 @@ def test_the_report_is_worst_first_and_true(net, quantize, decibels):
     assert last.split()[4] == "5"
 
 
+@pytest.mark.parametrize("kind", ["int8", "uint8"])
+def test_integer_inputs_leave_the_report_as_it_is(net, quantize, kind):
+    text, x = net.text(net.dense(net.input("x", 4, 8), 8)), normal(1, 64, 8)
+    plain, integer = (quantize(text, *words, x=x).stdout.splitlines()[1:] for words in ([], ["--input-type", kind]))
+    assert len(plain) == 4 and integer == plain
+
+
 @pytest.mark.parametrize("words", [[], ["--output-type", "int8"]])
 def test_a_drowned_output_is_warned_of(net, quantize, words):
     x = net.input("x", 4, 8)
