@@ -289,8 +289,11 @@ static Value *lower_while(Call *call)
         return give_results(call, carries.initial);
     }
     discard(&test);
-    while (body = lower_loop_arm(call, &carries, 1), !carries_hold(call, &carries, &body))
+    body = lower_loop_arm(call, &carries, 1);
+    while (!carries_hold(call, &carries, &body)) {
         discard(&body);
+        body = lower_loop_arm(call, &carries, 1);
+    }
     build_return(&body.builder, picked(call, leaves_of(call, body.results), carries.varies));
     Value *goes_on = lower_condition(call, &carries, &test);
     build_return(&test.builder, VALUES(goes_on));

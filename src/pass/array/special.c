@@ -68,7 +68,9 @@ static Term continued_fraction(const Call *call, Integral at, Term first, Partia
                                           VALUES(yes, first.value, first.value, term_filled(first, 0).value));
     counted_loop_while_first(&loop);
     Call inner = *call;
-    Builder *body = inner.builder = at.a.builder = at.b.builder = at.x.builder = at.mirrored.builder = &loop.body;
+    Builder *body = inner.builder = &loop.body;
+    at = (Integral){term(body, at.a.value), term(body, at.b.value), term(body, at.x.value),
+                    term(body, at.mirrored.value)};
     Term value = term(body, loop.carried.at[1]), upper = term(body, loop.carried.at[2]);
     Term n =
         spread_like(&inner, add(term_cast_to(term(body, loop.counter), term_element(value)), number(1)).value, value);

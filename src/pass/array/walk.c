@@ -52,12 +52,12 @@ static void add_tables(Walk *walk)
 
 static const Lowering *lowering_of(const Walk *walk, const Op *op)
 {
-    static const char *const copied[] = {"stablehlo.", "chlo.", "check.", "ml_program."};
+    static const char *const copied[] = {"stablehlo", "chlo", "check", "ml_program"};
     const char *name = intern(walk->cx, op->name);
     const Lowering *row = map_get(&walk->lowerings, name);
     row = row ? row : map_get(&walk->shared, name);
     for (int i = 0; !row && op->kind != OP_UNREGISTERED && i < COUNT_OF(copied); i++)
-        if (strncmp(name, copied[i], strlen(copied[i])) == 0)
+        if (op_in_dialect(op, copied[i]))
             row = &COPY_LOWERING;
     return row;
 }

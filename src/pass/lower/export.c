@@ -72,7 +72,7 @@ static Status strip_op(void *user, Op *op)
         op_erase(op);
         return STATUS_OK;
     }
-    if (op->kind == OP_UNREGISTERED || !(starts_with(op->name, "stablehlo.") || starts_with(op->name, "func.")))
+    if (op->kind == OP_UNREGISTERED || !(op_in_dialect(op, "stablehlo") || op_in_dialect(op, "func")))
         return op_error(cx, op, "cannot be written as StableHLO");
     strip_attributes(cx, op);
     return STATUS_OK;

@@ -55,12 +55,11 @@ static void add_transfer(Assigner *assigner, const Value *value)
     CutGraph *graph = &assigner->graph;
     int entry = cut_add_node(graph), exit = cut_add_node(graph);
     cut_add_edge(graph, entry, exit, transfer_cost(value->type));
-    const Op *op = value->op;
-    for (const Use *use = value->uses;; op = use->user, use = use->next) {
-        cut_add_edge(graph, node_of(assigner, op), entry, UNCUT);
-        cut_add_edge(graph, exit, node_of(assigner, op), UNCUT);
-        if (!use)
-            return;
+    cut_add_edge(graph, node_of(assigner, value->op), entry, UNCUT);
+    cut_add_edge(graph, exit, node_of(assigner, value->op), UNCUT);
+    FOR_EACH_USE (use, value) {
+        cut_add_edge(graph, node_of(assigner, use->user), entry, UNCUT);
+        cut_add_edge(graph, exit, node_of(assigner, use->user), UNCUT);
     }
 }
 

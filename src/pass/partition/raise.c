@@ -71,11 +71,8 @@ static bool should_raise(const Raiser *raiser, const Op *op)
 /* Its operands, and what its regions use. */
 static Values used_values(const Editor *editor, const Op *op)
 {
-    VECTOR(Value *) values = {0};
-    Values captures = op->region_count ? op_captures(editor->scratch, op) : NO_VALUES;
-    for (int i = 0; i < op->operands.count + captures.count; i++)
-        PUSH(editor->scratch, values, i < op->operands.count ? op_operand(op, i) : captures.at[i - op->operands.count]);
-    return (Values){values.at, values.count};
+    Builder builder = {editor->cx, editor->scratch};
+    return values_join(&builder, op->operands, op_captures(editor->scratch, op));
 }
 
 /* Joins the first run of its target that it can. */

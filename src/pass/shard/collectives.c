@@ -67,8 +67,8 @@ static Value *stacked_shares(Collective *collective, Value *x, int axis)
     Arena *scratch = collective->builder.scratch;
     Dims share = dims_copy(scratch, value_shape(x));
     share.at[axis] /= collective->width;
-    Dims outer = {share.at, axis}, inner = {share.at + axis, share.count - axis};
-    x = build_reshape(&collective->builder, x, DIMS(dims_product(outer), collective->width, dims_product(inner)));
+    int64_t outer = dims_product_between(share, 0, axis), inner = dims_product_between(share, axis, share.count);
+    x = build_reshape(&collective->builder, x, DIMS(outer, collective->width, inner));
     return exchange(collective, build_transpose(&collective->builder, x, DIMS(1, 0, 2)), share, collective->members,
                     collective->places);
 }
@@ -77,9 +77,8 @@ static Value *stacked_shares(Collective *collective, Value *x, int axis)
 static Value *joined(Collective *collective, Value *stack, int axis)
 {
     Dims shape = dims_without(collective->builder.scratch, value_shape(stack), 0);
-    Dims outer = {shape.at, axis}, inner = {shape.at + axis, shape.count - axis};
-    stack =
-        build_reshape(&collective->builder, stack, DIMS(collective->width, dims_product(outer), dims_product(inner)));
+    int64_t outer = dims_product_between(shape, 0, axis), inner = dims_product_between(shape, axis, shape.count);
+    stack = build_reshape(&collective->builder, stack, DIMS(collective->width, outer, inner));
     shape.at[axis] *= collective->width;
     return build_reshape(&collective->builder, build_transpose(&collective->builder, stack, DIMS(1, 0, 2)), shape);
 }

@@ -97,7 +97,7 @@ static Status check_tiling(Sharder *sharder, Tiling tiling, const Type *global, 
     }
     if (!fits && !(global == part && global->kind == TYPE_TOKEN))
         return op_error(cx, sharder->op, "cannot cut %s into %s tiles of %s", type_text(cx, global),
-                        dims_text(sharder->builder.scratch, (Dims){tiling.shape.at, tiling.shape.count - 1}),
+                        dims_text(sharder->builder.scratch, dims_part(tiling.shape, 0, tiling.shape.count - 1)),
                         type_text(cx, part));
     if (tiling.devices.count == 1)
         return STATUS_OK;

@@ -114,7 +114,7 @@ static const Type *unstacked(Context *cx, const Type *type)
 {
     if (type->unranked || !type->shape.count)
         return type_unranked(cx, type->element);
-    return type_tensor(cx, (Dims){type->shape.at + 1, type->shape.count - 1}, type->element);
+    return type_tensor(cx, dims_part(type->shape, 1, type->shape.count), type->element);
 }
 
 /* The scalar -1 stands for an unknown rank. */

@@ -123,14 +123,18 @@ static bool is_switch(const Op *op)
 
 static Value *predicate_source(Value *value)
 {
-    for (Op *op; (op = (value = forwarded_source(value))->op) && value->index + 1 < op->results.count;)
+    for (;;) {
+        value = forwarded_source(value);
+        const Op *op = value->op;
+        if (!op || value->index == op->results.count - 1) /* a node's last result is its control token */
+            return value;
         if (op->kind == OP_TF_EXECUTOR_ISLAND)
             value = op_operand(op_body(op, 0)->last, value->index);
         else if (is_switch(op) || op->kind == OP_TF_EXECUTOR_ENTER)
             value = op_operand(op, 0);
         else
-            break;
-    return value;
+            return value;
+    }
 }
 
 static Place place_of(const Nesting *nesting, const Value *value)

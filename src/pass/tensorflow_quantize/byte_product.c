@@ -8,7 +8,7 @@
 static Dims part_of(const Value *x, bool matrix)
 {
     int batch = value_rank(x) - 2;
-    return matrix ? (Dims){value_shape(x).at + batch, 2} : (Dims){value_shape(x).at, batch};
+    return matrix ? dims_part(value_shape(x), batch, batch + 2) : dims_part(value_shape(x), 0, batch);
 }
 
 /* What two batches broadcast to; false if they cannot. */

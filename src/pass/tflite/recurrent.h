@@ -25,3 +25,6 @@ Value *run_both_ways(Call *call, const Cell cells[2], int extra_input);
 Term unit_operand(const Call *call, int index, Term like);
 /* What `output` adds to a gate through the matrix, or the diagonal, in operand `index`. */
 Term fed_back(Call *call, Stored output, int index, Term like);
+
+/* Operand `index` with a row for each entry of the batch. */
+Stored state_operand(const Call *call, int index, int64_t batch);

@@ -10,7 +10,7 @@ typedef struct {
 
 static Dims spatial_sizes(Dims shape)
 {
-    return (Dims){shape.at + 1, shape.count - 2};
+    return dims_part(shape, 1, shape.count - 1);
 }
 
 /* Groups of the batch become groups of the features. */

@@ -130,6 +130,9 @@ Value *build_average_pool(Builder *builder, Value *x, const Window *window);
 bool expand_case(Rewriter *rewriter, Op *op);
 Status translate_control_flow(Context *cx, Op *function);
 Status outline_control_flow(Context *cx, Op *module);
+
+/* bounded_results.c */
+
 void slice_bounded_results(Editor *editor, Op *function);
 
 /* variables.c */

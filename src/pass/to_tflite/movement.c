@@ -65,10 +65,12 @@ static Value *translate_slice(Builder *builder, Op *op)
     Dims start = op_dims(op, "start_indices"), strides = op_dims(op, "strides"), shape = value_shape(op_result(op));
     if (shape.count > MOST_RANK) {
         Dims now = dims_copy(builder->scratch, value_shape(x));
-        for (int i = 0; i < shape.count; now.at[i] = shape.at[i], i++)
+        for (int i = 0; i < shape.count; i++) {
             if (now.at[i] != shape.at[i])
                 x = build_entries(builder, build_reshape(builder, x, around_axis(builder, now, i)), 1, start.at[i],
                                   shape.at[i], strides.at[i]);
+            now.at[i] = shape.at[i];
+        }
         return build_reshape(builder, x, shape);
     }
     if (dims_all(strides, 1))

@@ -213,12 +213,14 @@ static bool match_mean(Match *match, Op *op)
         op_result(sum)->type != op_result(op)->type)
         return false;
     Window window = op_window(match->arena, sum);
+    if (!is_near(count, (double)dims_product(window.sizes)) || !dims_all(window.low, 0) || !dims_all(window.high, 0) ||
+        !dims_all(window.base_dilations, 1) || !dims_all(window.window_dilations, 1))
+        return false;
     found(match, COMPOSITE_AVERAGE_POOL, op_operand(sum, 0), "window_strides",
           attribute_dims(match->cx, window.strides));
     match->attributes = attribute_with_field(match->cx, match->attributes, "window_dimensions",
                                              attribute_dims(match->cx, window.sizes));
-    return is_near(count, (double)dims_product(window.sizes)) && dims_all(window.low, 0) && dims_all(window.high, 0) &&
-           dims_all(window.base_dilations, 1) && dims_all(window.window_dilations, 1);
+    return true;
 }
 
 /* What a broadcast repeats along just one axis, which `axis` receives as a place among the long ones; or NULL. */
@@ -230,7 +232,8 @@ static Value *repeated_along(const Match *match, Value *value, int *axis)
     Dims kept = dims_pick(match->arena, op_dims(op, "broadcast_dimensions"),
                           long_axes(match->arena, value_shape(op_operand(op, 0))));
     Dims all = long_axes(match->arena, value_shape(value));
-    for (*axis = 0; *axis < kept.count && *axis < all.count && kept.at[*axis] == all.at[*axis];)
+    *axis = 0;
+    while (*axis < kept.count && *axis < all.count && kept.at[*axis] == all.at[*axis])
         ++*axis;
     return kept.count == all.count - 1 && dims_ascend(kept) ? input(match, op, 0) : NULL;
 }

@@ -1,5 +1,6 @@
 /* reduce: LiteRT's reductions, the position of an extreme, and for any other body a tree of steps on slices. */
 #include <math.h>
+#include <string.h>
 
 #include "pass/to_tflite/legalize.h"
 
@@ -93,15 +94,23 @@ bool counts_along(Arena *arena, const Value *value, int axis)
         axis = dims_find(op_dims(value->op, "broadcast_dimensions"), axis);
         value = op_operand(value->op, 0);
     }
-    if (axis < 0 || value_shape(value).at[axis] != size || defined_by(value, OP_IOTA))
-        return axis >= 0 && defined_by(value, OP_IOTA) && value_shape(value).at[axis] == size &&
-               op_integer(value->op, "iota_dimension", 0) == axis;
+    if (axis < 0 || value_shape(value).at[axis] != size)
+        return false;
+    if (defined_by(value, OP_IOTA))
+        return op_integer(value->op, "iota_dimension", 0) == axis;
     const Attribute *dense = known_elements(value);
     int64_t stride = dims_strides(arena, value_shape(value)).at[axis];
     for (int64_t i = 0; dense && i < type_element_count(value->type); i++)
         if (attribute_integer_at(dense, i) != i / stride % size)
             return false;
     return dense;
+}
+
+static bool compare_numbers(const char *direction, double x, double y)
+{
+    if (strcmp(direction, "NE") == 0)
+        return x != y;
+    return x == y ? strchr(direction, 'E') != NULL : direction[0] == (x < y ? 'L' : 'G');
 }
 
 /* A value in a body that only compares and chooses, given its arguments. NaN where the body does more. */
@@ -114,11 +123,8 @@ static double decided(const Value *value, const Block *body, const double *argum
     for (int i = 0; i < op->operands.count; i++)
         if (isnan(at[i] = decided(op_operand(op, i), body, arguments, depth - 1)))
             return NAN;
-    const char *test = op_string(op, "comparison_direction");
     switch (op->kind) {
-    case OP_COMPARE:
-        return at[0] == at[1] ? test[0] == 'E' || (test[0] != 'N' && test[1] == 'E')
-                              : test[0] == 'N' || test[0] == (at[0] < at[1] ? 'L' : 'G');
+    case OP_COMPARE: return compare_numbers(op_string(op, "comparison_direction"), at[0], at[1]);
     case OP_SELECT: return at[0] ? at[1] : at[2];
     case OP_AND: return type_is_bool(value->type) ? at[0] && at[1] : NAN;
     case OP_OR: return type_is_bool(value->type) ? at[0] || at[1] : NAN;

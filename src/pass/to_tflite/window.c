@@ -97,8 +97,7 @@ static Value *build_pool(Builder *builder, OpKind kind, Value *x, Window image, 
                                                  {"fused_activation_function", attribute_string(cx, "NONE")})));
     int count = last ? 2 : 1;
     return build_reshape(
-        builder, x,
-        dims_spliced(builder->scratch, whole, last + 1 - count, count, (Dims){shape.at + 3 - count, count}));
+        builder, x, dims_spliced(builder->scratch, whole, last + 1 - count, count, dims_part(shape, 3 - count, 3)));
 }
 
 /* Two axes at a time, from the last. */
