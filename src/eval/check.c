@@ -160,5 +160,5 @@ Status eval_shape_assertion(Step *step)
             text_append_bytes(&message, at, 1);
         }
     }
-    return error_at(step->cx, op_source(step->cx, op), "shape assertion failed: %s", text_string(&message));
+    return error_at(step->cx, op_source(step->cx, op), "assertion failed: %s", text_string(&message));
 }

@@ -73,7 +73,7 @@ func.func @assertion() {
   %size = stablehlo.reshape %sizes : (tensor<1xi64>) -> tensor<i64>
   %five = stablehlo.constant dense<5> : tensor<i64>
   %holds = stablehlo.compare GE, %size, %five : (tensor<i64>, tensor<i64>) -> tensor<i1>
-  // ASSERTION: error: shape assertion failed: wanted 5 rows, found 3 {2}
+  // ASSERTION: error: assertion failed: wanted 5 rows, found 3 {2}
   stablehlo.custom_call @shape_assertion(%holds, %size, %five) {error_message = "wanted {1} rows, found {0} {2}", has_side_effect = true}
     : (tensor<i1>, tensor<i64>, tensor<i64>) -> ()
   return

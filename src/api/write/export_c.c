@@ -30,7 +30,7 @@ static const char *failure_message(Arena *arena, const Op *op)
     const Attribute *texts = op_attribute(op, "texts");
     if (is_custom_call_to(op, "shape_assertion") && !op->results.count) {
         const char *message = op_string(op, "error_message");
-        return arena_format(arena, "shape assertion failed: %s", message ? message : "");
+        return arena_format(arena, "assertion failed: %s", message ? message : "");
     }
     if (!is_custom_call_to(op, "tensel.fail") || !eval_supports(op))
         return NULL;

@@ -121,7 +121,7 @@ def test_state_outlasts_a_failure_and_can_be_reset(tensel, model):
     calls = [[x, np.bool_(fine)] for fine in (True, True, False, True, True)]
     outputs, lines = drive(calls, [x], before="if (call == 4) model_reset(workspace)")
     assert_array_equal([outputs[call][0] for call in (0, 1, 3, 4)], [100 + times * x for times in (1, 2, 3, 1)])
-    assert lines[1:4] == ["success", 'layers.py:7: shape assertion failed: not "fine" ??/ 100%s', "success"]
+    assert lines[1:4] == ["success", 'layers.py:7: assertion failed: not "fine" ??/ 100%s', "success"]
 
 
 def test_an_output_of_run_time_size_lies_dense(tensel, model):
