@@ -53,6 +53,9 @@ Term *index_undilated(Expresser *e, Term *index, int64_t size, int64_t dilation,
     if (size <= 1)
         dilation = 1;
     *guard = guard_both(e->terms, *guard, guard_within(e->terms, index, 0, (size - 1) * dilation));
+    /* Nothing is read then, and an index that far out could overflow. */
+    if (guard_fails(*guard))
+        return index_constant(e->terms, 0);
     if (dilation > 1)
         *guard = guard_both(e->terms, *guard, guard_within(e->terms, index_remainder(e->terms, index, dilation), 0, 0));
     return index_quotient(e->terms, index, dilation);
@@ -126,14 +129,16 @@ static Term *express_pad(Expresser *e, const Op *op, const Point *point)
         int64_t size = value_shape(operand).at[i];
         Term *index = index_affine(e->terms, 1, point->at[i], -low.at[i]);
         bool is_unpadded = low.at[i] == 0 && interior.at[i] == 0 && size == value_shape(op_result(op)).at[i];
-        if (run > 1 && run < SHORT_RUN && !is_unpadded && interior.at[i] == 0) {
+        bool is_near = low.at[i] == (int32_t)low.at[i];
+        if (run > 1 && run < SHORT_RUN && !is_unpadded && is_near && interior.at[i] == 0) {
             source.at[i] = index;
             inside = guard_both(e->terms, inside,
                                 guard_within(e->terms, index_add(e->terms, trailing, run, index), 0, size * run - 1));
         } else {
             source.at[i] = index_undilated(e, index, size, interior.at[i] + 1, &inside);
         }
-        trailing = index_add(e->terms, trailing, run, index);
+        if (is_unpadded)
+            trailing = index_add(e->terms, trailing, run, index);
         run = is_unpadded ? min64(run * size, SHORT_RUN) : SHORT_RUN;
     }
     source.guard = guard_both(e->terms, point->guard, inside);

@@ -196,6 +196,8 @@ static Status plan_block(Planner *planner, const Block *block)
             continue;
         TRY(check_all_storable(planner->cx, op, op->results));
         TRY(plan_op(planner, op, decision->role));
+        if (planner->terms.has_overflowed)
+            return op_error(planner->cx, op, "reads through paddings or strides that overflow 64 bits");
     }
     return STATUS_OK;
 }

@@ -5,14 +5,17 @@
 
 enum { FEW_PARTS = 12 };
 
-/* Sums wrap round, as addresses do; their ranges saturate. */
-static int64_t multiply_add(int64_t x, int64_t factor, int64_t y)
+/* Sums wrap round, as addresses do, and their ranges saturate. But then neither can be trusted. */
+static int64_t multiply_add(Terms *terms, int64_t x, int64_t factor, int64_t y)
 {
-    return (int64_t)((uint64_t)x + (uint64_t)factor * (uint64_t)y);
+    __int128_t exact = x + (__int128_t)factor * y;
+    terms->has_overflowed |= exact != (int64_t)exact;
+    return (int64_t)exact;
 }
 
-static int64_t saturate(__int128_t x)
+static int64_t saturate(Terms *terms, __int128_t x)
 {
+    terms->has_overflowed |= x != (int64_t)x;
     return x > INT64_MAX ? INT64_MAX : x < -INT64_MAX ? -INT64_MAX : (int64_t)x;
 }
 
@@ -34,15 +37,15 @@ static void sum_begin(Terms *terms, Sum *sum, int64_t constant, int most_parts)
 }
 
 /* Atoms come in the order of their ids. */
-static void sum_append(Sum *sum, int64_t coefficient, Term *atom)
+static void sum_append(Terms *terms, Sum *sum, int64_t coefficient, Term *atom)
 {
     Term *term = &sum->prototype;
     if (coefficient == 0)
         return;
     term->operands[term->count] = atom;
     term->coefficients[term->count++] = coefficient;
-    term->low = saturate(term->low + (__int128_t)coefficient * (coefficient > 0 ? atom->low : atom->high));
-    term->high = saturate(term->high + (__int128_t)coefficient * (coefficient > 0 ? atom->high : atom->low));
+    term->low = saturate(terms, term->low + (__int128_t)coefficient * (coefficient > 0 ? atom->low : atom->high));
+    term->high = saturate(terms, term->high + (__int128_t)coefficient * (coefficient > 0 ? atom->high : atom->low));
 }
 
 Term *term_axis(Terms *terms, int number, int64_t extent)
@@ -61,7 +64,7 @@ Term *index_of(Terms *terms, Term *atom)
         return index_constant(terms, atom->low);
     Sum sum;
     sum_begin(terms, &sum, 0, 1);
-    sum_append(&sum, 1, atom);
+    sum_append(terms, &sum, 1, atom);
     return term_unique(terms, &sum.prototype);
 }
 
@@ -70,11 +73,12 @@ Term *index_add(Terms *terms, Term *x, int64_t factor, Term *y)
     if (factor == 0 || (y->count == 0 && y->number == 0))
         return x;
     Sum sum;
-    sum_begin(terms, &sum, multiply_add(x->number, factor, y->number), x->count + y->count);
+    sum_begin(terms, &sum, multiply_add(terms, x->number, factor, y->number), x->count + y->count);
     for (int i = 0, j = 0; i < x->count || j < y->count;) {
         bool from_x = j == y->count || (i < x->count && x->operands[i]->id <= y->operands[j]->id);
         bool from_y = i == x->count || (j < y->count && y->operands[j]->id <= x->operands[i]->id);
-        sum_append(&sum, multiply_add(from_x ? x->coefficients[i] : 0, factor, from_y ? y->coefficients[j] : 0),
+        sum_append(terms, &sum,
+                   multiply_add(terms, from_x ? x->coefficients[i] : 0, factor, from_y ? y->coefficients[j] : 0),
                    from_x ? x->operands[i] : y->operands[j]);
         i += from_x;
         j += from_y;
@@ -93,11 +97,11 @@ static void separate(Terms *terms, const Term *x, int64_t divisor, Term **whole,
     Sum wholes, rests;
     int64_t quotient = divide_down(x->number, divisor);
     sum_begin(terms, &wholes, quotient, x->count);
-    sum_begin(terms, &rests, multiply_add(x->number, -divisor, quotient), x->count);
+    sum_begin(terms, &rests, multiply_add(terms, x->number, -divisor, quotient), x->count);
     for (int i = 0; i < x->count; i++) {
         quotient = divide_down(x->coefficients[i], divisor);
-        sum_append(&wholes, quotient, x->operands[i]);
-        sum_append(&rests, multiply_add(x->coefficients[i], -divisor, quotient), x->operands[i]);
+        sum_append(terms, &wholes, quotient, x->operands[i]);
+        sum_append(terms, &rests, multiply_add(terms, x->coefficients[i], -divisor, quotient), x->operands[i]);
     }
     *whole = term_unique(terms, &wholes.prototype);
     *rest = term_unique(terms, &rests.prototype);

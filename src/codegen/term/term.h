@@ -78,6 +78,7 @@ typedef struct {
     Arena *arena;
     Set known;
     uint64_t stamp;
+    bool has_overflowed; /* an index has, so the plan must be refused */
 } Terms;
 
 /* For the constructors: the term that equals the prototype. */
