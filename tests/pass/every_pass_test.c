@@ -87,7 +87,7 @@ static const char *pipeline_of(const Pass *pass)
 }
 
 /* For each pass, the programs that it has changed. */
-static int *changes;
+static int *changes; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 static const char *try_pass(const Trial *trial, int index)
 {

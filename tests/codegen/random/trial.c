@@ -165,7 +165,7 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 
 /* So that a crash, which cmocka survives, can be traced. */
 static const uint64_t NO_SEED = UINT64_MAX;
-static uint64_t current_seed = UINT64_MAX;
+static uint64_t current_seed = UINT64_MAX; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 __attribute__((destructor)) static void name_unfinished_seed(void)
 {
