@@ -45,12 +45,12 @@ static TypeSet *result_sets(Arena *arena, const Op *op, int *count)
 /* A type of the set that is as close to `like` as can be, with its sizes left open. `element` may be NULL. */
 static const Type *guess_type(Context *cx, Arena *scratch, TypeSet set, const Type *like, const Type *element)
 {
-    const Type *f32 = type_float(cx, FLOAT_F32), *own = like->kind == TYPE_TENSOR ? like->element : f32;
+    const Type *f32 = type_f32(cx), *own = like->kind == TYPE_TENSOR ? like->element : f32;
     const Type *elements[] = {element ? element : own,
                               own->kind == TYPE_COMPLEX ? own->element : type_bool(cx),
                               own->kind == TYPE_QUANTIZED ? own->quantization.expressed : type_bool(cx),
                               type_complex(cx, own->kind == TYPE_FLOAT ? own : f32),
-                              type_integer(cx, 32, SIGNLESS),
+                              type_i32(cx),
                               type_integer(cx, 32, UNSIGNED),
                               f32};
     const Dims shapes[] = {dims_filled(scratch, like->shape.count, DYNAMIC), like->shape, NO_DIMS, DIMS(DYNAMIC)};
@@ -79,8 +79,8 @@ static Status try_guess(Context *cx, Arena *scratch, Op *op, Types hints, const 
     /* A copy that is not interned shows whether the rule has left it alone. */
     Type *marks = NEW_ARRAY(scratch, Type, count);
     for (int i = 0; i < count; i++) {
-        const Type *like = models.count ? models.at[(first + i) % models.count]->type
-                                        : type_tensor(cx, NO_DIMS, type_float(cx, FLOAT_F32));
+        const Type *like =
+            models.count ? models.at[(first + i) % models.count]->type : type_tensor(cx, NO_DIMS, type_f32(cx));
         op->results.at[i]->type =
             is_whole_hint(hints, i) ? hints.at[i]
                                     : guess_type(cx, scratch, sets[i], like, hints.count ? hints.at[i]->element : NULL);

@@ -44,7 +44,7 @@ Status eval_dynamic_reshape(Step *step)
 
 Status eval_dynamic_conv(Step *step)
 {
-    const Type *type = type_with_element(step->cx, step->operands[2].type, type_integer(step->cx, 64, SIGNLESS));
+    const Type *type = type_with_element(step->cx, step->operands[2].type, type_i64(step->cx));
     Dims padding = array_indices(step, step->operands[2]);
     if (padding.count > 2 * MAX_RANK)
         return op_error(step->cx, step->op, "has %d padding values, more than any convolution takes", padding.count);

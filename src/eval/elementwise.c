@@ -51,7 +51,7 @@ Status eval_iota(Step *step)
     const Type *type = step->results[0].type;
     int64_t axis = op_integer(step->op, "iota_dimension", 0);
     int64_t length = type_element_count(type) ? type->shape.at[axis] : 0;
-    Array line = array_shaped(step, DIMS(length), type_integer(step->cx, 64, SIGNLESS));
+    Array line = array_shaped(step, DIMS(length), type_i64(step->cx));
     int64_t *indices = array_allocate(step, &line);
     for (int64_t i = 0; i < length; i++)
         indices[i] = i;

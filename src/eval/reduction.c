@@ -212,7 +212,7 @@ Status eval_reduce_window(Step *step)
 /* For each position of the padded operand, the position in the operand itself, or -1. */
 static Array padded_positions(Step *step, Array operand, Window window, Dims places)
 {
-    Array positions = array_shaped(step, array_shape(operand), type_integer(step->cx, 64, SIGNLESS));
+    Array positions = array_shaped(step, array_shape(operand), type_i64(step->cx));
     int64_t *at = array_allocate(step, &positions);
     for (int64_t i = 0, count = array_count(operand); i < count; i++)
         at[i] = i;

@@ -7,7 +7,7 @@
 
 static const Type *routine_element(Context *cx, const Type *type)
 {
-    return type_is_float(type) && type->element->bits < 32 ? type_float(cx, FLOAT_F32) : type->element;
+    return type_is_float(type) && type->element->bits < 32 ? type_f32(cx) : type->element;
 }
 
 static Status require_static(Step *step, const Array *arrays, int count)

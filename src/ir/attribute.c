@@ -67,7 +67,7 @@ const Attribute *attribute_integer(Context *cx, const Type *type, int64_t value)
 
 const Attribute *attribute_i64(Context *cx, int64_t value)
 {
-    return attribute_integer(cx, type_integer(cx, 64, SIGNLESS), value);
+    return attribute_integer(cx, type_i64(cx), value);
 }
 
 const Attribute *attribute_i32(Context *cx, int64_t value)
@@ -103,7 +103,7 @@ const Attribute *attribute_list(Context *cx, const Attribute *const *items, int 
 
 const Attribute *attribute_dims(Context *cx, Dims dims)
 {
-    return attribute_unique(cx, (Attribute){ATTRIBUTE_ARRAY, .type = type_integer(cx, 64, SIGNLESS), .numbers = dims});
+    return attribute_unique(cx, (Attribute){ATTRIBUTE_ARRAY, .type = type_i64(cx), .numbers = dims});
 }
 
 const Attribute *attribute_enum(Context *cx, const char *name, const char *word)

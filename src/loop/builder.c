@@ -139,6 +139,13 @@ Ref loop_splat(LoopBuilder *b, Ref x, int lanes)
     return type.lanes == lanes ? x : loop_add(b, (Instruction){LOOP_SPLAT, loop_type(type.kind, lanes), .a = x});
 }
 
+void loop_match_lanes(LoopBuilder *b, Ref *x, Ref *y)
+{
+    int lanes = wider(loop_type_of(b, *x), loop_type_of(b, *y)).lanes;
+    *x = loop_splat(b, *x, lanes);
+    *y = loop_splat(b, *y, lanes);
+}
+
 Ref loop_extract(LoopBuilder *b, Ref x, int lane)
 {
     LoopType type = loop_type_of(b, x);

@@ -49,6 +49,8 @@ Ref loop_not(LoopBuilder *b, Ref x);
 Ref loop_cast(LoopBuilder *b, LoopOpcode opcode, LaneKind kind, Ref x);
 /* `x` itself if it has that many lanes. */
 Ref loop_splat(LoopBuilder *b, Ref x, int lanes);
+/* Splats whichever is a scalar beside a vector. */
+void loop_match_lanes(LoopBuilder *b, Ref *x, Ref *y);
 Ref loop_extract(LoopBuilder *b, Ref x, int lane);
 Ref loop_any(LoopBuilder *b, Ref mask);
 

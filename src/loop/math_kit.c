@@ -14,9 +14,7 @@ Math math_for(LoopBuilder *b, Ref x)
 
 Math math_for_both(LoopBuilder *b, Ref *x, Ref *y)
 {
-    int lanes = (int)max64(loop_type_of(b, *x).lanes, loop_type_of(b, *y).lanes);
-    *x = loop_splat(b, *x, lanes);
-    *y = loop_splat(b, *y, lanes);
+    loop_match_lanes(b, x, y);
     return math_for(b, *x);
 }
 

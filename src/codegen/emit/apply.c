@@ -98,12 +98,11 @@ static Ref count_leading_zeros(LoopBuilder *b, const Type *type, Ref x)
 /* By squaring. To a negative power, only 1 and -1 give something other than zero. */
 static Ref integer_power(LoopBuilder *b, const Type *type, Ref x, Ref y)
 {
-    int lanes = (int)max64(loop_type_of(b, x).lanes, loop_type_of(b, y).lanes);
-    x = loop_splat(b, x, lanes);
-    y = loop_splat(b, y, lanes);
+    loop_match_lanes(b, &x, &y);
     Ref start = like(b, x, 1), bits = zero_extended(b, type, y);
     loop_begin_loop(b);
     Ref product = loop_carry(b, start), square = loop_carry(b, x), rest = loop_carry(b, bits);
+    /* Not loop_exit_unless: nothing here touches memory, so there is no need of its fence. */
     loop_add(b, (Instruction){LOOP_EXIT_UNLESS, .a = loop_any(b, loop_binary_bits(b, LOOP_NOT_EQUAL, rest, 0))});
     Ref odd = loop_binary_bits(b, LOOP_NOT_EQUAL, loop_binary_bits(b, LOOP_AND, rest, 1), 0);
     loop_yield(b, product, loop_select(b, odd, loop_binary(b, LOOP_MULTIPLY, product, square), product));
@@ -228,11 +227,8 @@ static Ref apply_within_type(LoopBuilder *b, int operation, const Type *type, Re
         return apply_to_booleans(b, operation, x, y, z);
     if (!type_is_float(type))
         return apply_to_integers(b, operation, type, x, y, z);
-    if (y) {
-        int lanes = (int)max64(loop_type_of(b, x).lanes, loop_type_of(b, y).lanes);
-        x = loop_splat(b, x, lanes);
-        y = loop_splat(b, y, lanes);
-    }
+    if (y)
+        loop_match_lanes(b, &x, &y);
     return apply_to_floats(b, operation, type, x, y, z);
 }
 

@@ -73,11 +73,8 @@ static void emit_block(Nest *nest, int level, int versions, Binding start, int64
 
 static void emit_segment(Nest *nest, int level, int versions, Binding start, int64_t points)
 {
-    const Tile *tile = &nest->e->kernel->tile;
-    const Term *axis = nest->e->kernel->parallel.at[level];
-    int64_t step = axis == tile->vector_axis ? (int64_t)tile->lanes * tile->vectors
-                   : axis == tile->row_axis  ? tile->rows
-                                             : 1;
+    const Kernel *kernel = nest->e->kernel;
+    int64_t step = tile_points(&kernel->tile, kernel->parallel.at[level]);
     int64_t count = points / step;
     if (count) {
         emit_block(nest, level, versions, begin_steps(nest->e->b, start, count, step), step);

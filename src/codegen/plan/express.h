@@ -41,6 +41,8 @@ Point express_indexing(Expresser *e, const Op *op, const Value *indices, const P
 
 /* fold.c: gives the kernel the op's fold, and returns the terms of its results. */
 void express_fold(Expresser *e, const Op *op, const Point *point, Term **results);
+/* Adds an axis to the kernel's fold, and gives its index. */
+Term *folded_axis(Expresser *e, int64_t extent);
 /* Gives the kernel a fold that sums x * y, as the dot or convolution `op` does. */
 Term *sum_of_products(Expresser *e, const Op *op, Term *x, Term *y);
 /* The op that a body applies to its two arguments, if regrouping it changes nothing but rounding; else 0. */

@@ -2,7 +2,7 @@
 #include "codegen/plan/express.h"
 #include "dialect/stablehlo/dimensions.h"
 
-static Term *folded_axis(Expresser *e, int64_t extent)
+Term *folded_axis(Expresser *e, int64_t extent)
 {
     return kernel_add_axis(e->terms, e->kernel, &e->kernel->folded, extent);
 }
@@ -80,7 +80,7 @@ static void express_reduce_window(Expresser *e, const Op *op, const Point *point
 static const Type *sum_type(Context *cx, const Type *result, const Term *x, const Term *y)
 {
     if (!type_is_float(result))
-        return type_is_bool(result) || result->bits >= 32 ? result : type_integer(cx, 32, SIGNLESS);
+        return type_is_bool(result) || result->bits >= 32 ? result : type_i32(cx);
     bool wide = result->bits == 64 || (type_is_float(x->type) && x->type->bits == 64) ||
                 (type_is_float(y->type) && y->type->bits == 64);
     return type_float(cx, wide ? FLOAT_F64 : FLOAT_F32);

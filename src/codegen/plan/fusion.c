@@ -91,10 +91,8 @@ static void measure_sources(const Fusion *fusion, Node *node, const Op *op)
 static bool keeps_index(const Op *user, const Value *operand)
 {
     if (user->kind == OP_RESHAPE || user->kind == OP_BROADCAST_IN_DIM || user->kind == OP_BITCAST_CONVERT) {
-        Dims dimensions = op_dims(user, "broadcast_dimensions");
-        for (int i = 1; i < dimensions.count; i++)
-            if (dimensions.at[i - 1] > dimensions.at[i])
-                return false;
+        if (!dims_ascend(op_dims(user, "broadcast_dimensions")))
+            return false;
     } else if (!(user->traits & TRAIT_ELEMENTWISE) || user->kind == OP_COMPLEX) {
         return false;
     }

@@ -18,14 +18,9 @@ enum {
     WANTED_ITEMS = 16,
 };
 
-static Term *last_axis(const Kernel *kernel)
-{
-    return kernel->parallel.at[kernel->parallel.count - 1];
-}
-
 static int column_side(const Kernel *kernel)
 {
-    return term_uses(kernel->accumulators.at[0].next->operands[1], last_axis(kernel));
+    return term_uses(kernel->accumulators.at[0].next->operands[1], axes_innermost(kernel->parallel));
 }
 
 static Term *column_factor(const Kernel *kernel)
@@ -37,7 +32,7 @@ bool is_matmul(Planner *planner, const Kernel *kernel)
 {
     if (kernel->combiner != OP_ADD || !kernel->parallel.count || !kernel->folded.count || kernel->updates)
         return false;
-    const Term *product = kernel->accumulators.at[0].next, *columns = last_axis(kernel);
+    const Term *product = kernel->accumulators.at[0].next, *columns = axes_innermost(kernel->parallel);
     if (product->operation != APPLY_MULTIPLY_ADD || product->operands[2]->kind != TERM_ACCUMULATOR ||
         type_is_bool(product->type) ||
         term_uses(product->operands[0], columns) == term_uses(product->operands[1], columns) ||
@@ -83,7 +78,7 @@ static void choose_register_tile(const Planner *planner, Kernel *kernel, int64_t
     }
     kernel->tile.unroll = kernel->tile.rows > 1 && !halved ? 4 : 2;
     if (of_nibbles)
-        kernel->tile.unroll = (int)axis_extent(kernel->folded.at[kernel->folded.count - 1]);
+        kernel->tile.unroll = (int)axis_extent(axes_innermost(kernel->folded));
     kernel->cycles = best * (double)axes_points(kernel->folded, ALL_AXES) +
                      (double)(rows * vectors * kernel_cycles(kernel, ALL_AXES));
 }
@@ -113,7 +108,7 @@ void plan_matmul(Planner *planner, Kernel *kernel)
     pair_matmul_products(planner, kernel, side);
     if (nibbles.load)
         read_from_nibbles(planner, kernel, side, &nibbles);
-    Term *columns = last_axis(kernel), *factor = column_factor(kernel);
+    Term *columns = axes_innermost(kernel->parallel), *factor = column_factor(kernel);
     bool halved = !nibbles.load && can_halve_products(planner, kernel, factor);
     if (halved)
         plan_halving_corrections(planner, kernel);

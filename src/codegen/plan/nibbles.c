@@ -22,11 +22,6 @@ static bool fits_nibbles(const Tensor *tensor, int low)
     return seen <= NIBBLE_MASK;
 }
 
-static Term *innermost(const Kernel *kernel)
-{
-    return kernel->folded.at[kernel->folded.count - 1];
-}
-
 /* The factor's one load that moves along the innermost axis, if all else that it does is to widen or scale it. */
 static Term *weights_of(Term *factor, const Term *axis)
 {
@@ -45,17 +40,18 @@ static Term *weights_of(Term *factor, const Term *axis)
 
 Nibbles find_nibbles(Planner *planner, Kernel *kernel, int side)
 {
-    Term *factor = kernel->accumulators.at[0].next->operands[side], *load = weights_of(factor, innermost(kernel));
-    if (!load || axis_extent(innermost(kernel)) % WORD_NIBBLES || !reads_only_fixed(planner, factor) ||
-        planner->steps == &planner->preparation.steps)
+    Term *factor = kernel->accumulators.at[0].next->operands[side],
+         *load = weights_of(factor, axes_innermost(kernel->folded));
+    if (!load || axis_extent(axes_innermost(kernel->folded)) % WORD_NIBBLES || !reads_only_fixed(planner, factor) ||
+        is_preparing(planner))
         return (Nibbles){0};
     bool is_signed = fits_nibbles(load->tensor, -SIGNED_BIAS);
     if (!is_signed && !fits_nibbles(load->tensor, 0))
         return (Nibbles){0};
-    if (axis_extent(innermost(kernel)) > WORD_NIBBLES)
-        kernel_split_axis(&planner->terms, kernel, innermost(kernel), WORD_NIBBLES);
-    load = weights_of(kernel->accumulators.at[0].next->operands[side], innermost(kernel));
-    return (Nibbles){load, innermost(kernel), is_signed};
+    if (axis_extent(axes_innermost(kernel->folded)) > WORD_NIBBLES)
+        kernel_split_axis(&planner->terms, kernel, axes_innermost(kernel->folded), WORD_NIBBLES);
+    load = weights_of(kernel->accumulators.at[0].next->operands[side], axes_innermost(kernel->folded));
+    return (Nibbles){load, axes_innermost(kernel->folded), is_signed};
 }
 
 static Term *combined(Terms *terms, int operation, Term *x, double number)
@@ -67,13 +63,11 @@ static Term *combined(Terms *terms, int operation, Term *x, double number)
  * from being negative. */
 static Term *word_of(Terms *terms, const Nibbles *nibbles, bool paired)
 {
-    const Type *type = type_integer(terms->cx, 32, SIGNLESS);
+    const Type *type = type_i32(terms->cx);
     Term *word = NULL;
     for (int i = 0; i < WORD_NIBBLES; i++) {
-        Substitution substitution = {.axes = nibbles->axis->axes};
-        substitution.indices[nibbles->axis->number] = index_constant(terms, i);
-        terms_begin_walk(terms);
-        Term *weight = term_convert(terms, term_substitute(terms, nibbles->load, &substitution), type);
+        Term *weight =
+            term_convert(terms, term_at(terms, nibbles->load, nibbles->axis, index_constant(terms, i)), type);
         weight = paired && nibbles->is_signed ? combined(terms, OP_ADD, weight, SIGNED_BIAS)
                                               : combined(terms, OP_AND, weight, NIBBLE_MASK);
         int place = paired ? i / 2 + i % 2 * (WORD_NIBBLES / 2) : WORD_NIBBLES - 1 - i;
@@ -90,8 +84,8 @@ void read_from_nibbles(Planner *planner, Kernel *kernel, int side, const Nibbles
     bool paired = (*next)->operation == APPLY_MULTIPLY_ADD_PAIRS;
     Term *word = word_of(terms, nibbles, paired);
     const Type *type = word->type;
-    Term *distance =
-        term_from_index(terms, type, index_affine(terms, NIBBLE_BITS, index_of(terms, innermost(kernel)), 0));
+    Term *distance = term_from_index(
+        terms, type, index_affine(terms, NIBBLE_BITS, index_of(terms, axes_innermost(kernel->folded)), 0));
     Term *weights = term_apply(terms, paired ? OP_SHIFT_RIGHT_LOGICAL : OP_SHIFT_LEFT, 0, type, word, distance, NULL);
     if (paired) {
         weights = combined(terms, OP_AND, weights, NIBBLE_MASK << 16 | NIBBLE_MASK);

@@ -55,10 +55,7 @@ static Term *pair_of(Terms *terms, Term *first, Term *second, const Type *lane)
 /* The term at points `factor` * i + `offset` of an axis, where i is the axis `shorter` of the same number. */
 static Term *at_every(Terms *terms, Term *term, Term *shorter, int64_t factor, int64_t offset)
 {
-    Substitution substitution = {.axes = shorter->axes};
-    substitution.indices[shorter->number] = index_affine(terms, factor, index_of(terms, shorter), offset);
-    terms_begin_walk(terms);
-    return term_substitute(terms, term, &substitution);
+    return term_at(terms, term, shorter, index_affine(terms, factor, index_of(terms, shorter), offset));
 }
 
 void pair_matmul_products(Planner *planner, Kernel *kernel, int side)
@@ -111,15 +108,15 @@ bool can_halve_products(Planner *planner, const Kernel *kernel, Term *factor)
 {
     enum { LEAST_DEPTH = 16, LEAST_COLUMNS = 24, LEAST_ROWS = 8 };
     return kernel->accumulators.at[0].next->operation == APPLY_MULTIPLY_ADD_PAIRS && was_narrow(kernel, 0) &&
-           was_narrow(kernel, 1) && axis_extent(kernel->folded.at[kernel->folded.count - 1]) % 2 == 0 &&
+           was_narrow(kernel, 1) && axis_extent(axes_innermost(kernel->folded)) % 2 == 0 &&
            axes_points(kernel->folded, ALL_AXES) >= LEAST_DEPTH &&
-           axis_extent(kernel->parallel.at[kernel->parallel.count - 1]) >= LEAST_COLUMNS &&
+           axis_extent(axes_innermost(kernel->parallel)) >= LEAST_COLUMNS &&
            axes_points(kernel->parallel, ~factor->axes) >= LEAST_ROWS && reads_only_fixed(planner, factor);
 }
 
 static Term *half_axis(Terms *terms, const Kernel *kernel)
 {
-    const Term *depth = kernel->folded.at[kernel->folded.count - 1];
+    const Term *depth = axes_innermost(kernel->folded);
     return term_axis(terms, (int)depth->number, axis_extent(depth) / 2);
 }
 

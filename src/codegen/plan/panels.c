@@ -43,13 +43,7 @@ static bool is_loop_invariant(Planner *planner, Term *term)
     for (int i = 0; i < loads.count; i++)
         if (!loads.at[i]->tensor->is_fixed && loads.at[i]->tensor->loop_depth >= planner->loop_depth)
             return false;
-    return planner->loop_depth > 0 && planner->steps != &planner->preparation.steps;
-}
-
-static void push_all(Arena *arena, TermList *list, TermList axes)
-{
-    for (int i = 0; i < axes.count; i++)
-        PUSH(arena, *list, axes.at[i]);
+    return planner->loop_depth > 0 && !is_preparing(planner);
 }
 
 static TermList folded_axes_of(Planner *planner, const Kernel *kernel, const Term *source)
@@ -65,9 +59,9 @@ static Term *panel_position(Planner *planner, const Kernel *kernel, const Matmul
                             TermList folded)
 {
     TermList order = {0};
-    push_all(planner->arena, &order, batch_axes);
+    axes_append(planner->arena, &order, batch_axes);
     PUSH(planner->arena, order, matmul->panel_axis);
-    push_all(planner->arena, &order, folded);
+    axes_append(planner->arena, &order, folded);
     PUSH(planner->arena, order, kernel->tile.vector_axis);
     return axes_position(&planner->terms, order, ALL_AXES);
 }
@@ -85,12 +79,12 @@ static void pack_panels(Planner *planner, Steps *steps, const Kernel *kernel, co
     packing->updates = true;
     TermList folded = folded_axes_of(planner, kernel, store.value);
     bool by_rows = !has_strided_load(planner, store.value, column);
-    push_all(planner->arena, &packing->parallel, matmul->batch_axes);
-    push_all(planner->arena, &packing->parallel, by_rows ? folded : (TermList){0});
+    axes_append(planner->arena, &packing->parallel, matmul->batch_axes);
+    axes_append(planner->arena, &packing->parallel, by_rows ? folded : (TermList){0});
     Substitution substitution = {.axes = matmul->panel_axis->axes | column->axes};
     substitution.indices[matmul->panel_axis->number] =
         index_affine(terms, 1, kernel_add_axis(terms, packing, &packing->parallel, count), first);
-    push_all(planner->arena, &packing->parallel, by_rows ? (TermList){0} : folded);
+    axes_append(planner->arena, &packing->parallel, by_rows ? (TermList){0} : folded);
     substitution.indices[column->number] = kernel_add_axis(terms, packing, &packing->parallel, width);
     PUSH(planner->arena, packing->stores, store);
     kernel_substitute(terms, packing, &substitution);
@@ -147,9 +141,8 @@ static bool can_read_in_place(Planner *planner, const Kernel *kernel, const Matm
 {
     if (has_strided_load(planner, source, kernel->tile.vector_axis))
         return false;
-    int64_t stride = source->kind == TERM_LOAD
-                         ? index_coefficient(load_address(source), kernel->folded.at[kernel->folded.count - 1])
-                         : -1;
+    int64_t stride =
+        source->kind == TERM_LOAD ? index_coefficient(load_address(source), axes_innermost(kernel->folded)) : -1;
     return (stride >= 0 && stride <= MOST_DIRECT_STRIDE) ||
            (!only_if_close && axes_points(matmul->row_axes, ALL_AXES) < LEAST_PACKED_ROWS);
 }
@@ -166,7 +159,7 @@ static void replace_source(Planner *planner, Kernel *kernel, Term *source, Term 
  * nibbles. */
 static void pack_fixed_parts(Planner *planner, Kernel *kernel, const Matmul *matmul, Term *term, const Term *source)
 {
-    bool is_outer = !term_uses(term, kernel->folded.at[kernel->folded.count - 1]);
+    bool is_outer = !term_uses(term, axes_innermost(kernel->folded));
     if (term == source || (is_outer && term->depends_on_data && term->axes & axes_set(kernel->folded)))
         replace_source(planner, kernel, term, pack_ahead(planner, &planner->preparation.steps, kernel, matmul, term));
     else if (!is_outer && term->kind == TERM_APPLY)
@@ -187,8 +180,8 @@ bool dequantizes_by_blocks(Planner *planner, const Kernel *kernel, const Matmul 
 void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, int side, bool of_nibbles)
 {
     Term *factor = kernel->accumulators.at[0].next->operands[side];
-    if (reads_only_fixed(planner, factor) && planner->steps != &planner->preparation.steps) {
-        AxisSet innermost = kernel->folded.at[kernel->folded.count - 1]->axes;
+    if (reads_only_fixed(planner, factor) && !is_preparing(planner)) {
+        AxisSet innermost = axes_innermost(kernel->folded)->axes;
         pack_fixed_parts(planner, kernel, matmul, factor, of_nibbles ? NULL : narrow_source(factor, innermost));
         factor = kernel->accumulators.at[0].next->operands[side];
         if (dequantizes_by_blocks(planner, kernel, matmul, factor))
@@ -199,7 +192,7 @@ void plan_panels(Planner *planner, Kernel *kernel, Matmul *matmul, int side, boo
     int64_t bytes = axes_points(kernel->folded, ALL_AXES) * axes_points(matmul->batch_axes, ALL_AXES) *
                     matmul->columns * type_element_bytes(source->type);
     bool can_hoist = bytes <= MOST_HOISTED_BYTES && is_loop_invariant(planner, source);
-    if (reads_only_fixed(planner, source) && planner->steps != &planner->preparation.steps)
+    if (reads_only_fixed(planner, source) && !is_preparing(planner))
         packed = pack_ahead(planner, &planner->preparation.steps, kernel, matmul, source);
     else if (can_read_in_place(planner, kernel, matmul, source, can_hoist))
         return;

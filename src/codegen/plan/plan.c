@@ -80,7 +80,7 @@ void note_readers(const Planner *planner, Tensors tensors)
         if (!tensors.at[i])
             continue;
         tensors.at[i]->readers++;
-        tensors.at[i]->is_read_when_running |= planner->steps != &planner->preparation.steps;
+        tensors.at[i]->is_read_when_running |= !is_preparing(planner);
     }
 }
 
@@ -107,7 +107,7 @@ void step_add_kernel(Planner *planner, Step *step, Kernel *kernel)
     for (int i = 0; i < kernel->stores.count; i++) {
         Tensor *tensor = kernel->stores.at[i].tensor;
         tensor->writer = step;
-        tensor->is_fixed = tensor->is_prepared = planner->steps == &planner->preparation.steps;
+        tensor->is_fixed = tensor->is_prepared = is_preparing(planner);
     }
 }
 

@@ -91,6 +91,12 @@ typedef struct {
     int loop_depth;
 } Planner;
 
+/* Whether the steps being planned run once, ahead of the entry function. */
+static inline bool is_preparing(const Planner *planner)
+{
+    return planner->steps == &planner->preparation.steps;
+}
+
 /* steps.c */
 Status plan_function(Planner *planner, const Op *function);
 
@@ -121,10 +127,13 @@ void plan_copy(Planner *planner, const Op *op, Tensor *from, Tensor *to);
 /* The tensor itself, or a copy. */
 Tensor *plan_in_registers(Planner *planner, const Op *op, Tensor *tensor);
 
-/* kernels.c, update.c, sort.c and winograd.c: the kernels of an op that is stored */
+/* The kernels of an op that is stored: kernels.c, update.c, and the files named after the others. */
+/* Binds the results of an op that has no elements to compute; false for any other. */
+bool plan_empty(Planner *planner, const Op *op);
 void plan_elements(Planner *planner, const Op *op);
 void plan_complex(Planner *planner, const Op *op);
 void plan_concatenate(Planner *planner, const Op *op);
+/* False if the reduce_window is no running total. */
 bool plan_cumulative(Planner *planner, const Op *op);
 void plan_select_and_scatter(Planner *planner, const Op *op);
 void plan_dynamic_update_slice(Planner *planner, const Op *op);
@@ -178,7 +187,8 @@ bool is_worth_threads(double cycles);
 
 /* liveness.c: returns the steps in order of time; one with arms comes again after each. */
 Steps plan_sharing(Planner *planner);
+
+/* buffers.c */
 /* So that no offset in the arena can overflow. */
 Status check_total_bytes(const Planner *planner, const Op *function);
-/* buffers.c */
 void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated);

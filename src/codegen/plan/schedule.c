@@ -85,7 +85,7 @@ static bool has_few_items(const Kernel *kernel)
     for (int i = 0; i < kernel->terms.count && points > FEW_ROWS && points <= FEW_RESULTS; i++) {
         const Term *load = kernel->terms.at[i];
         if (load->kind == TERM_LOAD && load->axes & axes_set(kernel->folded) &&
-            index_coefficient(load_address(load), kernel->parallel.at[kernel->parallel.count - 1]) == 1)
+            index_coefficient(load_address(load), axes_innermost(kernel->parallel)) == 1)
             return true;
     }
     return points <= FEW_ROWS;
@@ -104,7 +104,7 @@ static int64_t part_extent(Planner *planner, const Kernel *kernel)
     if (streams_rows(kernel))
         parts = STREAMED_PARTS;
     else if (depth > MOST_PANEL_DEPTH && is_matmul(planner, kernel) &&
-             points / axis_extent(kernel->parallel.at[kernel->parallel.count - 1]) > FEW_ROWS)
+             points / axis_extent(axes_innermost(kernel->parallel)) > FEW_ROWS)
         parts = max64(parts, divide_up(depth, PART_DEPTH));
     if (!parts)
         return 0;
@@ -130,8 +130,7 @@ static void fold_in_parts(Planner *planner, Kernel *kernel, int64_t extent)
     partial->axes = kernel->axes;
     partial->combiner = kernel->combiner;
     PUSH(planner->arena, partial->parallel, part);
-    for (int i = 0; i < kernel->parallel.count; i++)
-        PUSH(planner->arena, partial->parallel, kernel->parallel.at[i]);
+    axes_append(planner->arena, &partial->parallel, kernel->parallel);
     for (int i = 1; i < kernel->folded.count; i++)
         PUSH(planner->arena, partial->folded, kernel->folded.at[i]);
     Term *position = axes_position(terms, partial->parallel, ALL_AXES);
@@ -206,7 +205,7 @@ void schedule_kernel_in(Planner *planner, Steps *steps, Kernel *kernel)
 void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers)
 {
     kernel_survey(&planner->terms, kernel);
-    if (planner->steps != &planner->preparation.steps && is_worth_preparing(planner, kernel)) {
+    if (!is_preparing(planner) && is_worth_preparing(planner, kernel)) {
         schedule_kernel_in(planner, &planner->preparation.steps, kernel);
         return;
     }

@@ -135,11 +135,8 @@ void plan_slabs(Step *step)
         return;
 
     /* A slab holds whole tiles, and a power of two of them divides more shapes. */
-    const Tile *tile = &heaviest->tile;
     const Term *outer = heaviest->parallel.at[0];
-    int64_t whole = outer == tile->vector_axis ? (int64_t)tile->lanes * tile->vectors
-                    : outer == tile->row_axis  ? tile->rows
-                                               : 1;
+    int64_t whole = tile_points(&heaviest->tile, outer);
     int64_t rows = whole / greatest_common_divisor(whole, axis_extent(outer) / step->rows);
     for (; rows < step->rows; rows *= 2) {
         double share = (double)rows / (double)step->rows;

@@ -14,9 +14,8 @@ static Kernel *comparator_kernel(Planner *planner, const Op *op, int64_t count)
     Expresser e = expresser_new(planner, "comparator", op);
     Point point = point_of_new_axes(&e, DIMS(count, count));
     Term **arguments = NEW_ARRAY(planner->arena, Term *, 2 * op->operands.count), *before;
-    for (int i = 0; i < 2 * op->operands.count; i++) {
+    for (int i = 0; i < 2 * op->operands.count; i++)
         arguments[i] = express_flat(&e, op_operand(op, i / 2), point.at[i % 2]);
-    }
     express_body(&e, op_body(op, 0), arguments, &before);
     PUSH(planner->arena, e.kernel->stores, {.value = before});
     kernel_survey(e.terms, e.kernel);
@@ -35,11 +34,8 @@ static Tensor *plan_keys(Planner *planner, const Kernel *comparator)
     bool swapped = term_uses(before->operands[0], second);
     Term *key = before->operands[swapped];
 
-    Substitution substitution = {.axes = first->axes};
-    substitution.indices[first->number] = index_of(terms, second);
-    terms_begin_walk(terms);
     if ((direction != COMPARE_LT && direction != COMPARE_GT) || term_uses(key, second) ||
-        term_substitute(terms, key, &substitution) != before->operands[!swapped])
+        term_at(terms, key, first, index_of(terms, second)) != before->operands[!swapped])
         return NULL;
 
     const Type *type = type_integer(planner->cx, key->type->bits > 32 ? 64 : 32, UNSIGNED);
@@ -58,7 +54,7 @@ static Tensor *plan_order(Planner *planner, const Op *op, Dims shape, int64_t wa
     int64_t count = dims_product(shape), length = shape.at[1];
     Kernel *comparator = comparator_kernel(planner, op, count);
     Tensor *keys = plan_keys(planner, comparator);
-    Tensor *order = tensor_new(planner, type_integer(planner->cx, 32, SIGNLESS), count, op_result(op));
+    Tensor *order = tensor_new(planner, type_i32(planner->cx), count, op_result(op));
 
     Step *step = step_add(planner, STEP_ROUTINE, op);
     step->call =
@@ -97,8 +93,8 @@ void plan_sort(Planner *planner, const Op *op)
     Dims full = value_shape(op_result(op));
     int dimension = (int)op_integer(op, "dimension", -1);
     dimension += dimension < 0 ? full.count : 0;
-    Dims shape = DIMS(dims_product((Dims){full.at, dimension}), full.at[dimension],
-                      dims_product((Dims){full.at + dimension + 1, full.count - dimension - 1}));
+    Dims shape = DIMS(dims_product_between(full, 0, dimension), full.at[dimension],
+                      dims_product_between(full, dimension + 1, full.count));
     int64_t wanted = wanted_places(op, dimension);
     Tensor *order = dims_product(shape) > 0 && shape.at[1] > 1 ? plan_order(planner, op, shape, wanted) : NULL;
 

@@ -162,7 +162,7 @@ void choose_tile(const Planner *planner, Kernel *kernel)
         consider_axes(planner, kernel, kernel->folded);
 
     /* What runs only once must be large to repay the compiling of a larger tile. */
-    if (planner->steps == &planner->preparation.steps && kernel->cycles < LEAST_PREPARED_TILE_CYCLES)
+    if (is_preparing(planner) && kernel->cycles < LEAST_PREPARED_TILE_CYCLES)
         return;
 
     for (int i = 0; i < kernel->terms.count && !tile->row_axis; i++)

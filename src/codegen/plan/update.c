@@ -1,6 +1,7 @@
 /* The ops that change part of a tensor. Each works on a copy, which the buffer plan leaves out if the original is not
  * needed afterwards. */
 #include "codegen/plan/express.h"
+#include "dialect/stablehlo/dimensions.h"
 
 static bool reads_any(Planner *planner, Term *term, Values values)
 {
@@ -20,7 +21,7 @@ static void store_if_it_reads_target(Planner *planner, const Op *op, const Value
     Expresser e = expresser_new(planner, "elements", op);
     Point point = point_of_new_axes(&e, value_shape(update));
     Term *element = express(&e, update, &point);
-    if (!reads_any(planner, element, (Values){op->operands.at, op->results.count}))
+    if (!reads_any(planner, element, values_range(op->operands, 0, op->results.count)))
         return;
     Tensor *finished = tensor_for(planner, update);
     add_store(&e, finished, point.position, element, NULL);
@@ -81,7 +82,7 @@ static Kernel *scatter_kernel(Planner *planner, const Op *op, Tensor *const *tar
     Point target = express_indexing(&e, op, op_operand(op, count), &source, value_rank(updates), NULL);
     if (guard_fails(target.guard))
         return NULL;
-    Dims window = attribute_field_dims(op_attribute(op, "scatter_dimension_numbers"), "update_window_dims");
+    Dims window = indexing_dimensions(op).window;
     for (int i = 0; i < value_rank(updates); i++)
         if (!dims_contain(window, i))
             e.kernel->ordered |= source.at[i]->axes;

@@ -171,7 +171,7 @@ static Spectrum plan_products(Planner *planner, const Op *conv, int64_t tiles, S
     Dims shape = value_shape(op_operand(conv, 1));
     Expresser e = expresser_new(planner, "winograd", conv);
     Point point = point_of_new_axes(&e, DIMS((int64_t)POINTS * POINTS, tiles, shape.at[3]));
-    Term *depth = kernel_add_axis(e.terms, e.kernel, &e.kernel->folded, shape.at[2]);
+    Term *depth = folded_axis(&e, shape.at[2]);
     Term *x = spectrum_load(e.terms, input, point.at[1], point.at[0], depth);
     Term *sum = sum_of_products(&e, conv, x, spectrum_load(e.terms, filter, depth, point.at[0], point.at[2]));
     Spectrum products = spectrum_new(planner, conv, tiles, shape.at[3]);
@@ -209,7 +209,7 @@ static bool suits_winograd(Planner *planner, const Op *op)
     ConvolutionDimensions conv = convolution_dimensions(planner->arena, op);
     Window window = conv.window;
     Dims filter = value_shape(op_operand(op, 1));
-    const Type *f32 = type_float(planner->cx, FLOAT_F32);
+    const Type *f32 = type_f32(planner->cx);
     bool channels_last = dims_equal(conv.input_spatial, DIMS(1, 2)) && dims_equal(conv.output_spatial, DIMS(1, 2)) &&
                          dims_equal(conv.kernel_spatial, DIMS(0, 1)) && conv.input_batch == 0 &&
                          conv.output_batch == 0 && conv.kernel_input == 2;

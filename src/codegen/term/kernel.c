@@ -206,12 +206,25 @@ Term *combiner_identity(Terms *terms, int combiner, const Type *type)
     return term_constant(terms, type, bits);
 }
 
+int64_t tile_points(const Tile *tile, const Term *axis)
+{
+    if (axis == tile->vector_axis)
+        return (int64_t)tile->lanes * tile->vectors;
+    return axis == tile->row_axis ? tile->rows : 1;
+}
+
 AxisSet axes_set(TermList axes)
 {
     AxisSet set = 0;
     for (int i = 0; i < axes.count; i++)
         set |= axes.at[i]->axes;
     return set;
+}
+
+void axes_append(Arena *arena, TermList *list, TermList axes)
+{
+    for (int i = 0; i < axes.count; i++)
+        PUSH(arena, *list, axes.at[i]);
 }
 
 int64_t axes_points(TermList axes, AxisSet among)

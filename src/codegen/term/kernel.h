@@ -62,7 +62,11 @@ bool kernel_writes(const Kernel *kernel, const Tensor *tensor);
 /* The value that leaves the other operand of a combiner as it is. */
 Term *combiner_identity(Terms *terms, int combiner, const Type *type);
 
+/* How many points along the axis one tile takes. */
+int64_t tile_points(const Tile *tile, const Term *axis);
+
 AxisSet axes_set(TermList axes);
+void axes_append(Arena *arena, TermList *list, TermList axes);
 /* The number of points of those axes that are in `among`. */
 int64_t axes_points(TermList axes, AxisSet among);
 /* The row-major position of a point of those axes that are in `among`. */
@@ -71,4 +75,7 @@ bool tensors_contain(Tensors tensors, const Tensor *tensor);
 /* Unless it is there already. */
 void tensors_add(Arena *arena, Tensors *tensors, Tensor *tensor);
 
-#define ALL_AXES (~(AxisSet)0)
+static inline Term *axes_innermost(TermList axes)
+{
+    return axes.at[axes.count - 1];
+}

@@ -97,7 +97,7 @@ Term *term_apply(Terms *terms, int operation, int64_t detail, const Type *type, 
 static Term *rounded_by_adding(Terms *terms, Term *x, const Type *type)
 {
     enum { MAGIC = 3 << 22, MAGIC_BITS = 0x4B400000 };
-    const Type *f32 = type_float(terms->cx, FLOAT_F32), *i32 = type_integer(terms->cx, 32, SIGNLESS);
+    const Type *f32 = type_f32(terms->cx), *i32 = type_i32(terms->cx);
     bool is_shifted = x->operation == OP_ADD && x->operands[1]->kind == TERM_CONSTANT;
     const Term *rounded = is_shifted ? x->operands[0] : x;
     if (x->type != f32 || type->bits > 16 || rounded->operation != OP_ROUND_NEAREST_EVEN)
@@ -128,7 +128,7 @@ Term *term_convert(Terms *terms, Term *x, const Type *type)
 Term *term_accumulator(Terms *terms, const Type *type, int number)
 {
     return term_unique(
-        terms, &(Term){TERM_ACCUMULATOR, .type = type, .number = number, .axes = ~(AxisSet)0, .depends_on_data = true});
+        terms, &(Term){TERM_ACCUMULATOR, .type = type, .number = number, .axes = ALL_AXES, .depends_on_data = true});
 }
 
 void terms_begin_walk(Terms *terms)
@@ -196,6 +196,14 @@ Term *term_substitute(Terms *terms, Term *term, const Substitution *substitution
         term->stamp = terms->stamp;
     }
     return term->image;
+}
+
+Term *term_at(Terms *terms, Term *term, const Term *axis, Term *index)
+{
+    Substitution substitution = {.axes = axis->axes};
+    substitution.indices[axis->number] = index;
+    terms_begin_walk(terms);
+    return term_substitute(terms, term, &substitution);
 }
 
 int term_cycles(const Term *term)

@@ -7,6 +7,7 @@
 
 enum { MAX_AXES = 64 };
 typedef uint64_t AxisSet;
+#define ALL_AXES (~(AxisSet)0)
 
 typedef enum {
     /* An index is always a sum, and only sums have the next three as operands. */
@@ -34,7 +35,7 @@ enum {
     APPLY_MULTIPLY_ADD = OP_KIND_COUNT,
     APPLY_MULTIPLY_SUBTRACT,
     APPLY_NEGATED_MULTIPLY_ADD,
-    /* These take an i32 as two i16.  */
+    /* These three see an i32 as two i16. */
     APPLY_MULTIPLY_ADD_PAIRS,
     APPLY_ADD_PAIRS,
     APPLY_WIDEN_PAIR, /* from two i8 in a ui16 */
@@ -124,6 +125,8 @@ typedef struct {
 /* Starts a walk. A term's `image` and `ref` belong to the latest one. */
 void terms_begin_walk(Terms *terms);
 Term *term_substitute(Terms *terms, Term *term, const Substitution *substitution);
+/* The term with one axis replaced by an index. This is a walk of its own. */
+Term *term_at(Terms *terms, Term *term, const Term *axis, Term *index);
 /* Appends the terms that this walk has not seen, operands first. */
 void term_collect(Terms *terms, Term *term, TermList *list);
 

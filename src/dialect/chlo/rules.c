@@ -88,7 +88,7 @@ Status rule_top_k(Inference *in)
         extents.at[extents.count - 1] = k;
         type = type_of_extents(in->cx, in->arena, extents, type->element);
     }
-    return give_all(in, TYPES(type, type_with_element(in->cx, type, type_integer(in->cx, 32, SIGNLESS))));
+    return give_all(in, TYPES(type, type_with_element(in->cx, type, type_i32(in->cx))));
 }
 
 /* Unless they are one row, the group sizes have a row for each position of the left operand that comes before the

@@ -5,7 +5,7 @@ const Attribute *padding_attribute(Context *cx, Dims low, Dims high)
     int64_t *amounts = NEW_ARRAY(cx->arena, int64_t, 2 * low.count);
     for (int i = 0; i < 2 * low.count; i++)
         amounts[i] = (i % 2 ? high : low).at[i / 2];
-    return attribute_dense(cx, type_tensor(cx, DIMS(low.count, 2), type_integer(cx, 64, SIGNLESS)), amounts);
+    return attribute_dense(cx, type_tensor(cx, DIMS(low.count, 2), type_i64(cx)), amounts);
 }
 
 static const Attribute *layouts_attribute(Context *cx, const ConvolutionDimensions *layout)

@@ -71,7 +71,7 @@ static Status expect_forwarded(Inference *in, Values from, Values to)
 Status rule_executor_node(Inference *in)
 {
     const Op *op = in->op;
-    const Type *index = type_integer(in->cx, 32, SIGNLESS);
+    const Type *index = type_i32(in->cx);
     Values inputs = data_values(op->operands), outputs = data_values(op->results);
     TRY(expect_node(in));
     TRY(expect_ports(in, "data operands", ports_in(op->kind), inputs.count));

@@ -82,7 +82,7 @@ static Status check_data_operands(Inference *in)
     TRY(expect_count(in, "operands", in->op->operands.count, count + has_roots));
     if (!has_roots)
         return STATUS_OK;
-    TRY(expect_element(in, "roots", operand_type(in, count), type_integer(in->cx, 32, SIGNLESS)));
+    TRY(expect_element(in, "roots", operand_type(in, count), type_i32(in->cx)));
     return expect_shape(in, "roots", operand_extents(in, count), DIMS(count));
 }
 

@@ -24,7 +24,7 @@ Status rule_get_tuple_element(Inference *in)
 Status rule_branches(Inference *in)
 {
     if (in->op->kind == OP_CASE)
-        TRY(expect_element(in, "an index", operand_type(in, 0), type_integer(in->cx, 32, SIGNLESS)));
+        TRY(expect_element(in, "an index", operand_type(in, 0), type_i32(in->cx)));
     Types common = returned_types(in, 0);
     for (int i = 0; i < in->op->region_count; i++) {
         TRY(expect_region(in, "branch", i, NO_TYPES, in->results));

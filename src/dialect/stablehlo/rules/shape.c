@@ -158,7 +158,7 @@ Status rule_reverse(Inference *in)
 Status rule_get_dimension_size(Inference *in)
 {
     TRY(expect_axis(in, "'dimension'", op_integer(in->op, "dimension", 0), operand_type(in, 0)->shape.count));
-    return give(in, 0, NO_DIMS, type_integer(in->cx, 32, SIGNLESS));
+    return give(in, 0, NO_DIMS, type_i32(in->cx));
 }
 
 Status rule_set_dimension_size(Inference *in)
@@ -166,7 +166,7 @@ Status rule_set_dimension_size(Inference *in)
     Dims extents = dims_copy(in->arena, operand_extents(in, 0)), size;
     int64_t dimension = op_integer(in->op, "dimension", 0);
     TRY(expect_axis(in, "'dimension'", dimension, extents.count));
-    TRY(expect_element(in, "a size", operand_type(in, 1), type_integer(in->cx, 32, SIGNLESS)));
+    TRY(expect_element(in, "a size", operand_type(in, 1), type_i32(in->cx)));
     int64_t *extent = &extents.at[dimension], limit = extent_limit(*extent);
     if (operand_constant(in, 1, &size)) {
         REQUIRE(in, size.at[0] >= 0 && size.at[0] <= limit,
