@@ -17,7 +17,7 @@ typedef struct {
 typedef enum { STORAGE_LANE, STORAGE_I8, STORAGE_U8, STORAGE_I16, STORAGE_U16, STORAGE_I8_PAIR } LoopStorage;
 typedef enum { ROUND_NEAREST_EVEN, ROUND_DOWN, ROUND_UP, ROUND_TOWARD_ZERO } LoopRounding;
 typedef enum { MUST_FUSE, MAY_FUSE } LoopFusing;
-typedef enum { LIBM_SIN, LIBM_COS, LIBM_TAN, LIBM_FMOD, LIBM_POW } LoopLibm;
+typedef enum { LIBM_SIN, LIBM_COS, LIBM_TAN, LIBM_FMOD } LoopLibm;
 
 typedef enum {
 #define OPCODE(id, name, flags) LOOP_##id,

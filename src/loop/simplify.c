@@ -84,7 +84,6 @@ static Ref fold_unary(LoopBuilder *b, const Instruction *in, LaneKind from, int6
     case LOOP_SPLAT:
     case LOOP_EXTRACT:
     case LOOP_SWAP_LANES:
-    case LOOP_REVERSE_LANES:
     case LOOP_ANY: return loop_bits(b, in->type, x);
     default: return 0;
     }

@@ -4,7 +4,7 @@
 #include "runtime/task.h"
 
 /* After the operands and results come these captures: the sizes m, n and r that the list below uses, and options. */
-enum { LINALG_M, LINALG_N, LINALG_R, LINALG_OPTIONS, LINALG_PARAMETER_COUNT };
+enum { LINALG_M, LINALG_N, LINALG_R, LINALG_OPTIONS };
 
 enum {
     LINALG_UPPER = 1, /* the triangle that is read */

@@ -1,11 +1,11 @@
-/* Stable sorting along the middle axis of [outer, length, inner]. An item is one of the outer * inner rows. Both
- * tasks write `order`, of int32 and the same shape: for each place in a row, the position that moves there. Only the
+/* Stable sorting along the middle axis of [outer, length, inner]. An item is one of the outer * inner rows. Each
+ * task writes `order`, of int32 and the same shape: for each place in a row, the position that moves there. Only the
  * first SORT_WANTED places of a row are sure to be written. */
 #pragma once
 
 #include "runtime/task.h"
 
-enum { SORT_ORDER, SORT_LENGTH, SORT_INNER, SORT_WANTED, SORT_KEYS, SORT_CONTEXT, SORT_CAPTURE_COUNT };
+enum { SORT_ORDER, SORT_LENGTH, SORT_INNER, SORT_WANTED, SORT_KEYS, SORT_CONTEXT };
 
 /* SORT_KEYS points at unsigned keys, to be put in ascending order. */
 ROUTINE Task sort_by_key32, sort_by_key64;

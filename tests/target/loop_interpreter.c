@@ -56,8 +56,7 @@ static double call_libm(LoopLibm function, LaneKind kind, double x, double y)
     case LIBM_SIN: return narrow ? sinf((float)x) : sin(x);
     case LIBM_COS: return narrow ? cosf((float)x) : cos(x);
     case LIBM_TAN: return narrow ? tanf((float)x) : tan(x);
-    case LIBM_FMOD: return fmod(x, y);
-    default: return narrow ? powf((float)x, (float)y) : pow(x, y);
+    default: return fmod(x, y);
     }
 }
 
@@ -176,7 +175,6 @@ static int64_t compute_lane(const Frame *f, const Instruction *instruction, int 
     case LOOP_SPLAT: return a[0];
     case LOOP_EXTRACT: return a[immediate];
     case LOOP_SWAP_LANES: return a[i ^ immediate];
-    case LOOP_REVERSE_LANES: return a[from.lanes - 1 - i];
     case LOOP_INTERLEAVE_LOW: return i & immediate ? b[i - immediate] : a[i];
     case LOOP_INTERLEAVE_HIGH: return i & immediate ? b[i] : a[i + immediate];
     case LOOP_BITCAST:

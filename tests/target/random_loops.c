@@ -235,10 +235,9 @@ static Ref make_shuffle(Generator *g, LoopType type)
         return unary(g, LOOP_EXTRACT, type, x, below(g, vector.lanes));
     }
     int distance = 1 << below(g, __builtin_ctz(type.lanes));
-    switch (below(g, lane_is_mask(type.kind) ? 3 : 4)) {
+    switch (below(g, lane_is_mask(type.kind) ? 2 : 3)) {
     case 0: return unary(g, LOOP_SPLAT, type, pick(g, loop_type(type.kind, 1)), 0);
     case 1: return unary(g, LOOP_SWAP_LANES, type, pick(g, type), distance);
-    case 2: return unary(g, LOOP_REVERSE_LANES, type, pick(g, type), 0);
     default: {
         Ref a = pick(g, type);
         Ref b = pick(g, type);
@@ -271,9 +270,9 @@ static Ref make_float(Generator *g, LoopType type)
         return one_in(g, 3) ? unary(g, LOOP_SQUARE_ROOT, type, a, 0) : unary(g, LOOP_ROUND, type, a, below(g, 4));
     Ref b = one_in(g, 4) ? make_load(g, type) : pick(g, type);
     if (g->may_call && one_in(g, 12)) {
-        LoopLibm function = (LoopLibm)random_between(g->random, LIBM_SIN, LIBM_POW);
+        LoopLibm function = (LoopLibm)random_between(g->random, LIBM_SIN, LIBM_FMOD);
         a = definite(g, a);
-        b = function >= LIBM_FMOD ? definite(g, b) : 0;
+        b = function == LIBM_FMOD ? definite(g, b) : 0;
         return add(g, (Instruction){LOOP_LIBM, type, .a = a, .b = b, .immediate = function});
     }
     if (one_in(g, 2)) {

@@ -130,7 +130,6 @@ static CExpression operation(const Body *body, const Instruction *instruction)
                                           operands[0].text, (int)instruction->immediate)};
     case LOOP_ANY: return c_call(w, c_lanes_helper(w, &(Instruction){LOOP_ANY, from}), operands, 1);
     case LOOP_SWAP_LANES:
-    case LOOP_REVERSE_LANES:
     case LOOP_INTERLEAVE_LOW:
     case LOOP_INTERLEAVE_HIGH: return c_call(w, c_lanes_helper(w, instruction), operands, instruction->b ? 2 : 1);
     default: break;

@@ -35,7 +35,6 @@ static const char *source_of_lane(CWriter *w, const Instruction *instruction, in
     case LOOP_SPLAT: return "a";
     case LOOP_LANE_INDEX: return arena_format(w->arena, "%d", lane);
     case LOOP_SWAP_LANES: return arena_format(w->arena, "LANE(a, %d)", lane ^ distance);
-    case LOOP_REVERSE_LANES: return arena_format(w->arena, "LANE(a, %d)", instruction->type.lanes - 1 - lane);
     default:
         return arena_format(w->arena, "LANE(%c, %d)", is_upper ? 'b' : 'a',
                             instruction->opcode == LOOP_INTERLEAVE_LOW ? lane & ~distance : lane | distance);

@@ -15,10 +15,10 @@ static void use_memory_operand(const RegisterAllocator *r, MachineInstruction *i
 {
     if (instruction->mode != MODE_REGISTER || !access_bytes(instruction))
         return;
-    bool found = can_read_from_memory(r, instruction, instruction->b);
-    for (Operand other = OPERAND_A; !found && other <= OPERAND_C; other += 2)
-        found = can_read_from_memory(r, instruction, instruction->operands[other]) &&
-                x86_exchange(instruction, other, OPERAND_B);
+    bool found =
+        can_read_from_memory(r, instruction, instruction->b) ||
+        (can_read_from_memory(r, instruction, instruction->a) && x86_exchange(instruction, OPERAND_A, OPERAND_B)) ||
+        (can_read_from_memory(r, instruction, instruction->c) && x86_exchange(instruction, OPERAND_C, OPERAND_B));
     Register value = instruction->b;
     if (!found || value == instruction->a || value == instruction->c)
         return;

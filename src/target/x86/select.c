@@ -4,14 +4,14 @@
 #include "target/x86/selector.h"
 
 static const Register argument_registers[] = {RDI, RSI, RDX, RCX, R8, R9};
-static const LoopType address_type = {LANE_I64, 1};
 
 typedef void (*Routine)(void);
 
 static const Routine libm_routines[][2] = {
-    [LIBM_SIN] = {(Routine)sinf, (Routine)sin}, [LIBM_COS] = {(Routine)cosf, (Routine)cos},
-    [LIBM_TAN] = {(Routine)tanf, (Routine)tan}, [LIBM_FMOD] = {(Routine)fmodf, (Routine)fmod},
-    [LIBM_POW] = {(Routine)powf, (Routine)pow},
+    [LIBM_SIN] = {(Routine)sinf, (Routine)sin},
+    [LIBM_COS] = {(Routine)cosf, (Routine)cos},
+    [LIBM_TAN] = {(Routine)tanf, (Routine)tan},
+    [LIBM_FMOD] = {(Routine)fmodf, (Routine)fmod},
 };
 
 static Register select_lane_index(Selector *s, LoopType type)
@@ -27,7 +27,7 @@ static Register select_function_address(Selector *s, int number)
 {
     const LoopFunction *function = &s->module->functions.at[number];
     return function->code ? x86_leaf(s, LEAF_FUNCTION, number)
-                          : x86_constant(s, address_type, (int64_t)(uintptr_t)function->external);
+                          : x86_constant(s, ADDRESS_TYPE, (int64_t)(uintptr_t)function->external);
 }
 
 static void pass_argument(Selector *s, Register value, Register physical)
@@ -181,7 +181,6 @@ static Register select_instruction(Selector *s, Ref ref)
     case LOOP_SPLAT: return x86_splat(s, type, a);
     case LOOP_EXTRACT: return x86_extract(s, code[instruction->a].type, a, (int)immediate);
     case LOOP_SWAP_LANES: return x86_swap_lanes(s, type, a, (int)immediate);
-    case LOOP_REVERSE_LANES: return x86_reverse_lanes(s, type, a);
     case LOOP_INTERLEAVE_LOW:
     case LOOP_INTERLEAVE_HIGH: return x86_interleave(s, type, a, b, (int)immediate, opcode == LOOP_INTERLEAVE_HIGH);
     case LOOP_STORE: return x86_memory_operation(s, instruction);

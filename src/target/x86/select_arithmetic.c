@@ -150,8 +150,8 @@ static Register select_high_product(Selector *s, LoopType type, Register a, Regi
     if (type.lanes == 1 && is_wide(type))
         return x86_operate(s, X86_MUL, type, a, b, 0);
     if (type.lanes == 1) {
-        Register x = x86_define(s, BANK_GENERAL, 8, (MachineInstruction){X86_MOV, 4, .b = a});
-        Register y = x86_define(s, BANK_GENERAL, 8, (MachineInstruction){X86_MOV, 4, .b = b});
+        Register x = x86_zero_extend(s, a);
+        Register y = x86_zero_extend(s, b);
         return x86_operate(s, X86_SHR_IMMEDIATE, wide, x86_operate(s, X86_IMUL, wide, x, y, 0), 0, 32);
     }
     Register a_upper = upper_word(s, wide, a);
@@ -177,7 +177,7 @@ static Register load_address(Selector *s, LoopType type, Memory address)
 static Register select_with_immediate(Selector *s, LoopOpcode opcode, LoopType type, Register a, int64_t bits)
 {
     if (opcode == LOOP_AND && bits == UINT32_MAX)
-        return x86_define(s, BANK_GENERAL, 8, (MachineInstruction){X86_MOV, 4, .b = a});
+        return x86_zero_extend(s, a);
     if (!fits_32_bits(bits))
         return 0;
     if (opcode == LOOP_SUBTRACT && bits != INT32_MIN)

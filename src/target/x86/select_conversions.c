@@ -100,8 +100,7 @@ Register x86_conversion(Selector *s, const Instruction *instruction)
     case LOOP_TO_HALF: return to_half(s, to, x);
     case LOOP_FROM_HALF: return from_half(s, to, from, x);
     case LOOP_EXTEND_UNSIGNED:
-        return to.lanes == 1 ? x86_define(s, BANK_GENERAL, 8, (MachineInstruction){X86_MOV, 4, .b = x})
-                             : x86_operate(s, X86_VPMOVZXDQ, to, 0, x, 0);
+        return to.lanes == 1 ? x86_zero_extend(s, x) : x86_operate(s, X86_VPMOVZXDQ, to, 0, x, 0);
     default: return lane_is_mask(from.kind) ? convert_mask(s, to, from, instruction->a) : convert(s, to, from, x);
     }
 }

@@ -30,8 +30,6 @@ typedef struct {
     int active, element_bytes;
 } Transfer;
 
-static const LoopType address_type = {LANE_I64, 1};
-
 MachineInstruction x86_access(MachineForm form, int size, Register a, Memory memory)
 {
     return (MachineInstruction){form,   (uint8_t)size,    MODE_MEMORY,           memory.scale,
@@ -44,7 +42,7 @@ static Memory displaced(Selector *s, Memory memory, int64_t bytes)
         memory.displacement += (int32_t)bytes;
         return memory;
     }
-    memory.base = x86_operate(s, X86_ADD, address_type, x86_constant(s, address_type, bytes), memory.base, 0);
+    memory.base = x86_operate(s, X86_ADD, ADDRESS_TYPE, x86_constant(s, ADDRESS_TYPE, bytes), memory.base, 0);
     return memory;
 }
 
@@ -167,13 +165,13 @@ static Register gather(Selector *s, Transfer transfer, Memory memory, const Inst
     Lanes lanes = {transfer.type};
     for (int i = 0; i < transfer.active; i++) {
         Memory lane = memory;
-        lane.index = read_memory(s, is_wide(index_type) ? X86_MOV : X86_MOVSXD, address_type, 0,
+        lane.index = read_memory(s, is_wide(index_type) ? X86_MOV : X86_MOVSXD, ADDRESS_TYPE, 0,
                                  displaced(s, indices, (int64_t)i * lane_bytes(index_type.kind)));
         if (signs) {
-            Register address = read_memory(s, X86_LEA, address_type, 0, lane);
+            Register address = read_memory(s, X86_LEA, ADDRESS_TYPE, 0, lane);
             int bit = is_wide(transfer.type) ? 2 * i : i;
             x86_append(s, (MachineInstruction){X86_TEST_IMMEDIATE, 4, .b = signs, .immediate = 1 << bit});
-            lane = (Memory){x86_choose(s, IF_EQUAL, address_type, s->scratch, address)};
+            lane = (Memory){x86_choose(s, IF_EQUAL, ADDRESS_TYPE, s->scratch, address)};
         }
         load_lane(s, transfer, &lanes, lane);
     }

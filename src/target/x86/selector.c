@@ -38,6 +38,11 @@ Register x86_operate(Selector *s, MachineForm form, LoopType type, Register a, R
     return x86_add_result(s, bank_of(type), bytes_of(type));
 }
 
+Register x86_zero_extend(Selector *s, Register value)
+{
+    return x86_define(s, BANK_GENERAL, 8, (MachineInstruction){X86_MOV, 4, .b = value});
+}
+
 const MachineInstruction *x86_made_by(const Selector *s, Register value, MachineForm form)
 {
     const VirtualRegister *info = register_info(s, value);

@@ -30,6 +30,8 @@ typedef struct {
     int32_t displacement;
 } Memory;
 
+#define ADDRESS_TYPE ((LoopType){LANE_I64, 1})
+
 static inline Bank bank_of(LoopType type)
 {
     return type.lanes > 1 || lane_is_float(type.kind) ? BANK_VECTOR : BANK_GENERAL;
@@ -90,6 +92,8 @@ static inline Register x86_define(Selector *s, Bank bank, int bytes, MachineInst
 
 /* An instruction whose size and result are those of the type. */
 Register x86_operate(Selector *s, MachineForm form, LoopType type, Register a, Register b, int64_t immediate);
+/* The low 32 bits of a general register, as an i64. */
+Register x86_zero_extend(Selector *s, Register value);
 /* The instruction that made the value, if it has this form. Appending invalidates it. */
 const MachineInstruction *x86_made_by(const Selector *s, Register value, MachineForm form);
 Register x86_leaf(Selector *s, Leaf leaf, int32_t offset);
