@@ -79,8 +79,7 @@ static Status try_guess(Context *cx, Arena *scratch, Op *op, Types hints, const 
     /* A copy that is not interned shows whether the rule has left it alone. */
     Type *marks = NEW_ARRAY(scratch, Type, count);
     for (int i = 0; i < count; i++) {
-        const Type *like =
-            models.count ? models.at[(first + i) % models.count]->type : type_tensor(cx, NO_DIMS, type_f32(cx));
+        const Type *like = models.count ? models.at[(first + i) % models.count]->type : type_scalar(cx, type_f32(cx));
         op->results.at[i]->type =
             is_whole_hint(hints, i) ? hints.at[i]
                                     : guess_type(cx, scratch, sets[i], like, hints.count ? hints.at[i]->element : NULL);

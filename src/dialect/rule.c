@@ -13,7 +13,7 @@ bool operand_constant(const Inference *in, int index, Dims *elements)
 {
     const Attribute *constant = value_constant(op_operand(in->op, index));
     /* In a graph region the constant may not have been verified yet. */
-    if (!constant || constant->kind != ATTRIBUTE_DENSE || constant->type != operand_type(in, index))
+    if (!constant || constant->type != operand_type(in, index))
         return false;
     *elements = attribute_integers(in->arena, constant);
     return true;
@@ -157,6 +157,16 @@ Status expect_types(Inference *in, const char *what, Types found, Types expected
     return expect_types_of(in, "", what, found, expected);
 }
 
+Status expect_body(Inference *in, int region, int terminator)
+{
+    const Block *block = op_body(in->op, region);
+    REQUIRE(in, block && !block->next, "has %s in region %d; expected one", block ? "several blocks" : "no block",
+            region);
+    REQUIRE(in, block->last && block->last->kind == terminator, "does not end region %d with '%s'", region,
+            in->cx->ops[terminator].name);
+    return STATUS_OK;
+}
+
 Status expect_region(Inference *in, const char *what, int region, Types arguments, Types returned)
 {
     TRY(expect_types_of(in, what, "argument", values_types(in->arena, op_body(in->op, region)->arguments), arguments));
@@ -180,7 +190,7 @@ Status expect_reducer(Inference *in, int region, Types inputs, Types *accumulato
         REQUIRE(in, type_set_holds(OF_MOST, type) && is_promotable(inputs.at[i]->element, type->element),
                 "has body argument %d of type %s; expected a tensor of %s or of a wider type of its kind", i,
                 type_text(in->cx, type), type_text(in->cx, inputs.at[i]->element));
-        scalars.at[i] = scalars.at[count + i] = scalar_tensor(in, type->element);
+        scalars.at[i] = scalars.at[count + i] = type_scalar(in->cx, type->element);
     }
     *accumulators = (Types){scalars.at, count};
     return expect_region(in, "body", region, scalars, *accumulators);

@@ -67,11 +67,6 @@ static inline Types operand_types(const Inference *in)
     return values_types(in->arena, in->op->operands);
 }
 
-static inline const Type *scalar_tensor(const Inference *in, const Type *element)
-{
-    return type_tensor(in->cx, NO_DIMS, element);
-}
-
 static inline bool is_per_axis(const Type *type)
 {
     return type_is_quantized(type) && type_element(type)->quantization.axis >= 0;
@@ -107,6 +102,8 @@ Status expect_baseline(Inference *in, const char *what, const Type *found, const
 Status expect_one_baseline(Inference *in);
 /* Agreeing types, pair by pair; `what` is singular. */
 Status expect_types(Inference *in, const char *what, Types found, Types expected);
+/* That the region is one block that ends in an op of this kind. */
+Status expect_body(Inference *in, int region, int terminator);
 /* The arguments of a region of one block and what it returns; `what` names the region. */
 Status expect_region(Inference *in, const char *what, int region, Types arguments, Types returned);
 /* A region that combines two scalars for each of `inputs`, perhaps in a wider type, which `accumulators` receives. */

@@ -36,10 +36,8 @@ static Status check_regions(Inference *in, int expected)
     else
         TRY(expect_count(in, "regions", op->region_count, expected));
     for (int i = 0; i < op->region_count; i++) {
+        TRY(expect_body(in, i, OP_RETURN));
         const Block *block = op_body(op, i);
-        REQUIRE(in, block && !block->next, "has %s in region %d; expected one", block ? "several blocks" : "no block",
-                i);
-        REQUIRE(in, block->last && block->last->kind == OP_RETURN, "does not end region %d with 'stablehlo.return'", i);
         TRY(check_values(in, "region argument", block->arguments, &(TypeSet){MANY | A_VALUE}, 1));
         TRY(check_values(in, "region result", block->last->operands, &(TypeSet){MANY | A_VALUE}, 1));
     }

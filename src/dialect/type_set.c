@@ -124,7 +124,7 @@ const char *type_set_text(Arena *arena, TypeSet set)
     return text_string(&text);
 }
 
-static const char *quantization_fault(const Quantization *quantization, const Type *tensor)
+static const char *quantized_tensor_fault(const Quantization *quantization, const Type *tensor)
 {
     for (int i = 0; i < quantization->count; i++) {
         if (!(quantization->scales[i] > 0) || isinf(quantization->scales[i]))
@@ -150,5 +150,5 @@ const char *tensor_type_fault(const Type *tensor)
     for (int i = 0; i < bounds.count; i++)
         if (bounds.at[i] >= 0 && tensor->shape.at[i] != DYNAMIC)
             return "a static dimension has a bound";
-    return type_is_quantized(tensor) ? quantization_fault(&tensor->element->quantization, tensor) : NULL;
+    return type_is_quantized(tensor) ? quantized_tensor_fault(&tensor->element->quantization, tensor) : NULL;
 }

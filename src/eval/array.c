@@ -142,8 +142,7 @@ Array array_transpose(Step *step, Array array, Dims permutation)
 
 Array array_part(Step *step, Array array, int64_t axis, int64_t start, int64_t size)
 {
-    Dims shape = dims_copy(step_scratch(step), array_shape(array));
-    shape.at[axis] = size;
+    Dims shape = dims_with(step_scratch(step), array_shape(array), (int)axis, size);
     View view = array_view(step, array);
     view.start = start * view.strides.at[axis];
     return array_from_view(step, type_tensor(step->cx, shape, array.type->element), array, view);

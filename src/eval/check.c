@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "dialect/stablehlo/custom_call.h"
 #include "eval/array.h"
 #include "eval/body.h"
 #include "eval/rules.h"
@@ -26,7 +27,7 @@ static const Check CHECK_CALLS[] = {
 static const Check *check_call(const Op *op)
 {
     for (int i = 0; i < COUNT_OF(CHECK_CALLS); i++)
-        if (strcmp(op_string(op, "call_target_name"), CHECK_CALLS[i].name) == 0)
+        if (is_custom_call_to(op, CHECK_CALLS[i].name))
             return &CHECK_CALLS[i];
     return NULL;
 }

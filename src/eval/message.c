@@ -1,6 +1,4 @@
 /* The custom calls that print a message or fail with it. Their "texts" stand before, between and after the operands. */
-#include <string.h>
-
 #include "dialect/stablehlo/custom_call.h"
 #include "eval/rules.h"
 #include "ir/element.h"
@@ -42,10 +40,10 @@ static void write_entries(Text *text, const Array *array, int axis, int64_t posi
 
 bool eval_is_message(const Op *custom_call)
 {
-    const char *target = op_string(custom_call, "call_target_name");
     const Attribute *texts = op_attribute(custom_call, "texts");
-    if ((strcmp(target, "tensel.print") != 0 && strcmp(target, "tensel.fail") != 0) || custom_call->results.count ||
-        !texts || texts->kind != ATTRIBUTE_LIST || texts->count != custom_call->operands.count + 1)
+    bool has_target = is_custom_call_to(custom_call, PRINT_TARGET) || is_custom_call_to(custom_call, FAIL_TARGET);
+    if (!has_target || custom_call->results.count || !texts || texts->kind != ATTRIBUTE_LIST ||
+        texts->count != custom_call->operands.count + 1)
         return false;
     for (int i = 0; i < texts->count; i++)
         if (texts->items[i]->kind != ATTRIBUTE_STRING ||
@@ -64,7 +62,7 @@ Status eval_message(Step *step)
         if (i < op->operands.count)
             write_entries(&message, &step->operands[i], 0, 0, op_integer(op, "summarize", -1));
     }
-    if (is_custom_call_to(op, "tensel.fail"))
+    if (is_custom_call_to(op, FAIL_TARGET))
         return error_at(step->cx, op_source(step->cx, op), "assertion failed: %s", text_string(&message));
     diagnose(step->cx, SEVERITY_OUTPUT, NULL, "%s", text_string(&message));
     return STATUS_OK;

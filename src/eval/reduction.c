@@ -145,8 +145,7 @@ static Status fold_windows(Reduction *reduction, Window window, Dims places)
 static Status fold_cumulatively(Reduction *reduction, int axis, bool backwards)
 {
     Step *step = reduction->step;
-    Dims shape = array_shape(reduction->inputs[0]), lines = dims_copy(step_scratch(step), shape);
-    lines.at[axis] = 1;
+    Dims shape = array_shape(reduction->inputs[0]), lines = dims_with(step_scratch(step), shape, axis, 1);
     View view = array_view(step, reduction->inputs[0]);
     const int64_t *starts = view_positions(step, view, lines);
     Scalar *sum = reduction->stack, *next = sum + reduction->count;

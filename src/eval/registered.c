@@ -1,14 +1,13 @@
 #include "eval/registered.h"
 
-#include <string.h>
-
+#include "dialect/stablehlo/custom_call.h"
 #include "eval/rules.h"
 #include "ir/spelling.h"
 
 const CustomCalls *registered_call(const Context *cx, const Op *op)
 {
     const CustomCalls *call = op->kind == OP_CUSTOM_CALL ? cx->custom_calls : NULL;
-    while (call && strcmp(call->target, op_string(op, "call_target_name")) != 0)
+    while (call && !is_custom_call_to(op, call->target))
         call = call->next;
     return call && !eval_supports(op) ? call : NULL;
 }

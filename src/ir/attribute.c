@@ -236,8 +236,7 @@ Dims attribute_integers(Arena *arena, const Attribute *attribute)
     Dims integers =
         dims_new(arena, dense ? (int)min64(type_element_count(attribute->type), INT32_MAX) : attribute->count);
     for (int i = 0; i < integers.count; i++)
-        integers.at[i] = dense ? element_integer(attribute->type, attribute->bytes.at, attribute->splat ? 0 : i)
-                               : attribute->items[i]->integer;
+        integers.at[i] = dense ? attribute_integer_at(attribute, i) : attribute->items[i]->integer;
     return integers;
 }
 

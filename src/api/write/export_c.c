@@ -17,7 +17,7 @@ typedef struct {
 
 static Status drop_print(void *cx, Op *op)
 {
-    if (is_custom_call_to(op, "tensel.print") && !op->results.count) {
+    if (is_custom_call_to(op, PRINT_TARGET) && !op->results.count) {
         diagnose(cx, SEVERITY_WARNING, op_source(cx, op), "exported C does not print");
         op_erase(op);
     }
@@ -32,7 +32,7 @@ static const char *failure_message(Arena *arena, const Op *op)
         const char *message = op_string(op, "error_message");
         return arena_format(arena, "assertion failed: %s", message ? message : "");
     }
-    if (!is_custom_call_to(op, "tensel.fail") || !eval_supports(op))
+    if (!is_custom_call_to(op, FAIL_TARGET) || !eval_supports(op))
         return NULL;
     Text message = {.arena = arena};
     for (int i = 0; i < texts->count; i++)

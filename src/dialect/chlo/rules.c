@@ -136,7 +136,7 @@ static Status slice_scanned(Inference *in, Types types, int count, int64_t dimen
         TRY(expect_axis(in, "'dimension'", dimension, extents.count));
         TRY(expect_shape(in, "a scanned dimension", DIMS(extents.at[dimension]), DIMS(*length)));
         *length = max64(*length, extents.at[dimension]);
-        extents = dims_pick(in->arena, extents, dims_complement(in->arena, extents.count, DIMS(dimension)));
+        extents = dims_without(in->arena, extents, (int)dimension);
         types.at[i] = type_of_extents(in->cx, in->arena, extents, types.at[i]->element);
     }
     return STATUS_OK;
@@ -166,9 +166,7 @@ Status rule_scan(Inference *in)
 
     returned = returned_types(in, 0);
     for (int i = 0; i < outputs; i++) {
-        Dims slice = type_extents(in->arena, returned.at[i]), extents = dims_join(in->arena, slice, DIMS(length));
-        for (int j = (int)dimension; j < extents.count; j++)
-            extents.at[j] = j == dimension ? length : slice.at[j - 1];
+        Dims extents = dims_inserted(in->arena, type_extents(in->arena, returned.at[i]), (int)dimension, length);
         TRY(give(in, i, extents, returned.at[i]->element));
     }
     return STATUS_OK;

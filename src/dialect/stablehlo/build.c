@@ -314,7 +314,7 @@ Op *build_sort(Builder *builder, Values operands, int axis)
     Op *sort = build_op(builder, OP_SORT, operands, values_types(builder->scratch, operands), attributes, 1);
     Block *comparator = build_block(builder, sort, 0, NO_TYPES);
     for (int i = 0; i < 2 * operands.count; i++)
-        block_add_argument(cx, comparator, type_tensor(cx, NO_DIMS, operands.at[i / 2]->type->element), builder->loc);
+        block_add_argument(cx, comparator, type_scalar(cx, operands.at[i / 2]->type->element), builder->loc);
     return sort;
 }
 

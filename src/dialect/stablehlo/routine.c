@@ -93,7 +93,7 @@ static const char *constrain_gesdd(Sizes *sizes)
 static const Signature CHOLESKY = {NULL, NULL, TYPED(cholesky), "Snn", "Snn", SCRATCH_ONE_MATRIX, 0.4};
 
 /* clang-format off */
-static const Signature lapack[] = {
+static const Signature LAPACK[] = {
     {"trsm",  "trsm",  TYPED(trsm),  "Srr Smn", "Smn", SCRATCH_ONE_MATRIX, 1, {&SIDE, &UPLO, &TRANS, &DIAG},
      constrain_trsm},
     {"potrf", "potrf", TYPED(potrf), "Snn", "Snn I", SCRATCH_ONE_MATRIX, 0.4, {&UPLO}},
@@ -108,7 +108,7 @@ static const Signature lapack[] = {
      constrain_gesdd},
 };
 /* clang-format on */
-static const Signature *const TRIANGULAR_SOLVE = &lapack[0];
+static const Signature *const TRIANGULAR_SOLVE = &LAPACK[0];
 
 /* The place of a tensor's element type in TYPE_LETTERS, or -1. */
 static int type_number(const Type *type)
@@ -127,10 +127,10 @@ static const Signature *find_lapack(const char *target, int *type)
         return NULL;
     target += strlen(LAPACK_PREFIX);
     *type = (int)strcspn(TYPE_LETTERS, (char[]){*target, 0});
-    for (int i = 0; *type < TYPE_COUNT && i < COUNT_OF(lapack); i++) {
-        const char *name = *type < FIRST_COMPLEX ? lapack[i].real_name : lapack[i].complex_name;
+    for (int i = 0; *type < TYPE_COUNT && i < COUNT_OF(LAPACK); i++) {
+        const char *name = *type < FIRST_COMPLEX ? LAPACK[i].real_name : LAPACK[i].complex_name;
         if (strncmp(target + 1, name, strlen(name)) == 0 && strcmp(target + 1 + strlen(name), LAPACK_SUFFIX) == 0)
-            return &lapack[i];
+            return &LAPACK[i];
     }
     return NULL;
 }
@@ -304,7 +304,7 @@ static Status fft_routine(Context *cx, Arena *arena, const Op *op, Routine *rout
 
     int64_t *parameters = routine->parameters.at;
     parameters[FFT_KIND] = kind;
-    parameters[FFT_BATCH] = dims_product((Dims){signal->shape.at, batch_rank});
+    parameters[FFT_BATCH] = dims_product_between(signal->shape, 0, batch_rank);
     memcpy(parameters + FFT_PARAMETER_COUNT - rank, signal->shape.at + batch_rank, (size_t)rank * sizeof(int64_t));
     routine->items = fft_items(parameters);
     routine->scratch_bytes = fft_scratch_count(parameters) * type_element_bytes(spectrum);

@@ -5,5 +5,3 @@
 
 /* The same number of values, with compatible types pair by pair; `what` names the first list's, in the singular. */
 Status expect_compatible(Inference *in, const char *what, Values found, Values expected);
-/* That the region is one block that ends in an op of this kind. */
-Status expect_body(Inference *in, int region, int terminator);

@@ -13,16 +13,6 @@ Status expect_compatible(Inference *in, const char *what, Values found, Values e
     return STATUS_OK;
 }
 
-Status expect_body(Inference *in, int region, int terminator)
-{
-    const Block *block = op_body(in->op, region);
-    REQUIRE(in, block && !block->next, "has %s in region %d; expected one", block ? "several blocks" : "no block",
-            region);
-    REQUIRE(in, block->last && block->last->kind == terminator, "does not end region %d with '%s'", region,
-            in->cx->ops[terminator].name);
-    return STATUS_OK;
-}
-
 Status rule_tf_ports(Inference *in)
 {
     TRY(expect_ports(in, "operands", ports_in(in->op->kind), in->op->operands.count));

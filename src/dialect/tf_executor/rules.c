@@ -1,6 +1,4 @@
 /* The rules of the tf_executor dialect. */
-#include <string.h>
-
 #include "dialect/tf/ports.h"
 #include "dialect/tf/rule.h"
 #include "dialect/tf/types.h"
@@ -17,7 +15,7 @@ Values data_values(Values values)
 Values control_values(Values values)
 {
     int data = data_values(values).count;
-    return data == values.count ? NO_VALUES : (Values){values.at + data, values.count - data};
+    return values_range(values, data, values.count - data);
 }
 
 static Status expect_parent(Inference *in, int kind)
@@ -45,7 +43,7 @@ static Status expect_node(Inference *in)
 
 static Status expect_scalar(Inference *in, const char *what, const Value *value, const Type *element)
 {
-    REQUIRE(in, tf_types_compatible(in->cx, value->type, scalar_tensor(in, element)),
+    REQUIRE(in, tf_types_compatible(in->cx, value->type, type_scalar(in->cx, element)),
             "has %s of type %s; expected a scalar tensor of %s", what, type_text(in->cx, value->type),
             type_text(in->cx, element));
     return STATUS_OK;
@@ -138,11 +136,10 @@ Status rule_executor_island(Inference *in)
 
 Status rule_executor_graph(Inference *in)
 {
-    static const char PREFIX[] = "tf_executor.";
     TRY(expect_plain_body(in, OP_TF_EXECUTOR_FETCH));
     const Block *body = op_body(in->op, 0);
     FOR_EACH_OP (op, body)
-        if (strncmp(op->name, PREFIX, strlen(PREFIX)) != 0 || op->kind == OP_TF_EXECUTOR_GRAPH)
+        if (!op_in_dialect(op, "tf_executor") || op->kind == OP_TF_EXECUTOR_GRAPH)
             return op_error(in->cx, op, "must be inside an island to be part of a graph");
     return expect_compatible(in, "fetched value", data_values(body->last->operands), in->op->results);
 }

@@ -15,7 +15,7 @@ const Attribute *const_bytes_new(Context *cx, Arena *scratch, Bytes bytes)
         digits[2 * i + 1] = DIGITS[bytes.at[i] & 15];
     }
     text_append(&text, "\">");
-    return attribute_unique(cx, (Attribute){ATTRIBUTE_OPAQUE, .bytes = {text.at, text.size}});
+    return attribute_opaque(cx, &text);
 }
 
 static int digit_value(char digit)

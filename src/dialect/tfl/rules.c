@@ -17,10 +17,8 @@ Status rule_tfl_constant(Inference *in)
 
 static Status expect_yielding(Inference *in, int region, int arguments, int yielded)
 {
+    TRY(expect_body(in, region, OP_TFL_YIELD));
     const Block *block = op_body(in->op, region);
-    REQUIRE(in, block && !block->next, "has %s in region %d; expected one", block ? "several blocks" : "no block",
-            region);
-    REQUIRE(in, block->last && block->last->kind == OP_TFL_YIELD, "does not end region %d with 'tfl.yield'", region);
     TRY(expect_count(in, "region arguments", block->arguments.count, arguments));
     return expect_count(in, "yielded values", block->last->operands.count, yielded);
 }

@@ -1,6 +1,7 @@
 /* Assertions and printing. A string is never a tensor: it is a message, made of fixed text and tensors to write out. */
 #include <string.h>
 
+#include "dialect/stablehlo/custom_call.h"
 #include "dialect/tf/types.h"
 #include "pass/tensorflow/frontend.h"
 
@@ -130,7 +131,7 @@ static void build_assertion(Call *call, Value *conditions, Message *message)
 {
     Value *holds = reduce_over(call, OP_AND, conditions, dims_range(call->scratch, 0, value_rank(conditions)));
     Builder failure = build_unless(call->builder, settled(call, holds));
-    build_message(&failure, "tensel.fail", message);
+    build_message(&failure, FAIL_TARGET, message);
 }
 
 static Value *lower_assert(Call *call)
@@ -155,7 +156,7 @@ static Value *lower_print(Call *call)
     bool forwards = call->results.count > 0;
     Message *message = joined(call, string_attribute(call, "message", ""), forwards, " ");
     append_string(call, message, string_attribute(call, "end", "\n"));
-    build_message(call->builder, "tensel.print", message);
+    build_message(call->builder, PRINT_TARGET, message);
     return forwards ? operand(call, 0) : NULL;
 }
 

@@ -2,9 +2,10 @@
 #include <stdlib.h>
 
 #include "dialect/rule.h"
+#include "dialect/stablehlo/groups.h"
 
 /* A splat can claim any size. */
-enum { MOST_PROCESSES = 1 << 22 };
+enum { MOST_IDS = 1 << 22 };
 
 enum { DEVICE_TO_DEVICE = 1, DEVICE_TO_HOST = 2, HOST_TO_DEVICE = 3 };
 
@@ -38,8 +39,7 @@ static Status check_ids(Inference *in, const char *what, Dims ids, unsigned free
 static Status read_id_table(Inference *in, const char *what, const Attribute *table, int64_t columns, Dims *ids)
 {
     TRY(expect_shape(in, what, table->type->shape, DIMS(DYNAMIC, columns)));
-    REQUIRE(in, type_element_count(table->type) <= MOST_PROCESSES, "has more than %d ids in its %s", MOST_PROCESSES,
-            what);
+    REQUIRE(in, type_element_count(table->type) <= MOST_IDS, "has more than %d ids in its %s", MOST_IDS, what);
     *ids = attribute_integers(in->arena, table);
     return STATUS_OK;
 }
@@ -48,7 +48,7 @@ static Status check_groups(Inference *in, int64_t size, unsigned freedom)
 {
     const Attribute *groups = op_attribute(in->op, "replica_groups");
     bool is_global = op_attribute(in->op, "use_global_device_ids") != NULL;
-    int64_t channel = attribute_field_integer(op_attribute(in->op, "channel_handle"), "handle", 0);
+    int64_t channel = op_channel(in->op);
     REQUIRE(in, !is_global || channel > 0, "uses global device ids on channel %" PRId64 "; expected a positive one",
             channel);
     if (groups->kind != ATTRIBUTE_DENSE)

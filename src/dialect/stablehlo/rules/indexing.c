@@ -110,9 +110,8 @@ Status rule_torch_index_select(Inference *in)
     TRY(expect_axis(in, "'dim'", dimension, operand.count));
     REQUIRE(in, batch >= 0 && batch <= min64(dimension, index.count),
             "has %" PRId64 " batch dimensions; expected at most %" PRId64, batch, min64(dimension, index.count));
-    TRY(expect_shape(in, "a batch of indices", (Dims){index.at, (int)batch}, (Dims){operand.at, (int)batch}));
+    TRY(expect_shape(in, "a batch of indices", dims_part(index, 0, (int)batch), dims_part(operand, 0, (int)batch)));
 
-    Dims before = {operand.at, (int)dimension}, selected = {index.at + batch, index.count - (int)batch};
-    Dims after = {operand.at + dimension + 1, operand.count - before.count - 1};
-    return give(in, 0, dims_join(in->arena, dims_join(in->arena, before, selected), after), operand_element(in, 0));
+    Dims selected = dims_part(index, (int)batch, index.count);
+    return give(in, 0, dims_spliced(in->arena, operand, (int)dimension, 1, selected), operand_element(in, 0));
 }

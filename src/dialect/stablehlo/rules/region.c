@@ -1,6 +1,4 @@
 /* The rules of control flow, tuples, and the ops that apply a region to scalars. */
-#include <string.h>
-
 #include "dialect/rule.h"
 
 Status rule_identity(Inference *in)
@@ -39,7 +37,7 @@ Status rule_branches(Inference *in)
 Status rule_while(Inference *in)
 {
     Types carried = operand_types(in);
-    TRY(expect_region(in, "condition", 0, carried, TYPES(scalar_tensor(in, type_bool(in->cx)))));
+    TRY(expect_region(in, "condition", 0, carried, TYPES(type_scalar(in->cx, type_bool(in->cx)))));
     TRY(expect_region(in, "body", 1, carried, carried));
     return give_all(in, carried);
 }
@@ -48,7 +46,7 @@ Status rule_while(Inference *in)
 static const Type *future_of(const Inference *in, const Type *type)
 {
     const char *text = arena_format(in->arena, "!stablehlo.future<%s>", type_text(in->cx, type));
-    return type_opaque(in->cx, (Bytes){text, strlen(text)});
+    return type_opaque_of(in->cx, text, NO_TYPES);
 }
 
 Status rule_async_start(Inference *in)
@@ -85,7 +83,7 @@ static Types operand_scalars(const Inference *in, int copies)
     int count = copies * in->op->operands.count;
     Types scalars = {NEW_ARRAY(in->arena, const Type *, count), count};
     for (int i = 0; i < count; i++)
-        scalars.at[i] = scalar_tensor(in, operand_element(in, i / copies));
+        scalars.at[i] = type_scalar(in->cx, operand_element(in, i / copies));
     return scalars;
 }
 
@@ -95,7 +93,7 @@ Status rule_map(Inference *in)
     TRY(common_shape(in, 0, in->op->operands.count, &extents));
     REQUIRE(in, dimensions.count == extents.count && dims_is_identity(dimensions),
             "maps over dimensions %s; expected all %d in order", dims_text(in->arena, dimensions), extents.count);
-    TRY(expect_region(in, "body", 0, operand_scalars(in, 1), TYPES(scalar_tensor(in, declared_element(in, 0)))));
+    TRY(expect_region(in, "body", 0, operand_scalars(in, 1), TYPES(type_scalar(in->cx, declared_element(in, 0)))));
     return give(in, 0, extents, declared_element(in, 0));
 }
 
@@ -107,7 +105,7 @@ Status rule_sort(Inference *in)
     TRY(common_shape(in, 0, in->op->operands.count, &extents));
     REQUIRE(in, dimension >= -extents.count && dimension < extents.count,
             "sorts along dimension %" PRId64 ", but the rank is %d", dimension, extents.count);
-    TRY(expect_region(in, "comparator", 0, operand_scalars(in, 2), TYPES(scalar_tensor(in, type_bool(in->cx)))));
+    TRY(expect_region(in, "comparator", 0, operand_scalars(in, 2), TYPES(type_scalar(in->cx, type_bool(in->cx)))));
     for (int i = 0; i < in->results.count; i++)
         TRY(give(in, i, extents, operand_element(in, i)));
     return STATUS_OK;

@@ -73,11 +73,11 @@ Status rule_reduce_window(Inference *in)
 
 Status rule_select_and_scatter(Inference *in)
 {
-    const Type *scalar = scalar_tensor(in, operand_element(in, 0));
+    const Type *scalar = type_scalar(in->cx, operand_element(in, 0));
     Dims counts;
     TRY(expect_element(in, "a source", operand_type(in, 1), scalar));
     TRY(expect_element(in, "an initial value", operand_type(in, 2), scalar));
-    TRY(expect_region(in, "selector", 0, TYPES(scalar, scalar), TYPES(scalar_tensor(in, type_bool(in->cx)))));
+    TRY(expect_region(in, "selector", 0, TYPES(scalar, scalar), TYPES(type_scalar(in->cx, type_bool(in->cx)))));
     TRY(count_windows(in, operand_extents(in, 0), &counts));
     TRY(expect_shape(in, "a source", operand_extents(in, 1), counts));
     return give_reduced(in, 1, 1, operand_extents(in, 0));
