@@ -93,3 +93,23 @@ func.func @repeated_weights_fill_whole_panels() {
     [0.0, 2240.0, 4480.0]]> : tensor<4x3xf32>
   return
 }
+
+// Only reduce_window dilates. On any other op these names are someone's own attributes.
+func.func @select_and_scatter_does_not_dilate() {
+  %values = stablehlo.constant dense<[5.0, 1.0, 9.0, 7.0]> : tensor<4xf32>
+  %x = stablehlo.optimization_barrier %values : tensor<4xf32>
+  %source = stablehlo.constant dense<[10.0]> : tensor<1xf32>
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %y = "stablehlo.select_and_scatter"(%x, %source, %zero) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %keep = stablehlo.compare GE, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %keep : tensor<i1>
+  }, {
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %sum = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %sum : tensor<f32>
+  }) {window_dimensions = array<i64: 2>, window_strides = array<i64: 4>, window_dilations = array<i64: 2>}
+    : (tensor<4xf32>, tensor<1xf32>, tensor<f32>) -> tensor<4xf32>
+  check.expect_eq_const %y, dense<[10.0, 0.0, 0.0, 0.0]> : tensor<4xf32>
+  return
+}

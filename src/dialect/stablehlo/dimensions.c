@@ -48,7 +48,10 @@ static Window padded_window(Arena *arena, const Op *op, Dims sizes, const Attrib
 Window op_window(Arena *arena, const Op *op)
 {
     Dims sizes = dims_or(arena, op, "window_dimensions", value_rank(op_operand(op, 0)), 1);
-    return padded_window(arena, op, sizes, op_attribute(op, "padding"), "base_dilations", "window_dilations");
+    Window window = padded_window(arena, op, sizes, op_attribute(op, "padding"), "base_dilations", "window_dilations");
+    if (op->kind == OP_SELECT_AND_SCATTER)
+        window.base_dilations = window.window_dilations = dims_filled(arena, sizes.count, 1);
+    return window;
 }
 
 ConvolutionDimensions convolution_dimensions(Arena *arena, const Op *convolution)
