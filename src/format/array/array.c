@@ -52,18 +52,3 @@ void *named_array_convert(Arena *arena, const NamedArray *array, const Type *to)
         element_set_float(to, converted, i, element_float(from, array->data, i));
     return converted;
 }
-
-uint64_t little_endian_read(const char *bytes, int size)
-{
-    uint64_t value = 0;
-    for (int i = 0; i < size; i++)
-        value |= (uint64_t)(unsigned char)bytes[i] << 8 * i;
-    return value;
-}
-
-void little_endian_append(Text *text, uint64_t value, int size)
-{
-    char *bytes = text_extend(text, (size_t)size);
-    for (int i = 0; i < size; i++)
-        bytes[i] = (char)(value >> 8 * i);
-}

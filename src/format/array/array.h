@@ -28,7 +28,3 @@ void *array_copy_data(Arena *arena, const Type *type, const void *data);
 /* The data with elements of `to`, which like the array's are floats, complex numbers or integers. Floats round.
  * NULL if an integer does not fit. */
 void *named_array_convert(Arena *arena, const NamedArray *array, const Type *to);
-
-/* `size` is at most 8. */
-uint64_t little_endian_read(const char *bytes, int size);
-void little_endian_append(Text *text, uint64_t value, int size);

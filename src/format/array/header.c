@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/encoding.h"
 #include "support/text.h"
 
 bool header_accept(HeaderScanner *scanner, const char *word)
@@ -34,10 +35,7 @@ static bool append_code_point(HeaderScanner *scanner, Text *text)
     unsigned point = code_unit(scanner);
     if (point >> 10 == 0xD800 >> 10 && header_accept(scanner, "\\u"))
         point = 0x10000 + ((point & 0x3FF) << 10) + (code_unit(scanner) & 0x3FF);
-    int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    *text_extend(text, 1) = (char)(following ? 0xFF80U >> following | point >> 6 * following : point);
-    while (following-- > 0)
-        *text_extend(text, 1) = (char)(0x80 | (point >> 6 * following & 0x3F));
+    utf8_append(text, point);
     return point != 0;
 }
 

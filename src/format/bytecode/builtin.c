@@ -1,6 +1,4 @@
 /* The encodings of the builtin dialect's attributes, locations and types. */
-#include <string.h>
-
 #include "format/bytecode/reader.h"
 #include "format/mlir/storage.h"
 #include "ir/element.h"
@@ -227,10 +225,10 @@ const Type *decode_builtin_type(Reader *reader, Cursor *cursor, uint64_t code)
     case BUILTIN_FUNCTION: return decode_function(reader, cursor);
     case BUILTIN_BF16: return type_float(cx, FLOAT_BF16);
     case BUILTIN_F16: return type_float(cx, FLOAT_F16);
-    case BUILTIN_F32: return type_float(cx, FLOAT_F32);
+    case BUILTIN_F32: return type_f32(cx);
     case BUILTIN_F64: return type_float(cx, FLOAT_F64);
     case BUILTIN_COMPLEX: return decode_complex(reader, cursor);
-    case BUILTIN_NONE: return type_opaque(cx, (Bytes){"none", strlen("none")});
+    case BUILTIN_NONE: return type_opaque_of(cx, "none", NO_TYPES);
     case BUILTIN_TENSOR: return decode_tensor(reader, cursor, NULL);
     case BUILTIN_ENCODED_TENSOR: return decode_tensor(reader, cursor, take_attribute(reader, cursor));
     case BUILTIN_TUPLE: return type_tuple(cx, take_types(reader, cursor));

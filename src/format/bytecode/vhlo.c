@@ -97,7 +97,7 @@ const Attribute *decode_vhlo_attribute(Reader *reader, Cursor *cursor, uint64_t 
     switch (code) {
     case VHLO_LIST: return decode_list(reader, cursor);
     case VHLO_BOOLEAN: return attribute_bool(cx, take_varint(cursor) != 0);
-    case VHLO_API_VERSION: return attribute_integer(cx, type_integer(cx, 32, SIGNLESS), (int64_t)take_varint(cursor));
+    case VHLO_API_VERSION: return attribute_i32(cx, (int64_t)take_varint(cursor));
     case VHLO_DICTIONARY: return decode_dictionary(reader, cursor);
     case VHLO_FLOAT: return decode_number(reader, cursor, ATTRIBUTE_FLOAT);
     case VHLO_INTEGER: return decode_number(reader, cursor, ATTRIBUTE_INTEGER);

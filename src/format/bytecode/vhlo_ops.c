@@ -4,7 +4,6 @@
 
 #include "dialect/syntax.h"
 #include "format/bytecode/reader.h"
-#include "ir/element.h"
 #include "ir/vocabulary.h"
 
 enum { LONGEST_ARRAY = 1 << 16 };
@@ -84,7 +83,7 @@ static bool is_default(Reader *reader, int kind, const Attribute *properties, Fi
     const Attribute *value = property.value;
     int64_t element;
     if (has_uniform_default(property.name, &element))
-        return is_integer_tensor(value) && value->splat && element_integer(value->type, value->bytes.at, 0) == element;
+        return is_integer_tensor(value) && value->splat && attribute_integer_at(value, 0) == element;
     /* A custom call has layouts for both its operands and its results, or for neither. */
     if (strcmp(property.name, "operand_layouts") == 0 || strcmp(property.name, "result_layouts") == 0)
         return is_blank(attribute_field(properties, "operand_layouts")) &&

@@ -15,7 +15,7 @@ static const Attribute *uniform_default(BytecodeWriter *w, const Op *op, const c
 {
     Context *cx = w->cx;
     int count = value_rank(op_operand(op, 0)) - (op->kind == OP_CONVOLUTION || op->kind == OP_DYNAMIC_CONV ? 2 : 0);
-    const Type *type = strcmp(name, "window_reversal") == 0 ? type_bool(cx) : type_integer(cx, 64, SIGNLESS);
+    const Type *type = strcmp(name, "window_reversal") == 0 ? type_bool(cx) : type_i64(cx);
     return attribute_splat(cx, type_tensor(cx, strcmp(name, "padding") == 0 ? DIMS(count, 2) : DIMS(count), type),
                            &element);
 }

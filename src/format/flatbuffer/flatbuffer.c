@@ -2,26 +2,9 @@
 
 #include <string.h>
 
+#include "format/encoding.h"
+
 enum { SLOT_BYTES = 2, SLOTS_HEADER_BYTES = 4, READS_PER_BYTE = 16 };
-
-uint64_t little_endian_unsigned(const char *at, int width)
-{
-    uint64_t value = 0;
-    switch (width) {
-    case 4: memcpy(&value, at, 4); break;
-    case 8: memcpy(&value, at, 8); break;
-    default:
-        for (int i = 0; i < width; i++)
-            value |= (uint64_t)(unsigned char)at[i] << (8 * i);
-    }
-    return value;
-}
-
-int64_t little_endian_signed(const char *at, int width)
-{
-    uint64_t sign = UINT64_C(1) << (8 * width - 1);
-    return (int64_t)((little_endian_unsigned(at, width) ^ sign) - sign);
-}
 
 static bool fail(FlatBuffer *buffer, uint64_t position, const char *fault)
 {
@@ -46,7 +29,7 @@ static bool afford(FlatBuffer *buffer, size_t position, int64_t reads)
 /* Where the offset at `position`, which is in bounds, leads. */
 static size_t follow(const FlatBuffer *buffer, size_t position)
 {
-    return position + little_endian_unsigned(buffer->bytes.at + position, FLAT_OFFSET_BYTES);
+    return position + little_endian_read(buffer->bytes.at + position, FLAT_OFFSET_BYTES);
 }
 
 static FlatTable open_table(FlatBuffer *buffer, size_t position)
@@ -59,7 +42,7 @@ static FlatTable open_table(FlatBuffer *buffer, size_t position)
         fail(buffer, position, "a table's layout lies outside the file");
         return absent;
     }
-    int size = (int)little_endian_unsigned(buffer->bytes.at + header, SLOT_BYTES);
+    int size = (int)little_endian_read(buffer->bytes.at + header, SLOT_BYTES);
     if (!holds(buffer, header, (uint64_t)size, "a table's layout runs past the end"))
         return absent;
     return (FlatTable){buffer, position, header + SLOTS_HEADER_BYTES, (size - SLOTS_HEADER_BYTES) / SLOT_BYTES};
@@ -70,15 +53,14 @@ static size_t field_position(FlatTable table, int slot, int width)
 {
     if (slot >= table.slot_count)
         return 0;
-    size_t offset =
-        little_endian_unsigned(table.buffer->bytes.at + table.slots + (size_t)slot * SLOT_BYTES, SLOT_BYTES);
+    size_t offset = little_endian_read(table.buffer->bytes.at + table.slots + (size_t)slot * SLOT_BYTES, SLOT_BYTES);
     size_t position = table.position + offset;
     return offset && holds(table.buffer, position, (uint64_t)width, "a field lies past the end") ? position : 0;
 }
 
 static float float_at(const FlatBuffer *buffer, size_t position)
 {
-    uint32_t bits = (uint32_t)little_endian_unsigned(buffer->bytes.at + position, sizeof bits);
+    uint32_t bits = (uint32_t)little_endian_read(buffer->bytes.at + position, sizeof bits);
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;

@@ -48,7 +48,3 @@ int64_t flat_integer_at(FlatVector vector, int index);
 float flat_float_at(FlatVector vector, int index);
 FlatTable flat_table_at(FlatVector vector, int index);
 Bytes flat_blob_at(FlatVector vector, int index);
-
-/* A little-endian number of 1 to 8 bytes. */
-uint64_t little_endian_unsigned(const char *at, int width);
-int64_t little_endian_signed(const char *at, int width);

@@ -1,9 +1,8 @@
 #include "format/flatbuffer/flexbuffer.h"
 
-#include "format/flatbuffer/flatbuffer.h"
-
 #include <string.h>
 
+#include "format/encoding.h"
 #include "support/limits.h"
 
 enum {
@@ -49,7 +48,7 @@ static int64_t read_size(const FlexReader *reader, int64_t position, int width)
 {
     if (!in_bounds(reader, position, width))
         return -1;
-    uint64_t size = little_endian_unsigned(reader->bytes.at + position, width);
+    uint64_t size = little_endian_read(reader->bytes.at + position, width);
     return size <= reader->bytes.size && size <= INT32_MAX ? (int64_t)size : -1;
 }
 
@@ -76,15 +75,14 @@ static const Attribute *read_scalar(const FlexReader *reader, int type, int64_t 
     if (!in_bounds(reader, position, width))
         return NULL;
     const char *at = reader->bytes.at + position;
-    uint64_t bits = little_endian_unsigned(at, width);
+    uint64_t bits = little_endian_read(at, width);
     switch (type) {
     case FLEX_INTEGER: return attribute_i64(cx, little_endian_signed(at, width));
     case FLEX_UNSIGNED: return attribute_i64(cx, (int64_t)bits);
     case FLEX_BOOL: return attribute_bool(cx, bits != 0);
     case FLEX_FLOAT:
         return width < 4 ? NULL
-                         : attribute_float(cx, type_float(cx, FLOAT_F32),
-                                           float_decode(width == 4 ? FLOAT_F32 : FLOAT_F64, bits));
+                         : attribute_float(cx, type_f32(cx), float_decode(width == 4 ? FLOAT_F32 : FLOAT_F64, bits));
     default: return attribute_unit(cx);
     }
 }

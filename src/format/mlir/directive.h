@@ -41,3 +41,18 @@ static inline void print_remaining_operands(Printer *printer, Printing *printing
                  (Values){operands.at + printing->operands_printed, operands.count - printing->operands_printed});
     printing->operands_printed = operands.count;
 }
+
+static inline bool print_next_region(Printer *printer, Printing *printing, EntryStyle style)
+{
+    if (printing->regions_printed == printing->op->region_count)
+        return false;
+    print_region(printer, &printing->op->regions[printing->regions_printed++], style);
+    return true;
+}
+
+static inline void parse_visibility(Parser *parser, Draft *draft, const char *name)
+{
+    Scanner *in = parser->in;
+    if (scan_sees(in, "public") || scan_sees(in, "private") || scan_sees(in, "nested"))
+        draft_set(parser, draft, name, attribute_string(parser->cx, scan_word(in, "a visibility")));
+}

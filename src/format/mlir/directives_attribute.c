@@ -78,7 +78,7 @@ PRINT(dims)
     const Attribute *array = attribute_of_kind(printing, arguments[0], ATTRIBUTE_ARRAY);
     if (array)
         dims_write(printer->text, array->numbers);
-    return array && array->type == type_integer(printer->cx, 64, SIGNLESS);
+    return array && array->type == type_i64(printer->cx);
 }
 
 PARSE(string)
@@ -121,9 +121,7 @@ PRINT(symbol_name)
 
 PARSE(visibility)
 {
-    Scanner *in = parser->in;
-    if (scan_sees(in, "public") || scan_sees(in, "private") || scan_sees(in, "nested"))
-        draft_set(parser, draft, arguments[0], attribute_string(parser->cx, scan_word(in, "a visibility")));
+    parse_visibility(parser, draft, arguments[0]);
 }
 
 PRINT(visibility)

@@ -7,14 +7,6 @@ static bool has_regions(const Op *op)
     return op->region_count > 0;
 }
 
-static bool print_next_region(Printer *printer, Printing *printing, EntryStyle style)
-{
-    if (printing->regions_printed == printing->op->region_count)
-        return false;
-    print_region(printer, &printing->op->regions[printing->regions_printed++], style);
-    return true;
-}
-
 PARSE(region)
 {
     parse_region(parser, draft);
@@ -120,8 +112,7 @@ PARSE(function_header)
 {
     Context *cx = parser->cx;
     Scanner *in = parser->in;
-    if (scan_sees(in, "public") || scan_sees(in, "private") || scan_sees(in, "nested"))
-        draft_set(parser, draft, arguments[VISIBILITY], attribute_string(cx, scan_word(in, "a visibility")));
+    parse_visibility(parser, draft, arguments[VISIBILITY]);
     draft_set(parser, draft, arguments[NAME], attribute_string(cx, scan_symbol(in)));
     scan_expect(in, "(");
     Ports ports[2] = {parse_ports(parser, draft)};
@@ -265,7 +256,7 @@ static const Op *applied_op(Context *cx, const Op *reduce)
     const Op *inner = body->first;
     if (reduce->operands.count != 2 || !inner || inner->next != body->last || !can_be_applied(&cx->ops[inner->kind]))
         return NULL;
-    const Type *scalar = type_tensor(cx, NO_DIMS, type_element(op_operand(reduce, 0)->type));
+    const Type *scalar = type_scalar(cx, type_element(op_operand(reduce, 0)->type));
     bool plain = !inner->attributes && inner->operands.count == 2 && inner->results.count == 1 &&
                  body->last->kind == OP_RETURN && body->last->operands.count == 1 &&
                  op_operand(body->last, 0) == op_result(inner) && op_result(inner)->type == scalar;
@@ -324,7 +315,7 @@ static void build_applied_body(Parser *parser, Draft *draft)
         scan_fail(parser->in, draft->where, "'%s' needs an input", draft->name);
         return;
     }
-    const Type *scalar = type_tensor(cx, NO_DIMS, type_element(draft->operand_types.at[0]));
+    const Type *scalar = type_scalar(cx, type_element(draft->operand_types.at[0]));
     Block *body = block_new(cx, draft_add_region(parser, draft));
     block_add_argument(cx, body, scalar, NULL);
     block_add_argument(cx, body, scalar, NULL);

@@ -98,7 +98,7 @@ static const Attribute *parse_padding(Parser *parser)
         for (int i = 0; i < pair.count; i++)
             PUSH(parser->cx->arena, edges, pair.at[i]);
     }
-    const Type *type = type_tensor(parser->cx, DIMS(edges.count / 2, 2), type_integer(parser->cx, 64, SIGNLESS));
+    const Type *type = type_tensor(parser->cx, DIMS(edges.count / 2, 2), type_i64(parser->cx));
     return attribute_dense(parser->cx, type, edges.at);
 }
 

@@ -75,13 +75,13 @@ PRINT(is_true)
 static const Type *implied_signature(Context *cx, Arena *scratch, int kind, const Type *data, int64_t ways)
 {
     const Type *control = control_type(cx), *token = tf_type(cx, TF_TYPE_TOKEN, NULL);
-    const Type *index = type_tensor(cx, NO_DIMS, type_integer(cx, 32, SIGNLESS));
+    const Type *index = type_scalar(cx, type_i32(cx));
     switch (kind) {
     case OP_TF_EXECUTOR_MERGE: return type_function(cx, TYPES(data, data), TYPES(data, index, control));
     case OP_TF_EXECUTOR_NEXT_ITERATION_SINK: return type_function(cx, TYPES(token, data), NO_TYPES);
     case OP_TF_EXECUTOR_NEXT_ITERATION_SOURCE: return type_function(cx, NO_TYPES, TYPES(data, token, control));
     case OP_TF_EXECUTOR_SWITCH:
-        return type_function(cx, TYPES(data, type_tensor(cx, NO_DIMS, type_bool(cx))), TYPES(data, data, control));
+        return type_function(cx, TYPES(data, type_scalar(cx, type_bool(cx))), TYPES(data, data, control));
     case OP_TF_EXECUTOR_SWITCH_N: {
         TypeList results = {0};
         for (int64_t i = 0; i < min64(ways, MOST_COPIES); i++)
@@ -159,12 +159,6 @@ static const Block *only_block(const Op *op)
     return body && !body->next && body->last && body->last->traits & TRAIT_TERMINATOR ? body : NULL;
 }
 
-static bool print_only_region(Printer *printer, Printing *printing, EntryStyle style)
-{
-    print_region(printer, &printing->op->regions[printing->regions_printed++], style);
-    return true;
-}
-
 PARSE(graph)
 {
     add_results_like(parser, draft, parse_terminated_region(parser, draft, OP_TF_EXECUTOR_FETCH));
@@ -174,7 +168,7 @@ PRINT(graph)
 {
     const Block *body = only_block(printing->op);
     return body && values_have_same_types(data_values(body->last->operands), data_values(printing->op->results)) &&
-           print_only_region(printer, printing, ENTRY_LABELLED);
+           print_next_region(printer, printing, ENTRY_LABELLED);
 }
 
 /* A region, or `wraps` and one op in generic form whose results are all yielded. */
@@ -287,7 +281,7 @@ PRINT(replicated_region)
     for (int i = 0; i < results.count; i++)
         if (results.at[i]->type != returned.at[i / replicas]->type)
             return false;
-    return print_only_region(printer, printing, ENTRY_BARE);
+    return print_next_region(printer, printing, ENTRY_BARE);
 }
 
 const Directive TENSORFLOW_DIRECTIVES[] = {

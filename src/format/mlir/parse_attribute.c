@@ -72,7 +72,7 @@ static const Attribute *parse_typed_number(Parser *parser)
     Number number = scan_number(parser->in);
     const Type *type = parse_optional_type(parser);
     if (!type)
-        type = number.is_float ? type_float(parser->cx, FLOAT_F64) : type_integer(parser->cx, 64, SIGNLESS);
+        type = number.is_float ? type_float(parser->cx, FLOAT_F64) : type_i64(parser->cx);
     return number_attribute(parser->cx, type, number_bits(parser, number, type));
 }
 

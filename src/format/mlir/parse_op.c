@@ -69,7 +69,7 @@ void draft_set(Parser *parser, Draft *draft, const char *name, const Attribute *
 
 void draft_set_segments(Parser *parser, Draft *draft, const char *name, Dims sizes)
 {
-    Attribute array = {ATTRIBUTE_ARRAY, .type = type_integer(parser->cx, 32, SIGNLESS), .numbers = sizes};
+    Attribute array = {ATTRIBUTE_ARRAY, .type = type_i32(parser->cx), .numbers = sizes};
     draft_set(parser, draft, name, attribute_unique(parser->cx, array));
 }
 

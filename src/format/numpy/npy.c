@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/array/header.h"
+#include "format/encoding.h"
 #include "format/numpy/numpy.h"
 
 static const char MAGIC[] = "\x93NUMPY";
@@ -131,7 +132,7 @@ static const Type *nearest_in_numpy(Context *cx, const Type *element)
     if (type_is_integer(element) && element->bits < 8)
         return type_integer(cx, 8, element->signedness);
     if (type_is_float(element) && element->float_kind != FLOAT_F16 && element->float_kind != FLOAT_F64)
-        return type_float(cx, FLOAT_F32);
+        return type_f32(cx);
     return element;
 }
 

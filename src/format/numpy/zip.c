@@ -6,6 +6,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "format/encoding.h"
+
 /* The records of PKWARE's APPNOTE.TXT, section 4.3: signatures, and the sizes of their fixed parts. */
 enum { LOCAL = 0x04034B50, ENTRY = 0x02014B50, END = 0x06054B50, END64 = 0x06064B50, LOCATOR = 0x07064B50 };
 enum { LOCAL_BYTES = 30, ENTRY_BYTES = 46, END_BYTES = 22, END64_BYTES = 56, LOCATOR_BYTES = 20 };

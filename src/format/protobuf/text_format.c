@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "format/encoding.h"
 #include "format/protobuf/write_wire.h"
 #include "support/float_format.h"
 #include "support/limits.h"
@@ -85,15 +86,6 @@ static int64_t take_digits(Reader *reader, int base, int most)
     return value;
 }
 
-static void append_utf8(Text *text, int64_t point)
-{
-    int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    char *bytes = text_extend(text, (size_t)trailing + 1);
-    for (int i = trailing; i > 0; i--, point >>= 6)
-        bytes[i] = (char)(0x80 | (point & 0x3F));
-    bytes[0] = (char)(trailing ? 0xFF80 >> trailing | point : point);
-}
-
 /* After the backslash. */
 static Status read_escape(Reader *reader)
 {
@@ -111,7 +103,7 @@ static Status read_escape(Reader *reader)
     if (value < 0 || value > (unicode ? 0x10FFFF : 0xFF))
         return expected(reader, "an escape such as \\n or \\012");
     if (unicode)
-        append_utf8(&reader->wire, value);
+        utf8_append(&reader->wire, (uint32_t)value);
     else
         *text_extend(&reader->wire, 1) = (char)value;
     return STATUS_OK;

@@ -23,14 +23,6 @@ bool wire_take_bytes(Bytes *rest, uint64_t size, Bytes *taken)
     return true;
 }
 
-uint64_t little_endian(Bytes bytes)
-{
-    uint64_t value = 0;
-    for (size_t i = 0; i < bytes.size; i++)
-        value |= (uint64_t)(unsigned char)bytes.at[i] << (8 * i);
-    return value;
-}
-
 void append_varint(Text *text, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)

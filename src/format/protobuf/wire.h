@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "format/encoding.h"
 #include "support/dims.h"
 #include "support/table.h"
 #include "support/text.h"
@@ -47,9 +48,13 @@ Wire wire_lookup(Wire message, int tag, Bytes key);
 /* Takes a varint, or `size` bytes, off the front of `rest`. False if there is none. */
 bool wire_take_varint(Bytes *rest, uint64_t *value);
 bool wire_take_bytes(Bytes *rest, uint64_t size, Bytes *taken);
-/* Of at most 8 bytes. */
-uint64_t little_endian(Bytes bytes);
 void append_varint(Text *text, uint64_t value);
+
+/* Of at most 8 bytes. */
+static inline uint64_t little_endian(Bytes bytes)
+{
+    return little_endian_read(bytes.at, (int)bytes.size);
+}
 
 static inline Bytes string_bytes(const char *string)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/array/header.h"
+#include "format/encoding.h"
 #include "ir/spelling.h"
 #include "support/json.h"
 

@@ -91,7 +91,7 @@ Status checkpoint_read_string(Checkpoint *checkpoint, const char *key, Bytes *st
         length != string->size - sizeof(uint32_t))
         return import_error(checkpoint->importer, "the checkpoint's '%s' is not one string", key);
     Text summed = {.arena = checkpoint->importer->scratch};
-    text_append_bytes(&summed, (const char *)&(uint32_t){(uint32_t)length}, sizeof(uint32_t));
+    little_endian_append(&summed, length, sizeof(uint32_t));
     text_append_bytes(&summed, string->at, string->size);
     *string = (Bytes){string->at + sizeof(uint32_t), length};
     return verify_checksum(checkpoint, entry, key, (Bytes){summed.at, summed.size});

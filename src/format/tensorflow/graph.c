@@ -49,11 +49,10 @@ static Status index_nodes(Importer *importer, Graph *graph, int tag)
 static const Attribute *versions_of(Context *cx, Wire graph_def)
 {
     Wire versions = wire_message(graph_def, TAG_GRAPH_VERSIONS);
-    const Type *i32 = type_integer(cx, 32, SIGNLESS);
     return attribute_dictionary(
         cx, FIELDS({"bad_consumers", attribute_list(cx, NULL, 0)},
-                   {"min_consumer", attribute_integer(cx, i32, wire_integer(versions, TAG_VERSIONS_MIN_CONSUMER))},
-                   {"producer", attribute_integer(cx, i32, wire_integer(versions, TAG_VERSIONS_PRODUCER))}));
+                   {"min_consumer", attribute_i32(cx, wire_integer(versions, TAG_VERSIONS_MIN_CONSUMER))},
+                   {"producer", attribute_i32(cx, wire_integer(versions, TAG_VERSIONS_PRODUCER))}));
 }
 
 Status importer_open(Importer *importer, Wire graph_def)

@@ -84,7 +84,7 @@ bool node_is_statement(const Importer *importer, const Node *node)
 
 const Type *variable_handle_type(Context *cx, const Type *variable)
 {
-    return type_tensor(cx, NO_DIMS, tf_type(cx, TF_TYPE_RESOURCE, variable));
+    return type_scalar(cx, tf_type(cx, TF_TYPE_RESOURCE, variable));
 }
 
 static Status require_function(Importer *importer, const char *name, Graph **function)
@@ -118,10 +118,10 @@ static Status require_callees(Importer *importer, const Attribute **value)
 
 static bool places_in_cluster(const char *name)
 {
-    static const char *const marks[] = {"_tpu_replicate", "_replication_info", "_tpu_compilation_status",
+    static const char *const MARKS[] = {"_tpu_replicate", "_replication_info", "_tpu_compilation_status",
                                         "_embedding_pipelining"};
-    for (int i = 0; i < COUNT_OF(marks); i++)
-        if (strcmp(name, marks[i]) == 0)
+    for (int i = 0; i < COUNT_OF(MARKS); i++)
+        if (strcmp(name, MARKS[i]) == 0)
             return true;
     return false;
 }

@@ -181,7 +181,7 @@ static Status bind_state(void *user, Subgraph *subgraph, const Node *node, Value
         TRY(restored ? add_global_tensor(model, node, restored) : add_asset(model, node, asset));
     const Op *symbol = map_get(&model->symbols, node);
     const Type *type = restored ? variable_handle_type(cx, op_attribute(symbol, "type")->type)
-                                : type_tensor(cx, NO_DIMS, tf_type(cx, TF_TYPE_STRING, NULL));
+                                : type_scalar(cx, tf_type(cx, TF_TYPE_STRING, NULL));
     const Attribute *name = attribute_symbol(cx, op_string(symbol, "sym_name"));
     *argument = subgraph_add_argument(subgraph, node->name, type,
                                       attribute_dictionary(cx, FIELDS({"tf_saved_model.bound_input", name})));

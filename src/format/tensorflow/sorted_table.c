@@ -58,7 +58,7 @@ static const char *add_entries(Arena *arena, Bytes block, SortedTable *table)
 {
     if (block.size < WORD_BYTES)
         return DAMAGED;
-    uint64_t restarts = little_endian((Bytes){block.at + block.size - WORD_BYTES, WORD_BYTES});
+    uint64_t restarts = little_endian_read(block.at + block.size - WORD_BYTES, WORD_BYTES);
     if (restarts >= block.size / WORD_BYTES)
         return DAMAGED;
     block.size -= (restarts + 1) * WORD_BYTES;
@@ -97,8 +97,7 @@ static const char *read_block(Arena *arena, Bytes file, Bytes handle, uint64_t *
 
 const char *sorted_table_read(Arena *arena, Bytes file, SortedTable *table)
 {
-    if (file.size < FOOTER_BYTES ||
-        little_endian((Bytes){file.at + file.size - MAGIC_BYTES, MAGIC_BYTES}) != TABLE_MAGIC)
+    if (file.size < FOOTER_BYTES || little_endian_read(file.at + file.size - MAGIC_BYTES, MAGIC_BYTES) != TABLE_MAGIC)
         return "is truncated, or is no checkpoint's index";
     Bytes footer = {file.at + file.size - FOOTER_BYTES, FOOTER_BYTES - MAGIC_BYTES};
     uint64_t metadata_offset, metadata_size, index_end = 0, end = 0;
@@ -127,7 +126,7 @@ const Bytes *sorted_table_find(SortedTable table, Bytes key)
 
 static void append_word(Text *file, size_t number)
 {
-    text_append_bytes(file, &(uint32_t){(uint32_t)number}, WORD_BYTES);
+    little_endian_append(file, number, WORD_BYTES);
 }
 
 /* No key shares a prefix, so a search may start at each. The block's offset and size go to `handle`. */
@@ -164,6 +163,6 @@ Bytes sorted_table_write(Arena *arena, SortedTable table)
     while (footer.size < FOOTER_BYTES - MAGIC_BYTES)
         *text_extend(&footer, 1) = 0;
     text_append_bytes(&file, footer.at, footer.size);
-    text_append_bytes(&file, &(uint64_t){TABLE_MAGIC}, MAGIC_BYTES);
+    little_endian_append(&file, TABLE_MAGIC, MAGIC_BYTES);
     return (Bytes){file.at, file.size};
 }

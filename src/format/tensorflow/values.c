@@ -4,7 +4,6 @@
 #include "ir/spelling.h"
 #include "support/limits.h"
 
-/* A constant may leave out its repeated last element, so a few bytes could ask for any amount of memory. */
 Status import_element_type(const Importer *importer, int64_t number, const Type **element)
 {
     *element = tf_data_type(importer->cx, number);
@@ -55,6 +54,7 @@ const Attribute *dense_from_stored(Context *cx, const Type *tensor, const char *
     return attribute_dense(cx, tensor, copy);
 }
 
+/* A constant may leave out its repeated last element, so a few bytes could ask for any amount of memory. */
 static Status expect_listed(const Importer *importer, const Type *type, int64_t listed, int64_t element_bytes)
 {
     int64_t count = type_element_count(type);
@@ -193,7 +193,7 @@ static Status read_item(const Importer *importer, Wire item, int depth, const At
     case TAG_ATTR_I: *attribute = attribute_i64(cx, (int64_t)item.number); return STATUS_OK;
     case TAG_ATTR_B: *attribute = attribute_bool(cx, item.number); return STATUS_OK;
     case TAG_ATTR_F:
-        *attribute = attribute_float(cx, type_float(cx, FLOAT_F32), float_decode(FLOAT_F32, (uint32_t)item.number));
+        *attribute = attribute_float(cx, type_f32(cx), float_decode(FLOAT_F32, (uint32_t)item.number));
         return STATUS_OK;
     case TAG_ATTR_TYPE:
         TRY(import_element_type(importer, (int64_t)item.number, &type));

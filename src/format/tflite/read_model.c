@@ -173,7 +173,7 @@ static Status define_subgraph(Reader *reader)
     for (int i = 0; i < operators.count; i++)
         TRY(read_operator(reader, flat_table_at(operators, i)));
 
-    Values results = {NEW_ARRAY(reader->scratch, Value *, outputs.count), outputs.count};
+    Values results = values_new(&reader->builder, outputs.count);
     for (int i = 0; i < outputs.count; i++) {
         TRY(read_tensor(reader, outputs.at[i], &results.at[i]));
         results.at[i] = with_declared_type(&reader->builder, results.at[i], subgraph->type->results.at[i]);
@@ -186,9 +186,9 @@ static Op *new_module(Reader *reader, FlatTable model)
 {
     Context *cx = reader->cx;
     const char *description = read_name(reader, model, MODEL_DESCRIPTION);
-    const Attribute *attributes = attribute_dictionary(
-        cx, FIELDS({"tfl.description", *description ? attribute_string(cx, description) : NULL},
-                   {"tfl.schema_version", attribute_integer(cx, type_integer(cx, 32, SIGNLESS), TFLITE_VERSION)}));
+    const Attribute *attributes =
+        attribute_dictionary(cx, FIELDS({"tfl.description", *description ? attribute_string(cx, description) : NULL},
+                                        {"tfl.schema_version", attribute_i32(cx, TFLITE_VERSION)}));
     Op *module = op_create(cx, &(OpState){OP_MODULE, .attributes = attributes, .region_count = 1});
     reader->globals = (Builder){cx, reader->scratch, block_new(cx, &module->regions[0])};
     return module;

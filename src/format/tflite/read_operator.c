@@ -14,7 +14,7 @@ static Status read_operands(Reader *reader, FlatTable entry, int least, Values *
 {
     Dims inputs = read_integers(reader, entry, OPERATOR_INPUTS, 4);
     int count = (int)max64(inputs.count, least);
-    *operands = (Values){NEW_ARRAY(reader->scratch, Value *, count), count};
+    *operands = values_new(&reader->builder, count);
     Value *none = NULL;
     for (int i = 0; i < count; i++) {
         if (i < inputs.count && inputs.at[i] != ABSENT_TENSOR)
@@ -56,8 +56,8 @@ static void settle_reshape(Reader *reader, OpState *state)
     int32_t *sizes = NEW_ARRAY(cx->arena, int32_t, shape.count);
     for (int i = 0; i < shape.count; i++)
         sizes[i] = (int32_t)max64(shape.at[i], -1);
-    const Type *type = type_tensor(cx, DIMS(shape.count), type_integer(cx, 32, SIGNLESS));
-    state->operands = (Values){NEW_ARRAY(reader->scratch, Value *, 2), 2};
+    const Type *type = type_tensor(cx, DIMS(shape.count), type_i32(cx));
+    state->operands = values_new(&reader->builder, 2);
     state->operands.at[0] = operands.at[0];
     state->operands.at[1] = build_value(&reader->builder, OP_TFL_PSEUDO_CONST, NO_VALUES, type,
                                         attribute_dictionary(cx, FIELDS({"value", attribute_dense(cx, type, sizes)})));
@@ -117,7 +117,7 @@ static Status fill_region(Reader *reader, Op *op, int region, const Subgraph *ca
                    inputs.count);
     Block *block = build_block(&reader->builder, op, region, is_branch ? NO_TYPES : inputs);
     Builder inside = builder_at_end(&reader->builder, block);
-    Values arguments = {NEW_ARRAY(reader->scratch, Value *, inputs.count), inputs.count};
+    Values arguments = values_new(&reader->builder, inputs.count);
     for (int i = 0; i < inputs.count; i++)
         arguments.at[i] =
             is_branch ? with_declared_type(&inside, operands.at[i + 1], inputs.at[i]) : block->arguments.at[i];

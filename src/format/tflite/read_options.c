@@ -50,8 +50,8 @@ static const Attribute *read_list(const Reader *reader, FlatVector vector, bool 
     Context *cx = reader->cx;
     const Attribute **items = NEW_ARRAY(reader->scratch, const Attribute *, vector.count);
     for (int i = 0; i < vector.count; i++)
-        items[i] = of_floats ? attribute_float(cx, type_float(cx, FLOAT_F32), flat_float_at(vector, i))
-                             : attribute_integer(cx, type_integer(cx, 32, SIGNLESS), flat_integer_at(vector, i));
+        items[i] = of_floats ? attribute_float(cx, type_f32(cx), flat_float_at(vector, i))
+                             : attribute_i32(cx, flat_integer_at(vector, i));
     return attribute_list(cx, items, vector.count);
 }
 
@@ -68,7 +68,7 @@ static const Attribute *read_pairs(const Reader *reader, FlatTable table, int sl
 {
     Context *cx = reader->cx;
     Dims numbers = dims_copy(cx->arena, read_integers(reader, table, slot, 8));
-    const Type *type = type_tensor(cx, DIMS(numbers.count / 2, 2), type_integer(cx, 64, SIGNLESS));
+    const Type *type = type_tensor(cx, DIMS(numbers.count / 2, 2), type_i64(cx));
     return numbers.count ? attribute_dense(cx, type, numbers.at) : NULL;
 }
 
@@ -83,10 +83,9 @@ static const Attribute *read_plain(const Reader *reader, FlatTable table, int sl
     Context *cx = reader->cx;
     switch (option->kind) {
     case OPTION_BOOL: return attribute_bool(cx, flat_integer(table, slot, 1, option->otherwise) != 0);
-    case OPTION_I32:
-        return attribute_integer(cx, type_integer(cx, 32, SIGNLESS), flat_integer(table, slot, 4, option->otherwise));
+    case OPTION_I32: return attribute_i32(cx, flat_integer(table, slot, 4, option->otherwise));
     case OPTION_I64: return attribute_i64(cx, flat_integer(table, slot, 8, option->otherwise));
-    case OPTION_F32: return attribute_float(cx, type_float(cx, FLOAT_F32), flat_float(table, slot));
+    case OPTION_F32: return attribute_float(cx, type_f32(cx), flat_float(table, slot));
     case OPTION_STRING: return attribute_string(cx, intern_bytes(cx, flat_string(table, slot)));
     case OPTION_I32_LIST: return read_list(reader, flat_vector(table, slot, 4), false);
     case OPTION_F32_LIST: return read_list(reader, flat_vector(table, slot, 4), true);

@@ -34,8 +34,7 @@ static Status read_quantization(Reader *reader, const Tensor *tensor, Dims shape
     READER_REQUIRE(reader, zero_points.count == scales.count, "tensor '%s' has %d scales but %d zero points", name,
                    scales.count, zero_points.count);
     double *numbers = NEW_ARRAY(reader->scratch, double, scales.count);
-    Quantization quantization = {*element,          type_float(reader->cx, FLOAT_F32),
-                                 .axis = -1,        .count = scales.count,
+    Quantization quantization = {*element,          type_f32(reader->cx),         .axis = -1, .count = scales.count,
                                  .scales = numbers, .zero_points = zero_points.at};
     storage_range(*element, &quantization.storage_min, &quantization.storage_max);
     for (int i = 0; i < scales.count; i++) {
@@ -94,7 +93,7 @@ Status find_tensor(Reader *reader, int64_t index, Tensor **found)
 
 const Type *input_type(const Reader *reader, const Tensor *tensor)
 {
-    return tensor->type->unranked ? type_tensor(reader->cx, NO_DIMS, tensor->type->element) : tensor->type;
+    return tensor->type->unranked ? type_scalar(reader->cx, tensor->type->element) : tensor->type;
 }
 
 static const Type *stored_type(const Reader *reader, const Type *type)
@@ -212,7 +211,7 @@ static Status read_blocks(Reader *reader, Tensor *tensor, Builder *builder)
         (index == 0 && !(defined_by(zero_points, OP_TFL_PSEUDO_CONST) && type_is_integer(zero_points->type))))
         zero_points = build_no_value(builder);
     tensor->value = build_value(builder, OP_TFL_BLOCKWISE_DEQUANTIZE, VALUES(tensor->value, scales, zero_points),
-                                type_with_element(cx, type, type_float(cx, FLOAT_F32)),
+                                type_with_element(cx, type, type_f32(cx)),
                                 attribute_dictionary(cx, FIELDS({"block_shape", attribute_dims(cx, block)})));
     return STATUS_OK;
 }

@@ -74,7 +74,7 @@ const Type *tflite_element_type(Context *cx, int64_t code)
     case TYPE_INTEGER: return type_integer(cx, row->detail, row->signedness);
     case TYPE_FLOAT: return type_float(cx, (FloatKind)row->detail);
     case TYPE_COMPLEX: return type_complex(cx, type_float(cx, (FloatKind)row->detail));
-    default: return type_opaque(cx, (Bytes){row->text, strlen(row->text)});
+    default: return type_opaque_of(cx, row->text, NO_TYPES);
     }
 }
 

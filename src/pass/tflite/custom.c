@@ -1,6 +1,7 @@
 /* The custom ops of public vision models. Those from MediaPipe have a C structure of 32-bit integers as their options.
  */
 #include "dialect/tfl/bytes.h"
+#include "format/encoding.h"
 #include "format/flatbuffer/flatbuffer.h"
 #include "pass/tflite/lowerings.h"
 
