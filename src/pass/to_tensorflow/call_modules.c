@@ -4,7 +4,7 @@
  * constants with their users. */
 #include "ir/spelling.h"
 #include "pass/general/outline.h"
-#include "pass/to_tensorflow/kit.h"
+#include "pass/to_tensorflow/steps.h"
 
 enum { MOST_COPIED_ELEMENTS = 16, CALLING_CONVENTION = 9, NO_RUN = INT32_MAX };
 

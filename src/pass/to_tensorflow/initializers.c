@@ -1,6 +1,6 @@
 /* A SavedModel's initializers are nodes of its main graph, which the loader runs by name. */
 #include "dialect/tf_executor/graph.h"
-#include "pass/to_tensorflow/kit.h"
+#include "pass/to_tensorflow/steps.h"
 
 /* In the order in which the loader runs them. */
 static const char *const TYPES_IN_ORDER[] = {"restore_op", "init_op"};

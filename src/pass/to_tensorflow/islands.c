@@ -1,6 +1,6 @@
 /* Putting tf ops into the islands of a tf_executor graph, which are the nodes of a GraphDef. */
 #include "dialect/tf_executor/graph.h"
-#include "pass/to_tensorflow/kit.h"
+#include "pass/to_tensorflow/steps.h"
 
 Op *graph_of(const Op *function)
 {

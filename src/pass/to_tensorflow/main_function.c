@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "pass/shape/signature.h"
-#include "pass/to_tensorflow/kit.h"
+#include "pass/to_tensorflow/steps.h"
 
 enum { MOST_NODE_OUTPUTS = 1 << 16 };
 

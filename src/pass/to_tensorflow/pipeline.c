@@ -4,7 +4,7 @@
 #include "format/bytecode/bytecode.h"
 #include "ir/spelling.h"
 #include "ir/verify.h"
-#include "pass/to_tensorflow/kit.h"
+#include "pass/to_tensorflow/steps.h"
 #include "pass/to_tflite/to_tflite.h"
 
 static Status refuse_foreign_call(void *cx, Op *op)

@@ -1,5 +1,5 @@
 /* The nodes that TensorFlow runs to read the variables from a checkpoint, and to write them to one. */
-#include "pass/to_tensorflow/kit.h"
+#include "pass/to_tensorflow/steps.h"
 
 static bool is_global_tensor(const Op *op)
 {

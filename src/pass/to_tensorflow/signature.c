@@ -1,7 +1,7 @@
 /* From a StableHLO function to an exported one, which reads its variables, computes, and assigns them. */
 #include "ir/spelling.h"
 #include "pass/tensorflow/tensorflow.h"
-#include "pass/to_tensorflow/kit.h"
+#include "pass/to_tensorflow/steps.h"
 
 /* In the checkpoint signatures share a constant, and it does not count towards the 2 GiB that a graph may have. */
 enum { LEAST_WEIGHT_BYTES = 4096 };

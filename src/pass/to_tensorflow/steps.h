@@ -9,7 +9,7 @@
 #define EXPORTED_NAMES "tf_saved_model.exported_names"
 #define INITIALIZER_TYPE "tf_saved_model.initializer_type"
 
-/* kit.c */
+/* entry_function.c */
 /* @main, or else @serving_default; NULL if the module defines neither. */
 Op *find_main_function(const Editor *editor);
 Op *export_new_function(Editor *editor, const char *name, const char *exported_as, const Location *loc);

@@ -1,4 +1,5 @@
-#include "pass/to_tensorflow/kit.h"
+/* Finding and making exported functions, and keeping their arguments and the names of their tensors. */
+#include "pass/to_tensorflow/steps.h"
 
 Op *find_main_function(const Editor *editor)
 {
