@@ -35,6 +35,7 @@ void add_extreme_slice(Generator *generator)
         if (one_in(generator, 2))
             strides.at[axis] = one_in(generator, 3) ? INT64_MAX / 2 : any_extreme_size(generator);
     }
+    generator->program->has_extreme_sizes = true;
     offer(generator, build_slice(generator->builder, x, start, value_shape(x), strides));
 }
 
