@@ -73,7 +73,7 @@ static Values follow(Builder *builder, Way way)
     if (!way.own)
         return way.operands;
     bind_arguments(way.own, way.operands);
-    return hoist_block(way.own, builder->block, builder->before);
+    return build_moved(builder, way.own);
 }
 
 static void end_with_jump(Builder *builder, Op *fork, Block *target, Values operands)

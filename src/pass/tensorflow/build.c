@@ -132,10 +132,3 @@ void replace_with_casts(const Editor *editor, Op *op, Values values)
             value_replace_uses(op->results.at[i], tf_cast(&builder, values.at[i], op->results.at[i]->type));
     op_erase(op);
 }
-
-Values hoist_block(Block *block, Block *into, Op *before)
-{
-    while (block->first != block->last)
-        op_insert(block->first, into, before);
-    return block->last->operands;
-}

@@ -35,5 +35,3 @@ Value *tf_size_at(Builder *builder, Value *shape, int64_t axis, bool as_scalar);
 
 /* Erases `op`, and gives its users these values, cast to the types that they expect. */
 void replace_with_casts(const Editor *editor, Op *op, Values values);
-/* Moves the ops of a region's block before the op that holds it, and returns what the terminator passes on. */
-Values hoist_block(Block *block, Block *into, Op *before);

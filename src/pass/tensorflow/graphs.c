@@ -13,7 +13,7 @@ Op *back_edge_sink(const Op *source)
 
 void empty_island(Op *island, const Builder *builder)
 {
-    Values yielded = hoist_block(op_body(island, 0), builder->block, builder->before);
+    Values yielded = build_moved(builder, op_body(island, 0));
     for (int i = 0; i < yielded.count; i++)
         value_replace_uses(island->results.at[i], yielded.at[i]);
 }

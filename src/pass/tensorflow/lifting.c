@@ -290,7 +290,7 @@ static Status lift_function(const Editor *editor, Op *function)
     op_set_operands(editor->cx, ending, cluster->results);
     merge_handles(editor, function);
     TRY(lift_op(editor, cluster));
-    replace_with_casts(editor, cluster, hoist_block(builder.block, body, cluster));
+    replace_with_casts(editor, cluster, build_moved(&(Builder){.block = body, .before = cluster}, builder.block));
     return STATUS_OK;
 }
 

@@ -62,7 +62,7 @@ static Status simplify_op(void *user, Op *op)
         return STATUS_OK;
     Block *taken = taken_block(&flow);
     if (taken) {
-        Values results = hoist_block(taken, op->block, op);
+        Values results = build_moved(&(Builder){.block = op->block, .before = op}, taken);
         for (int i = 0; i < results.count; i++)
             bypass(op->results.at[i], results.at[i]);
         replace_with_casts(editor, op, results);

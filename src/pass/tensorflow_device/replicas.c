@@ -314,7 +314,8 @@ static Status prepare_op(void *user, Op *op)
     Builder builder = builder_before(editor, op);
     Values results = NO_VALUES;
     for (int i = 0; i < op->region_count; i++)
-        results = values_join(&builder, results, hoist_block(op_body(op, i), op->block, op));
+        results =
+            values_join(&builder, results, build_moved(&(Builder){.block = op->block, .before = op}, op_body(op, i)));
     replace_with_casts(editor, op, results);
     return STATUS_OK;
 }
