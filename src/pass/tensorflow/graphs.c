@@ -11,7 +11,7 @@ Op *back_edge_sink(const Op *source)
     return NULL;
 }
 
-void empty_island(Op *island, const Builder *builder)
+void empty_island(Op *island, Builder *builder)
 {
     Values yielded = build_moved(builder, op_body(island, 0));
     for (int i = 0; i < yielded.count; i++)

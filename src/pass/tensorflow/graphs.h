@@ -6,4 +6,4 @@
 /* The sink of a NextIteration.Source; NULL for any other op, or if there is none. */
 Op *back_edge_sink(const Op *source);
 /* Moves the island's ops to the builder, and gives the island's users their results. */
-void empty_island(Op *island, const Builder *builder);
+void empty_island(Op *island, Builder *builder);
