@@ -31,7 +31,14 @@ def test_repeated_steps_share_their_code(tensel, outputs_of, model):
 
 
 def test_buffers_whose_sum_could_overflow_are_refused(tensel, model):
-    step = "%x{1} = stablehlo.popcnt %x{0} : !t\ncheck.expect_eq %x{1}, %x0 : !t\n"
-    steps = "".join(step.format(n, n + 1) for n in range(1100))
-    text = f"!t = tensor<{2**43}xi64>\nfunc.func @main() {{\n%x0 = stablehlo.iota dim = 0 : !t\n{steps}return\n}}"
-    assert "over 2^56 bytes in all" in tensel("run", model(text), status=1).stderr
+    """Each step is kept in memory, since the next reads it in two orders."""
+    step = "%r{0} = stablehlo.reverse %x{0}, dims = [0] : !t\n%x{1} = stablehlo.multiply %r{0}, %x{0} : !t\n"
+    steps = "".join(step.format(n, n + 1) for n in range(4200))
+    text = f"""!t = tensor<{2**35}xi64>
+    func.func @main() -> tensor<1xi64> {{
+      %x0 = stablehlo.iota dim = 0 : !t
+      {steps}
+      %first = stablehlo.slice %x4200 [0:1] : (!t) -> tensor<1xi64>
+      return %first : tensor<1xi64>
+    }}"""
+    assert "over 2^50 bytes in all" in tensel("run", model(text), status=1).stderr

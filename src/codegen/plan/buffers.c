@@ -139,7 +139,7 @@ Status check_total_bytes(const Planner *planner, const Op *function)
     double bytes = procedure_bytes(&planner->preparation);
     for (int i = 0; i < planner->procedures.count; i++)
         bytes += procedure_bytes(planner->procedures.at[i]);
-    return bytes > 0x1p56 ? op_error(planner->cx, function, "has values of over 2^56 bytes in all") : STATUS_OK;
+    return bytes > 0x1p50 ? op_error(planner->cx, function, "has values of over 2^50 bytes in all") : STATUS_OK;
 }
 
 void plan_buffers(Planner *planner, Steps timeline, Arena *arena, Generated *generated)
