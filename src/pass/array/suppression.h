@@ -10,7 +10,7 @@ typedef struct {
     /* Scalars. A positive softness lowers the scores of overlapping boxes; it may be NULL. */
     Value *overlap_limit, *score_limit, *softness;
     bool limit_is_hard; /* an overlap that reaches it puts a box out, whatever the softness */
-    bool has_overlaps; /* `boxes` holds those of all pairs instead, as [rows, candidates, candidates] */
+    bool has_overlaps;  /* `boxes` holds those of all pairs instead, as [rows, candidates, candidates] */
 } Contest;
 
 /* The chosen boxes and their scores, as [rows, trips]. Places that stay empty have the score -infinity. */

@@ -26,7 +26,8 @@ void histogram_add(Histogram *histogram, const float *elements, int64_t count, i
 
 /* Leaves out (100 - `percentile`) percent of the values at each end. */
 RealRange histogram_percentile(const Histogram *histogram, double percentile);
-/* The range whose `steps` even steps should give the least squared error on inputs like the samples, from rounding and clipping together. */
+/* The range whose `steps` even steps should give the least squared error on inputs like the samples, from rounding and
+ * clipping together. */
 RealRange histogram_least_error(const Histogram *histogram, int steps);
 
 /* The finest step that divides `extent` at most `steps` times and has all the numbers among its multiples; or 0. That

@@ -82,5 +82,6 @@ const Attribute *dot_numbers(Context *cx, Arena *arena, const DotDimensions *dot
 
 const Attribute *xla_product_attributes(Context *cx, const Attribute *numbers)
 {
-    return attribute_dictionary(cx, FIELDS({"dimension_numbers", numbers}, {"precision_config", attribute_string(cx, "")}));
+    return attribute_dictionary(cx,
+                                FIELDS({"dimension_numbers", numbers}, {"precision_config", attribute_string(cx, "")}));
 }

@@ -49,7 +49,8 @@ static Value *lower_xla_dot(Call *call)
     for (int side = 0; side < 2; side++) {
         Dims axes = dims_join(call->scratch, batching[side], summed[side]);
         for (int i = 0; i < axes.count; i++)
-            EXPECT(call, axes.at[i] >= 0 && axes.at[i] < value_rank(operand(call, side)) && dims_find(axes, axes.at[i]) == i,
+            EXPECT(call,
+                   axes.at[i] >= 0 && axes.at[i] < value_rank(operand(call, side)) && dims_find(axes, axes.at[i]) == i,
                    "lists the axes %s of an operand of rank %d", dims_text(call->scratch, axes),
                    value_rank(operand(call, side)));
     }
