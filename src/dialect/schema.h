@@ -3,6 +3,7 @@
 
 #include "dialect/form.h"
 #include "dialect/rule.h"
+#include "dialect/syntax.h"
 
 enum { MOST_OPERAND_SETS = 6, MOST_RESULT_SETS = 3 };
 
@@ -16,12 +17,14 @@ typedef struct {
     int regions;
     const NamedForm *attributes;
     const char *ports; /* of a TensorFlow op: see dialect/tf/ports.h */
+    OpSyntax syntax;
 } Schema;
 
 #define TAKES(...) .operands = {__VA_ARGS__}
 #define GIVES(...) .results = {__VA_ARGS__}
 #define REGIONS(count) .regions = (count)
 #define WITH(...) .attributes = NAMED_FORMS(__VA_ARGS__)
+#define SYNTAX(...) .syntax = {__VA_ARGS__}
 
 #define UNARY(set) TAKES(set), GIVES(set)
 #define BINARY(set) TAKES(set, set), GIVES(set)

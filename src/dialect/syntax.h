@@ -1,4 +1,4 @@
-/* How each op is written in MLIR's text: a row of dialect/NAME/syntax.def. */
+/* How each op is written in MLIR's text: the SYNTAX of its row. */
 #pragma once
 
 #include "dialect/ops.h"

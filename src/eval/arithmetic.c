@@ -135,23 +135,66 @@ static double reduce_precision(const ScalarOp *op, double value)
     return copysign(magnitude, value);
 }
 
+static double logistic_of_real(double x)
+{
+    return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x));
+}
+
+static double rsqrt_of_real(double x)
+{
+    return 1 / sqrt(x);
+}
+
+/* These two avoid the cancellation near zero that is their reason to exist. */
+static double complex accurate_cexpm1(double complex z)
+{
+    if (!(cabs(z) < 1))
+        return cexp(z) - 1;
+    double x = creal(z), y = cimag(z), half_sine = sin(y / 2);
+    return __builtin_complex(expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y));
+}
+
+static double complex accurate_clog1p(double complex z)
+{
+    if (!(cabs(z) < 0.5))
+        return clog(z + 1);
+    double x = creal(z), y = cimag(z);
+    return __builtin_complex(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x));
+}
+
+static double complex principal_cbrt(double complex z)
+{
+    return cbrt(cabs(z)) * cexp(I * (carg(z) / 3));
+}
+
+static double complex logistic_of_complex(double complex z)
+{
+    return 1 / (1 + cexp(-z));
+}
+
+static double complex rsqrt_of_complex(double complex z)
+{
+    return 1 / csqrt(z);
+}
+
+static const struct {
+    double (*of_real)(double x);
+    double complex (*of_complex)(double complex z);
+} FUNCTIONS[] = {
+#define FUNCTION(id, name, of_real, of_complex, ...) [OP_##id] = {of_real, of_complex},
+#include "dialect/stablehlo/functions.def"
+};
+
 static double apply_real(const ScalarOp *op, double a, double b)
 {
     switch (op->kind) {
     case OP_ABS: return fabs(a);
     case OP_ADD: return a + b;
     case OP_ATAN2: return atan2(a, b);
-    case OP_CBRT: return cbrt(a);
     case OP_CEIL: return ceil(a);
-    case OP_COSINE: return cos(a);
     case OP_DIVIDE: return a / b;
-    case OP_EXPONENTIAL: return exp(a);
-    case OP_EXPONENTIAL_MINUS_ONE: return expm1(a);
     case OP_FLOOR: return floor(a);
     case OP_IMAG: return 0;
-    case OP_LOG: return log(a);
-    case OP_LOG_PLUS_ONE: return log1p(a);
-    case OP_LOGISTIC: return a < 0 ? exp(a) / (1 + exp(a)) : 1 / (1 + exp(-a));
     case OP_MULTIPLY: return a * b;
     case OP_NEGATE: return -a;
     case OP_POWER: return pow(a, b);
@@ -160,32 +203,10 @@ static double apply_real(const ScalarOp *op, double a, double b)
     case OP_REMAINDER: return fmod(a, b);
     case OP_ROUND_NEAREST_AFZ: return round(a);
     case OP_ROUND_NEAREST_EVEN: return nearbyint(a);
-    case OP_RSQRT: return 1 / sqrt(a);
     case OP_SIGN: return a > 0 ? 1 : a < 0 ? -1 : a;
-    case OP_SINE: return sin(a);
-    case OP_SQRT: return sqrt(a);
     case OP_SUBTRACT: return a - b;
-    case OP_TAN: return tan(a);
-    case OP_TANH: return tanh(a);
-    default: assert(!"the verifier admits no floats here"); return 0;
+    default: assert(op->kind < COUNT_OF(FUNCTIONS)); return FUNCTIONS[op->kind].of_real(a);
     }
-}
-
-/* These two avoid the cancellation near zero that is their reason to exist. */
-static double complex complex_expm1(double complex z)
-{
-    if (!(cabs(z) < 1))
-        return cexp(z) - 1;
-    double x = creal(z), y = cimag(z), half_sine = sin(y / 2);
-    return __builtin_complex(expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y));
-}
-
-static double complex complex_log1p(double complex z)
-{
-    if (!(cabs(z) < 0.5))
-        return clog(z + 1);
-    double x = creal(z), y = cimag(z);
-    return __builtin_complex(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x));
 }
 
 static double complex complex_sign(double complex z)
@@ -202,27 +223,15 @@ static double complex apply_complex(const ScalarOp *op, double complex a, double
     case OP_ABS: return cabs(a);
     case OP_ADD: return a + b;
     case OP_ATAN2: return -I * clog((b + I * a) / csqrt(a * a + b * b));
-    case OP_CBRT: return cbrt(cabs(a)) * cexp(I * (carg(a) / 3));
-    case OP_COSINE: return ccos(a);
     case OP_DIVIDE: return a / b;
-    case OP_EXPONENTIAL: return cexp(a);
-    case OP_EXPONENTIAL_MINUS_ONE: return complex_expm1(a);
     case OP_IMAG: return cimag(a);
-    case OP_LOG: return clog(a);
-    case OP_LOG_PLUS_ONE: return complex_log1p(a);
-    case OP_LOGISTIC: return 1 / (1 + cexp(-a));
     case OP_MULTIPLY: return a * b;
     case OP_NEGATE: return -a;
     case OP_POWER: return b == 0 ? 1 : cpow(a, b);
     case OP_REAL: return creal(a);
-    case OP_RSQRT: return 1 / csqrt(a);
     case OP_SIGN: return complex_sign(a);
-    case OP_SINE: return csin(a);
-    case OP_SQRT: return csqrt(a);
     case OP_SUBTRACT: return a - b;
-    case OP_TAN: return ctan(a);
-    case OP_TANH: return ctanh(a);
-    default: assert(!"the verifier admits no complex numbers here"); return 0;
+    default: assert(op->kind < COUNT_OF(FUNCTIONS)); return FUNCTIONS[op->kind].of_complex(a);
     }
 }
 

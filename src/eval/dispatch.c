@@ -8,12 +8,6 @@
 #include "ir/size_limit.h"
 #include "ir/spelling.h"
 
-typedef enum {
-    ON_STORED_VALUES, /* quantized elements are moved as they are, or left to the op's body */
-    ON_REAL_VALUES,   /* quantized operands are dequantized, and the results quantized */
-    FINDS_OWN_TYPES,  /* the results' types depend on more than the operands' types */
-} Treatment;
-
 typedef struct {
     Evaluate *evaluate;
     Treatment treatment;
@@ -32,7 +26,7 @@ static Evaluate *custom_call_rule(const Op *op)
     return op_has_routine(op) ? eval_routine : NULL;
 }
 
-static Status eval_custom_call(Step *step)
+Status eval_custom_call(Step *step)
 {
     Evaluate *evaluate = registered_call(step->cx, step->op) ? eval_registered_call : custom_call_rule(step->op);
     if (!evaluate)
@@ -41,124 +35,23 @@ static Status eval_custom_call(Step *step)
 }
 
 static const Rule RULES[OP_KIND_COUNT] = {
-    [OP_ABS] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_ADD] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_AFTER_ALL] = {eval_token, FINDS_OWN_TYPES},
-    [OP_ALL_GATHER] = {eval_all_gather, FINDS_OWN_TYPES},
-    [OP_ALL_REDUCE] = {eval_all_reduce, FINDS_OWN_TYPES},
-    [OP_ALL_TO_ALL] = {eval_all_to_all, FINDS_OWN_TYPES},
-    [OP_AND] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_ASYNC_DONE] = {eval_identity, FINDS_OWN_TYPES},
-    [OP_ASYNC_START] = {eval_async_start, FINDS_OWN_TYPES},
-    [OP_ATAN2] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_BATCH_NORM_GRAD] = {eval_batch_norm_grad, ON_REAL_VALUES},
-    [OP_BATCH_NORM_INFERENCE] = {eval_batch_norm_inference, ON_REAL_VALUES},
-    [OP_BATCH_NORM_TRAINING] = {eval_batch_norm_training, ON_REAL_VALUES},
-    [OP_BITCAST_CONVERT] = {eval_bitcast_convert},
-    [OP_BROADCAST_IN_DIM] = {eval_broadcast_in_dim},
-    [OP_CALL] = {eval_call, FINDS_OWN_TYPES},
-    [OP_CASE] = {eval_case, FINDS_OWN_TYPES},
-    [OP_CBRT] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_CEIL] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_CHECK_EXPECT_ALMOST_EQ] = {eval_check, FINDS_OWN_TYPES},
-    [OP_CHECK_EXPECT_ALMOST_EQ_CONST] = {eval_check, FINDS_OWN_TYPES},
-    [OP_CHECK_EXPECT_CLOSE] = {eval_check, FINDS_OWN_TYPES},
-    [OP_CHECK_EXPECT_EQ] = {eval_check, FINDS_OWN_TYPES},
-    [OP_CHECK_EXPECT_EQ_CONST] = {eval_check, FINDS_OWN_TYPES},
-    [OP_CHOLESKY] = {eval_routine, ON_REAL_VALUES},
-    [OP_CLAMP] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_COLLECTIVE_BROADCAST] = {eval_collective_broadcast, FINDS_OWN_TYPES},
-    [OP_COLLECTIVE_PERMUTE] = {eval_collective_permute, FINDS_OWN_TYPES},
-    [OP_COLLECTIVE_REDUCE] = {eval_collective_reduce, FINDS_OWN_TYPES},
-    [OP_COMPARE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_COMPLEX] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_COMPOSITE] = {eval_call, FINDS_OWN_TYPES},
-    [OP_CONCATENATE] = {eval_concatenate},
-    [OP_CONSTANT] = {eval_constant},
-    [OP_CONVERT] = {eval_convert},
-    [OP_CONVOLUTION] = {eval_convolution, ON_REAL_VALUES},
-    [OP_COSINE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_COUNT_LEADING_ZEROS] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_CREATE_TOKEN] = {eval_token, FINDS_OWN_TYPES},
-    [OP_CUSTOM_CALL] = {eval_custom_call, FINDS_OWN_TYPES},
-    [OP_DIVIDE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_DOT_GENERAL] = {eval_dot_general, ON_REAL_VALUES},
-    [OP_DYNAMIC_BROADCAST_IN_DIM] = {eval_dynamic_broadcast_in_dim, FINDS_OWN_TYPES},
-    [OP_DYNAMIC_CONV] = {eval_dynamic_conv, FINDS_OWN_TYPES},
-    [OP_DYNAMIC_GATHER] = {eval_dynamic_gather, FINDS_OWN_TYPES},
-    [OP_DYNAMIC_IOTA] = {eval_dynamic_iota, FINDS_OWN_TYPES},
-    [OP_DYNAMIC_PAD] = {eval_dynamic_pad, FINDS_OWN_TYPES},
-    [OP_DYNAMIC_RESHAPE] = {eval_dynamic_reshape, FINDS_OWN_TYPES},
-    [OP_DYNAMIC_SLICE] = {eval_dynamic_slice},
-    [OP_DYNAMIC_UPDATE_SLICE] = {eval_dynamic_update_slice},
-    [OP_EXPONENTIAL] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_EXPONENTIAL_MINUS_ONE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_FFT] = {eval_fft},
-    [OP_FLOOR] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_GATHER] = {eval_gather},
-    [OP_GET_DIMENSION_SIZE] = {eval_get_dimension_size},
-    [OP_GET_TUPLE_ELEMENT] = {eval_get_tuple_element, FINDS_OWN_TYPES},
-    [OP_IF] = {eval_if, FINDS_OWN_TYPES},
-    [OP_IMAG] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_INFEED] = {eval_infeed, FINDS_OWN_TYPES},
-    [OP_IOTA] = {eval_iota, ON_REAL_VALUES},
-    [OP_IS_FINITE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_LOG] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_LOGISTIC] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_LOG_PLUS_ONE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_MAP] = {eval_map},
-    [OP_MAXIMUM] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_MINIMUM] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_MULTIPLY] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_NEGATE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_NOT] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_OPTIMIZATION_BARRIER] = {eval_identity, FINDS_OWN_TYPES},
-    [OP_OR] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_OUTFEED] = {eval_outfeed, FINDS_OWN_TYPES},
-    [OP_PAD] = {eval_pad},
-    [OP_PARTITION_ID] = {eval_partition_id},
-    [OP_POPCNT] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_POWER] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_REAL] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_REAL_DYNAMIC_SLICE] = {eval_real_dynamic_slice, FINDS_OWN_TYPES},
-    [OP_RECV] = {eval_receive, FINDS_OWN_TYPES},
-    [OP_REDUCE] = {eval_reduce},
-    [OP_REDUCE_PRECISION] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_REDUCE_SCATTER] = {eval_reduce_scatter, FINDS_OWN_TYPES},
-    [OP_REDUCE_WINDOW] = {eval_reduce_window},
-    [OP_REMAINDER] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_REPLICA_ID] = {eval_replica_id},
-    [OP_RESHAPE] = {eval_reshape},
-    [OP_REVERSE] = {eval_reverse},
-    [OP_RNG] = {eval_rng, FINDS_OWN_TYPES},
-    [OP_RNG_BIT_GENERATOR] = {eval_rng_bit_generator},
-    [OP_ROUND_NEAREST_AFZ] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_ROUND_NEAREST_EVEN] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_RSQRT] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_RUN_PARALLEL] = {eval_run_parallel, FINDS_OWN_TYPES},
-    [OP_SCATTER] = {eval_scatter},
-    [OP_SELECT] = {eval_select, ON_REAL_VALUES},
-    [OP_SELECT_AND_SCATTER] = {eval_select_and_scatter},
-    [OP_SEND] = {eval_send, FINDS_OWN_TYPES},
-    [OP_SET_DIMENSION_SIZE] = {eval_set_dimension_size, FINDS_OWN_TYPES},
-    [OP_SHIFT_LEFT] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_SHIFT_RIGHT_ARITHMETIC] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_SHIFT_RIGHT_LOGICAL] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_SIGN] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_SINE] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_SLICE] = {eval_slice},
-    [OP_SORT] = {eval_sort},
-    [OP_SQRT] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_SUBTRACT] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_TAN] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_TANH] = {eval_elementwise, ON_REAL_VALUES},
-    [OP_TRANSPOSE] = {eval_transpose},
-    [OP_TRIANGULAR_SOLVE] = {eval_routine, ON_REAL_VALUES},
-    [OP_TUPLE] = {eval_tuple, FINDS_OWN_TYPES},
-    [OP_UNIFORM_DEQUANTIZE] = {eval_convert},
-    [OP_UNIFORM_QUANTIZE] = {eval_convert},
-    [OP_WHILE] = {eval_while, FINDS_OWN_TYPES},
-    [OP_XOR] = {eval_elementwise, ON_REAL_VALUES},
+#define NOT_EVALUATED                                                                                                  \
+    {                                                                                                                  \
+        0                                                                                                              \
+    }
+#define EVALUATION(evaluate, treatment)                                                                                \
+    {                                                                                                                  \
+        evaluate, treatment                                                                                            \
+    }
+#define HLO(id, name, traits, rule, evaluation, ...) [OP_##id] = evaluation,
+#include "dialect/stablehlo/ops.def"
+    [OP_CALL] = FINDS_TYPES(eval_call),
+    [OP_CHECK_EXPECT_ALMOST_EQ] = FINDS_TYPES(eval_check),
+    [OP_CHECK_EXPECT_ALMOST_EQ_CONST] = FINDS_TYPES(eval_check),
+    [OP_CHECK_EXPECT_CLOSE] = FINDS_TYPES(eval_check),
+    [OP_CHECK_EXPECT_EQ] = FINDS_TYPES(eval_check),
+    [OP_CHECK_EXPECT_EQ_CONST] = FINDS_TYPES(eval_check),
+    [OP_RUN_PARALLEL] = FINDS_TYPES(eval_run_parallel),
 };
 
 bool eval_supports(const Op *op)

@@ -18,6 +18,7 @@ Ref math_expm1(LoopBuilder *b, Ref x);
 Ref math_log(LoopBuilder *b, Ref x);
 Ref math_log1p(LoopBuilder *b, Ref x);
 Ref math_pow(LoopBuilder *b, Ref x, Ref y);
+Ref math_sqrt(LoopBuilder *b, Ref x);
 Ref math_rsqrt(LoopBuilder *b, Ref x);
 Ref math_cbrt(LoopBuilder *b, Ref x);
 Ref math_logistic(LoopBuilder *b, Ref x);

@@ -61,10 +61,15 @@ Ref math_pow(LoopBuilder *b, Ref x, Ref y)
     return loop_select(b, trivial, number(&m, 1), result);
 }
 
+Ref math_sqrt(LoopBuilder *b, Ref x)
+{
+    return loop_unary(b, LOOP_SQUARE_ROOT, x, 0);
+}
+
 Ref math_rsqrt(LoopBuilder *b, Ref x)
 {
     Math m = math_for(b, x);
-    Ref root = loop_unary(b, LOOP_SQUARE_ROOT, x, 0);
+    Ref root = math_sqrt(b, x);
     return over(&m, number(&m, 1), root);
 }
 

@@ -172,34 +172,26 @@ static Ref apply_to_booleans(LoopBuilder *b, int operation, Ref x, Ref y, Ref z)
 
 /* Floats */
 
+static Ref (*const FUNCTIONS[])(LoopBuilder *b, Ref x) = {
+#define FUNCTION(id, name, of_real, of_complex, of_parts, of_vectors, cycles) [OP_##id] = of_vectors,
+#include "dialect/stablehlo/functions.def"
+};
+
 /* The operations whose result may need rounding. */
 static Ref float_arithmetic(LoopBuilder *b, int operation, Ref x, Ref y, Ref z)
 {
     switch (operation) {
     case OP_ADD: return loop_binary(b, LOOP_ADD, x, y);
     case OP_ATAN2: return math_atan2(b, x, y);
-    case OP_CBRT: return math_cbrt(b, x);
-    case OP_COSINE: return math_cos(b, x);
     case OP_DIVIDE: return loop_binary(b, LOOP_DIVIDE, x, y);
-    case OP_EXPONENTIAL: return math_exp(b, x);
-    case OP_EXPONENTIAL_MINUS_ONE: return math_expm1(b, x);
-    case OP_LOG: return math_log(b, x);
-    case OP_LOG_PLUS_ONE: return math_log1p(b, x);
-    case OP_LOGISTIC: return math_logistic(b, x);
     case OP_MULTIPLY: return loop_binary(b, LOOP_MULTIPLY, x, y);
     case OP_POWER: return math_pow(b, x, y);
     case OP_REMAINDER: return math_fmod(b, x, y);
-    case OP_RSQRT: return math_rsqrt(b, x);
-    case OP_SINE: return math_sin(b, x);
-    case OP_SQRT: return loop_unary(b, LOOP_SQUARE_ROOT, x, 0);
     case OP_SUBTRACT: return loop_binary(b, LOOP_SUBTRACT, x, y);
-    case OP_TAN: return math_tan(b, x);
-    case OP_TANH: return math_tanh(b, x);
     case APPLY_MULTIPLY_ADD: return loop_contracted(b, LOOP_MULTIPLY_ADD, x, y, z);
     case APPLY_MULTIPLY_SUBTRACT: return loop_contracted(b, LOOP_MULTIPLY_SUBTRACT, x, y, z);
-    default:
-        assert(operation == APPLY_NEGATED_MULTIPLY_ADD);
-        return loop_contracted(b, LOOP_NEGATED_MULTIPLY_ADD, x, y, z);
+    case APPLY_NEGATED_MULTIPLY_ADD: return loop_contracted(b, LOOP_NEGATED_MULTIPLY_ADD, x, y, z);
+    default: assert(operation < COUNT_OF(FUNCTIONS)); return FUNCTIONS[operation](b, x);
     }
 }
 

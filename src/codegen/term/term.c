@@ -206,29 +206,16 @@ Term *term_at(Terms *terms, Term *term, const Term *axis, Term *index)
     return term_substitute(terms, term, &substitution);
 }
 
+/* Of the operations that take more than one. */
+static const uint8_t CYCLES[] = {
+    [OP_MAXIMUM] = 2, [OP_MINIMUM] = 2, [OP_DIVIDE] = 6, [OP_REMAINDER] = 6, [OP_ATAN2] = 48, [OP_POWER] = 48,
+#define FUNCTION(id, name, of_real, of_complex, of_parts, of_vectors, cycles) [OP_##id] = cycles,
+#include "dialect/stablehlo/functions.def"
+};
+
 int term_cycles(const Term *term)
 {
     if (term->kind != TERM_APPLY)
         return term->kind == TERM_QUOTIENT ? 4 : term->kind == TERM_CLAMPED ? 2 : term->kind == TERM_LOAD;
-    switch (term->operation) {
-    case OP_MAXIMUM:
-    case OP_MINIMUM: return 2;
-    case OP_DIVIDE:
-    case OP_REMAINDER:
-    case OP_SQRT: return 6;
-    case OP_RSQRT: return 12;
-    case OP_COSINE:
-    case OP_EXPONENTIAL:
-    case OP_EXPONENTIAL_MINUS_ONE:
-    case OP_LOG:
-    case OP_LOG_PLUS_ONE:
-    case OP_LOGISTIC:
-    case OP_SINE:
-    case OP_TANH: return 24;
-    case OP_ATAN2:
-    case OP_CBRT:
-    case OP_POWER:
-    case OP_TAN: return 48;
-    default: return 1;
-    }
+    return term->operation < COUNT_OF(CYCLES) && CYCLES[term->operation] ? CYCLES[term->operation] : 1;
 }

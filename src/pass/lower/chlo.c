@@ -77,57 +77,18 @@ typedef struct {
     ComplexUnary *complex;
     Term (*binary)(Term x, Term y);
     OpKind plain; /* what is left to do once the operands have one shape */
+    bool is_chlo;
 } ChloRule;
 
+/* What an op's row may say. */
+#define OF_ONE(of_real, of_complex) .real = (of_real), .complex = (of_complex),
+#define OF_TWO(formula) .binary = (formula),
+#define PLAIN(kind) .plain = (kind),
+#define BY_PATTERN /* in legalize_chlo */
+
 static const ChloRule rules[OP_KIND_COUNT] = {
-    [OP_CHLO_ACOS] = {real_acos, complex_acos},
-    [OP_CHLO_ACOSH] = {real_acosh, complex_acosh},
-    [OP_CHLO_ASIN] = {real_asin, complex_asin},
-    [OP_CHLO_ASINH] = {real_asinh, complex_asinh},
-    [OP_CHLO_ASIN_ACOS_KERNEL] = {NULL, complex_asin_acos_kernel},
-    [OP_CHLO_ATAN] = {real_atan, complex_atan},
-    [OP_CHLO_ATANH] = {real_atanh, complex_atanh},
-    [OP_CHLO_BESSEL_I1E] = {real_bessel_i1e},
-    [OP_CHLO_CONJ] = {unchanged, complex_conjugate},
-    [OP_CHLO_COSH] = {real_cosh, complex_cosh},
-    [OP_CHLO_DIGAMMA] = {real_digamma},
-    [OP_CHLO_ERF] = {real_erf},
-    [OP_CHLO_ERFC] = {real_erfc},
-    [OP_CHLO_ERF_INV] = {real_erf_inverse},
-    [OP_CHLO_IS_INF] = {term_is_infinite},
-    [OP_CHLO_IS_NEG_INF] = {is_negative_infinity},
-    [OP_CHLO_IS_POS_INF] = {is_positive_infinity},
-    [OP_CHLO_LGAMMA] = {real_log_gamma},
-    [OP_CHLO_SINH] = {real_sinh, complex_sinh},
-    [OP_CHLO_SQUARE] = {square, complex_square},
-
-    [OP_CHLO_MULHI] = {.binary = multiply_high},
-    [OP_CHLO_NEXT_AFTER] = {.binary = next_after},
-    [OP_CHLO_POLYGAMMA] = {.binary = polygamma},
-    [OP_CHLO_ZETA] = {.binary = zeta},
-
-    [OP_CHLO_BROADCAST_ADD] = {.plain = OP_ADD},
-    [OP_CHLO_BROADCAST_AND] = {.plain = OP_AND},
-    [OP_CHLO_BROADCAST_ATAN2] = {.plain = OP_ATAN2},
-    [OP_CHLO_BROADCAST_COMPARE] = {.plain = OP_COMPARE},
-    [OP_CHLO_BROADCAST_COMPLEX] = {.plain = OP_COMPLEX},
-    [OP_CHLO_BROADCAST_DIVIDE] = {.plain = OP_DIVIDE},
-    [OP_CHLO_BROADCAST_MAXIMUM] = {.plain = OP_MAXIMUM},
-    [OP_CHLO_BROADCAST_MINIMUM] = {.plain = OP_MINIMUM},
-    [OP_CHLO_BROADCAST_MULTIPLY] = {.plain = OP_MULTIPLY},
-    [OP_CHLO_BROADCAST_NEXT_AFTER] = {.plain = OP_CHLO_NEXT_AFTER},
-    [OP_CHLO_BROADCAST_OR] = {.plain = OP_OR},
-    [OP_CHLO_BROADCAST_POLYGAMMA] = {.plain = OP_CHLO_POLYGAMMA},
-    [OP_CHLO_BROADCAST_POWER] = {.plain = OP_POWER},
-    [OP_CHLO_BROADCAST_REMAINDER] = {.plain = OP_REMAINDER},
-    [OP_CHLO_BROADCAST_SELECT] = {.plain = OP_SELECT},
-    [OP_CHLO_BROADCAST_SHIFT_LEFT] = {.plain = OP_SHIFT_LEFT},
-    [OP_CHLO_BROADCAST_SHIFT_RIGHT_ARITHMETIC] = {.plain = OP_SHIFT_RIGHT_ARITHMETIC},
-    [OP_CHLO_BROADCAST_SHIFT_RIGHT_LOGICAL] = {.plain = OP_SHIFT_RIGHT_LOGICAL},
-    [OP_CHLO_BROADCAST_SUBTRACT] = {.plain = OP_SUBTRACT},
-    [OP_CHLO_BROADCAST_XOR] = {.plain = OP_XOR},
-    [OP_CHLO_BROADCAST_ZETA] = {.plain = OP_CHLO_ZETA},
-    [OP_CHLO_TAN] = {.plain = OP_TAN},
+#define CHLO(id, name, traits, rule, lowering, ...) [OP_##id] = {lowering.is_chlo = true},
+#include "dialect/chlo/ops.def"
 };
 
 /* As in NumPy, an operand lines up with the last axes of the result, unless the op says otherwise. */
@@ -246,7 +207,7 @@ static Value *lower_constant_like(Rewriter *rewriter, Op *op)
 
 static bool is_chlo(const Op *op)
 {
-    return op->kind >= OP_CHLO_ASIN_ACOS_KERNEL && op->kind <= OP_CHLO_ZETA;
+    return rules[op->kind].is_chlo;
 }
 
 static bool refuse_left_over(Rewriter *rewriter, Op *op)

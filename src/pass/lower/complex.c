@@ -212,19 +212,9 @@ static const ComplexRule rules[OP_KIND_COUNT] = {
     [OP_IOTA] = {expand_iota},
     [OP_REAL] = {forward_part},
 
-    [OP_CBRT] = {.unary = complex_cbrt},
-    [OP_COSINE] = {.unary = complex_cos},
-    [OP_EXPONENTIAL] = {.unary = complex_exp},
-    [OP_EXPONENTIAL_MINUS_ONE] = {.unary = complex_expm1},
-    [OP_LOG] = {.unary = complex_log},
-    [OP_LOGISTIC] = {.unary = complex_logistic},
-    [OP_LOG_PLUS_ONE] = {.unary = complex_log1p},
-    [OP_RSQRT] = {.unary = complex_rsqrt},
+#define FUNCTION(id, name, of_real, of_complex, of_parts, ...) [OP_##id] = {.unary = of_parts},
+#include "dialect/stablehlo/functions.def"
     [OP_SIGN] = {.unary = complex_sign},
-    [OP_SINE] = {.unary = complex_sin},
-    [OP_SQRT] = {.unary = complex_sqrt},
-    [OP_TAN] = {.unary = complex_tan},
-    [OP_TANH] = {.unary = complex_tanh},
 
     [OP_ATAN2] = {.binary = complex_atan2},
     [OP_DIVIDE] = {.binary = complex_divide},
