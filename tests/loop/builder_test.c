@@ -22,7 +22,7 @@ static int64_t edge(int number)
 static LoopBuilder *begin(void **state)
 {
     Arena *arena = ((Context *)*state)->arena;
-    return loop_begin_function(arena_copy(arena, &(LoopModule){arena, X86_TARGET}, sizeof(LoopModule)), "test");
+    return loop_begin_function(arena_copy(arena, &(LoopModule){arena, X86_VECTORS}, sizeof(LoopModule)), "test");
 }
 
 static LoopFunction finish(LoopBuilder *b)
@@ -109,7 +109,7 @@ static void integer_folding_keeps_the_meaning(void **state)
                                          LOOP_LESS_EQUAL,
                                          LOOP_LESS_UNSIGNED,
                                          LOOP_LESS_EQUAL_UNSIGNED};
-    LoopModule module = {((Context *)*state)->arena, X86_TARGET};
+    LoopModule module = {((Context *)*state)->arena, X86_VECTORS};
     for (int i = 0; i < COUNT_OF(OPCODES); i++) {
         compare_with_unfolded(&module, OPCODES[i], LANE_I32);
         compare_with_unfolded(&module, OPCODES[i], LANE_I64);
@@ -118,7 +118,7 @@ static void integer_folding_keeps_the_meaning(void **state)
 
 static void division_by_a_constant_needs_no_divide(void **state)
 {
-    LoopModule module = {((Context *)*state)->arena, X86_TARGET};
+    LoopModule module = {((Context *)*state)->arena, X86_VECTORS};
     for (int i = 0; i < 2 * EDGE_COUNT; i++) {
         LoopOpcode opcode = i % 2 ? LOOP_DIVIDE : LOOP_DIVIDE_UNSIGNED;
         int64_t divisor = edge(i / 2);
@@ -222,7 +222,7 @@ static void a_carried_value_that_only_feeds_itself_is_dropped(void **state)
 
 static void equal_functions_get_one_number(void **state)
 {
-    LoopModule module = {((Context *)*state)->arena, X86_TARGET};
+    LoopModule module = {((Context *)*state)->arena, X86_VECTORS};
     int first = binary_function(&module, LOOP_ADD, LANE_I64, NULL, &(int64_t){5});
     assert_int_not_equal(binary_function(&module, LOOP_ADD, LANE_I64, NULL, &(int64_t){6}), first);
     assert_int_equal(binary_function(&module, LOOP_ADD, LANE_I64, NULL, &(int64_t){5}), first);

@@ -158,7 +158,7 @@ static Samples make_samples(Arena *arena, const Function *function, LaneKind kin
 /* With `constant`, that stands for every y. */
 static void run(Arena *arena, const Function *function, const Samples *samples, int lanes, const double *constant)
 {
-    LoopModule module = {arena, X86_TARGET};
+    LoopModule module = {arena, X86_VECTORS};
     LoopBuilder *b = loop_begin_function(&module, function->name);
     LoopType type = loop_type(samples->kind, lanes);
     Address at[3];
@@ -205,7 +205,7 @@ static void check_type(Heap *heap, const Function *function, LaneKind kind)
 {
     Arena *arena = arena_new(heap);
     Samples samples = make_samples(arena, function, kind);
-    int widest = X86_TARGET.vector_bytes / lane_bytes(kind);
+    int widest = baseline_target()->vectors.vector_bytes / lane_bytes(kind);
     run(arena, function, &samples, widest, NULL);
     check(function, &samples, NULL);
 

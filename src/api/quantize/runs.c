@@ -41,13 +41,13 @@ static Status compile_and_run(QuantizeRequest *request, Arena *arena, const Prob
     runs->probing = probing;
     runs->program = (tensel_program){
         model,
-        {x86_is_supported() ? TENSEL_ENGINE_NATIVE : TENSEL_ENGINE_REFERENCE},
+        {host_target() ? TENSEL_ENGINE_NATIVE : TENSEL_ENGINE_REFERENCE},
         .inputs = model->inputs,
         .state = request->export.state,
         .function = copy_with_probes(cx, arena, request->export.function, model->outputs.count, probing->watched),
         .observer = {observe_probe, runs},
     };
-    TRY(x86_is_supported() ? native_compile(cx, arena, &runs->program) : reference_compile(cx, &runs->program));
+    TRY(host_target() ? native_compile(cx, arena, &runs->program) : reference_compile(cx, &runs->program));
     arena_on_free(arena, free_instance, runs);
     request->cause = tensel_instance_new(&runs->program, request->options.threads, &runs->instance);
     for (; !request->cause && runs->run < probing->run_count; runs->run++) {

@@ -58,14 +58,15 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
     if (op_body(program->function, 0)->last->kind != OP_FUNC_RETURN)
         return op_error(cx, program->function, "cannot be compiled: its first block does not end in a return");
     /* Code for export is made on any processor, but its weights are packed ahead only where we can run that step. */
-    CodegenOptions options = {program->options.profile, !program->options.no_fold && x86_is_supported(),
+    const Target *target = program->standalone ? baseline_target() : host_target();
+    CodegenOptions options = {program->options.profile, !program->options.no_fold && target->is_supported(),
                               program->standalone, program->model->isolates_buffers};
-    TRY(generate_code(cx, arena, program->function, X86_TARGET, &options, &program->generated));
+    TRY(generate_code(cx, arena, program->function, target->vectors, &options, &program->generated));
     program->custom_calls = cx->custom_calls;
     TRY(check_host_ops(cx, &program->generated));
     if (program->standalone && program->generated.preparation < 0)
         return STATUS_OK;
-    if (x86_compile(arena, &program->generated.module, &program->code) != STATUS_OK)
+    if (target->compile(arena, &program->generated.module, &program->code) != STATUS_OK)
         return error_at(cx, NULL, "the system refuses memory for machine code: %s", strerror(errno));
     if (program->generated.preparation >= 0)
         prepare_weights(cx, program);

@@ -73,11 +73,11 @@ Status program_settle_shapes(Context *cx, Arena *scratch, const tensel_tensor *i
 
 static tensel_engine available_engine(tensel_model *model, tensel_engine wanted)
 {
-    if (wanted != TENSEL_ENGINE_NATIVE || x86_is_supported())
+    if (wanted != TENSEL_ENGINE_NATIVE || host_target())
         return wanted;
     if (!model->warned_of_processor)
-        diagnose(model->owner.cx, SEVERITY_WARNING, NULL,
-                 "native code needs an x86-64 processor with AVX2 and FMA; using the slow reference engine");
+        diagnose(model->owner.cx, SEVERITY_WARNING, NULL, "native code needs %s; using the slow reference engine",
+                 baseline_target()->needs);
     model->warned_of_processor = true;
     return TENSEL_ENGINE_REFERENCE;
 }

@@ -6,7 +6,7 @@
 #include "codegen/codegen.h"
 #include "eval/eval.h"
 #include "pass/bounds/bounds.h"
-#include "target/x86/x86.h"
+#include "target/target.h"
 
 struct tensel_program {
     tensel_model *model;

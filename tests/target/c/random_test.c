@@ -25,7 +25,7 @@ static const char *source_with_table(Arena *arena, const LoopModule *module, con
 static void try_seed(Arena *arena, LoopTrial *trial, int seed)
 {
     Random random = {(uint64_t)seed};
-    LoopModule raw = {arena, X86_TARGET}, module = raw;
+    LoopModule raw = {arena, X86_VECTORS}, module = raw;
     /* A random function may call an earlier one, so the first is empty. */
     loop_end_function(loop_begin_function(&raw, "empty"));
     int functions[FUNCTION_COUNT] = {loop_end_function(loop_begin_function(&module, "empty"))};

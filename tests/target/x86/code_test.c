@@ -45,7 +45,7 @@ static void expect_census(const LoopModule *module, int number, Census expected)
 
 static LoopModule new_module(void **state)
 {
-    return (LoopModule){((Context *)*state)->arena, X86_TARGET};
+    return (LoopModule){((Context *)*state)->arena, X86_VECTORS};
 }
 
 static Ref load_at(LoopBuilder *b, LoopType type, Ref base, int64_t offset)

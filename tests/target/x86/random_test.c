@@ -18,7 +18,7 @@ static int64_t runtime_function(int64_t memory, int64_t log, int64_t a, int64_t 
 static void try_seed(Arena *arena, LoopTrial *trial, int seed, int size)
 {
     Random random = {(uint64_t)seed};
-    LoopModule raw = {arena, X86_TARGET}, simplified = raw;
+    LoopModule raw = {arena, X86_VECTORS}, simplified = raw;
     int numbers[FUNCTION_COUNT] = {loop_add_external(&simplified, "runtime", (void (*)(void))runtime_function)};
     loop_add_external(&raw, "runtime", (void (*)(void))runtime_function);
     for (int i = 1; i < FUNCTION_COUNT; i++) {
