@@ -18,9 +18,10 @@ int convert_command(const Options *options)
     tensel_convert_options convert = options->convert;
     if (!choose_format(options, &convert.format))
         return EXIT_USAGE;
-    convert.folder = convert.format == TENSEL_FORMAT_SAVED_MODEL ? options->output : NULL;
+    convert.folder = tensel_format_extension(convert.format) ? NULL : options->output;
     convert.to_stablehlo = options->to && strcmp(options->to, "stablehlo") == 0;
-    bool is_lowered = convert.to_stablehlo || convert.format == TENSEL_FORMAT_TFLITE || convert.folder;
+    bool is_lowered =
+        convert.to_stablehlo || (convert.format != TENSEL_FORMAT_MLIR && convert.format != TENSEL_FORMAT_BYTECODE);
     if (convert.to_stablehlo && convert.format == TENSEL_FORMAT_TFLITE)
         return wrong_usage("a .tflite file would hold no StableHLO; leave --to out, or write a .mlir file");
     if (convert.target_version && convert.format != TENSEL_FORMAT_BYTECODE && !convert.folder)

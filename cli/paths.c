@@ -36,18 +36,24 @@ char *header_beside(const char *source)
 bool choose_format(const Options *options, tensel_format *format)
 {
     const char *path = options->output;
-    if (options->to && strcmp(options->to, "saved-model") == 0) {
-        *format = TENSEL_FORMAT_SAVED_MODEL;
-        return (path && strcmp(path, "-") != 0) || fail("give the folder to write, as in --to saved-model -o model");
+    for (*format = 0; options->to && tensel_format_name(*format); ++*format)
+        if (strcmp(options->to, tensel_format_name(*format)) == 0)
+            return (path && strcmp(path, "-") != 0) ||
+                   fail("give the folder to write, as in --to %s -o model", options->to);
+
+    char choices[256] = "";
+    for (*format = 0; tensel_format_name(*format); ++*format) {
+        const char *extension = tensel_format_extension(*format);
+        if (extension && has_extension(path, extension))
+            return true;
+        size_t used = strlen(choices);
+        snprintf(choices + used, sizeof choices - used, "%s%s, ", extension ? "" : "--to ",
+                 extension ? extension : tensel_format_name(*format));
     }
-    *format = has_extension(path, ".tflite")   ? TENSEL_FORMAT_TFLITE
-              : has_extension(path, ".mlirbc") ? TENSEL_FORMAT_BYTECODE
-                                               : TENSEL_FORMAT_MLIR;
+    *format = TENSEL_FORMAT_MLIR;
     /* MLIR text under the name of another format would only fail later, in another tool. */
-    return *format != TENSEL_FORMAT_MLIR || has_extension(path, ".mlir") || has_extension(path, "") ||
-           fail("cannot write a %s file; the choices are .mlir, .mlirbc, .tflite, --to saved-model, and 'tensel "
-                "compile' for C",
-                extension_of(path));
+    return has_extension(path, "") ||
+           fail("cannot write a %s file; the choices are %sand 'tensel compile' for C", extension_of(path), choices);
 }
 
 static bool same_inode(const struct stat *a, const struct stat *b)

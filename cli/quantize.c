@@ -75,7 +75,7 @@ int quantize_command(const Options *options)
     if (quantize.format == TENSEL_FORMAT_MLIR && !has_extension(options->output, ".mlir"))
         return wrong_usage("give the file to write, as in -o model.tflite or -o model.mlir");
     SampleFiles samples = {options->calibration};
-    quantize.folder = quantize.format == TENSEL_FORMAT_SAVED_MODEL ? options->output : NULL;
+    quantize.folder = tensel_format_extension(quantize.format) ? NULL : options->output;
     quantize.samples = (tensel_samples){samples.files.count ? next_samples : NULL, &samples};
     quantize.keep_float = options->keep_float.at;
     quantize.keep_float_count = options->keep_float.count;

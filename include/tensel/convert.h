@@ -10,6 +10,11 @@ typedef enum {
     TENSEL_FORMAT_SAVED_MODEL /* a folder that TensorFlow loads, for one set of input shapes; the sink is not used */
 } tensel_format;
 
+/* Such as "tflite". NULL for a value beyond the last, so a client can list the formats of the library that it has. */
+TENSEL_API const char *tensel_format_name(tensel_format format);
+/* Such as ".tflite". NULL for a format that is a folder. */
+TENSEL_API const char *tensel_format_extension(tensel_format format);
+
 typedef struct {
     tensel_format format;
     /* Of a SavedModel. It appears whole or not at all, and replaces nothing but another SavedModel. */

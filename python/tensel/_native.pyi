@@ -11,6 +11,7 @@ _Tensor = tuple[bytes, int, tuple[int, ...] | None]
 version: str
 host_call_address: int
 
+def describe_format(format: int, /) -> tuple[str, str | None] | None: ...
 def write_file(path: bytes, contents: bytes, /) -> None: ...
 
 class Model:

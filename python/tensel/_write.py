@@ -1,5 +1,6 @@
 """Writing a model in another form."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,8 +14,9 @@ from tensel._model import Model, Source, load
 Output = str | os.PathLike[str] | None
 BorderType = Literal["float", "int8", "uint8", "int16"]
 BORDER_TYPES = ("float", "int8", "uint8", "int16")
-FORMATS = ("mlir", "bytecode", "tflite", "saved-model")
-EXTENSIONS = {"": "mlir", ".mlir": "mlir", ".mlirbc": "bytecode", ".tflite": "tflite"}
+# The extension of each format, in the order of their enumeration. A folder has none.
+FORMATS = dict(filter(None, itertools.takewhile(bool, map(_native.describe_format, itertools.count()))))
+EXTENSIONS = {extension: name for name, extension in FORMATS.items() if extension}
 
 
 def _loaded(model: Model | Source) -> Model:
@@ -22,15 +24,15 @@ def _loaded(model: Model | Source) -> Model:
 
 
 def _format_of(output: Output) -> str:
-    suffix = "" if output is None else Path(output).suffix
+    suffix = Path(output or "").suffix or ".mlir"
     if suffix not in EXTENSIONS:
-        raise ValueError(f"cannot write a {suffix} file; expected .mlir, .mlirbc or .tflite, or give `to`")
+        raise ValueError(f"cannot write a {suffix} file; expected {', '.join(EXTENSIONS)}, or give `to`")
     return EXTENSIONS[suffix]
 
 
 def _destination(form: str, output: Output) -> tuple[bytes, Output]:
     """The folder that the library writes, and the file that we do."""
-    if form != "saved-model":
+    if form not in FORMATS or FORMATS[form]:
         return b"", output
     if output is None:
         raise ValueError("a SavedModel is a folder; give it as `output`")
@@ -158,7 +160,7 @@ def quantize(
     model._quantize(
         model._stand_ins(shapes),
         pieces.append,
-        choose("to", form, FORMATS),
+        choose("to", form, list(FORMATS)),
         folder,
         choose("mode", mode, ("int8", "dynamic", "weight-int8", "weight-int4", "float16")),
         None if samples is None else _arranged(model, samples),

@@ -1,18 +1,14 @@
 /* tensel_quantize: takes a model through the quantizer's steps, runs it between them, and writes it. */
 #include "api/quantize/quantize.h"
 
-#include "api/entry.h"
-#include "format/bytecode/bytecode.h"
-#include "ir/verify.h"
 #include "pass/pass.h"
 #include "pass/quantize/calibration.h"
-#include "pass/quantize/fuse.h"
 #include "pass/quantize/noise.h"
 
 static const char *fault_of(const tensel_quantize_options *options, int bits)
 {
     bool has_borders = options->input_type != TENSEL_BORDER_FLOAT || options->output_type != TENSEL_BORDER_FLOAT;
-    if ((unsigned)options->mode > TENSEL_QUANTIZE_FLOAT16 || (unsigned)options->format > TENSEL_FORMAT_SAVED_MODEL ||
+    if ((unsigned)options->mode > TENSEL_QUANTIZE_FLOAT16 || !tensel_format_name(options->format) ||
         (unsigned)options->ranges > TENSEL_RANGES_PERCENTILE || (unsigned)options->input_type > TENSEL_BORDER_INT16 ||
         (unsigned)options->output_type > TENSEL_BORDER_INT16)
         return "an option for quantizing has a value that is not in its enumeration";
@@ -89,52 +85,7 @@ static Status calibrate(QuantizeRequest *request, Quantizer *quantizer)
     return STATUS_OK;
 }
 
-static Status write_as_stablehlo(const QuantizeRequest *request, Arena *scratch, tensel_sink output)
-{
-    Context *cx = request->model->owner.cx;
-    const Export *export = &request->export;
-    TRY(fuse_quantization(cx, export->function));
-    TRY(eliminate_common_subexpressions(cx, export->module, ""));
-    TRY(strip_for_export(cx, export->module, ""));
-    name_entry(cx, export->function, export->inputs, export->outputs);
-    label_state(cx, export->function, export->state);
-    TRY(verify(cx, export->module));
-    return write_mlir(cx, scratch, export->module, &(tensel_convert_options){request->options.format}, output);
-}
-
-typedef struct {
-    tensel_sink sink;
-    size_t size;
-} CountingSink;
-
-static void count_and_write(void *user, const char *bytes, size_t size)
-{
-    CountingSink *counter = user;
-    counter->size += size;
-    if (counter->sink.write)
-        counter->sink.write(counter->sink.user, bytes, size);
-}
-
-static Status write_in_format(const QuantizeRequest *request, Arena *scratch, size_t *size)
-{
-    if (request->options.format == TENSEL_FORMAT_SAVED_MODEL) {
-        SavedModelOptions options = {request->options.folder, OLDEST_THAT_FITS};
-        TRY(fuse_quantization(request->model->owner.cx, request->export.function));
-        TRY(write_saved_export(request->model, scratch, &request->export, &options));
-        *size = options.written_bytes;
-        return STATUS_OK;
-    }
-    CountingSink counter = {request->output};
-    tensel_sink output = {count_and_write, &counter};
-    TfliteOptions options = {.hybrid = request->options.mode == TENSEL_QUANTIZE_DYNAMIC};
-    TRY(request->options.format != TENSEL_FORMAT_TFLITE
-            ? write_as_stablehlo(request, scratch, output)
-            : write_tflite(request->model, scratch, &request->export, 1, options, output));
-    *size = counter.size;
-    return STATUS_OK;
-}
-
-static Status write_and_report(const QuantizeRequest *request, Arena *scratch, const Comparison *comparison)
+static Status write_and_report(QuantizeRequest *request, Arena *scratch, const Comparison *comparison)
 {
     Context *cx = request->model->owner.cx;
     TRY(eliminate_dead_code(cx, request->export.module, ""));
@@ -142,10 +93,12 @@ static Status write_and_report(const QuantizeRequest *request, Arena *scratch, c
     int64_t bytes = constant_bytes(request->export.function);
     Text layers = {.arena = scratch}, report = {.arena = scratch};
     comparison_write(comparison, &layers);
-    size_t size;
-    TRY(write_in_format(request, scratch, &size));
+    WriteRequest write = {request->model, .options = {request->options.format, request->options.folder},
+                          .output = request->output};
+    request->export.hybrid |= request->options.mode == TENSEL_QUANTIZE_DYNAMIC;
+    TRY(write_export(cx, scratch, &write, &request->export));
     text_format(&report, "Constants: %" PRId64 " bytes before, %" PRId64 " after. The file has %zu bytes.\n",
-                comparison->float_bytes, bytes, size);
+                comparison->float_bytes, bytes, write.written_bytes);
     text_append(&report, text_string(&layers));
     sink_write(request->options.report, &report);
     return STATUS_OK;

@@ -1,7 +1,7 @@
 /* What the parts of tensel_quantize share. */
 #pragma once
 
-#include "api/write/convert.h"
+#include "api/write/writer.h"
 #include "tensel/quantize.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "api/entry.h"
 #include "api/load.h"
-#include "api/write/convert.h"
+#include "api/write/entries.h"
 #include "format/tensorflow/tensorflow.h"
 #include "ir/symbol.h"
 

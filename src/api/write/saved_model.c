@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "api/files/file_system.h"
-#include "api/write/convert.h"
+#include "api/write/writer.h"
 #include "dialect/ml_program/rules.h"
 #include "ir/symbol.h"
+#include "pass/quantize/fuse.h"
 #include "pass/tensorflow/tensorflow.h"
 #include "pass/to_tensorflow/to_tensorflow.h"
 
@@ -42,21 +43,21 @@ static Status write_folder(Context *cx, Arena *scratch, const char *uri, Folder 
 }
 
 static Status write_signatures(Context *cx, Arena *scratch, const Signature *signatures, int count,
-                               SavedModelOptions *options)
+                               WriteRequest *request)
 {
-    if (!options->folder || !*options->folder)
+    if (!request->options.folder || !*request->options.folder)
         return error_at(cx, NULL, "a SavedModel is a folder, and the options name none");
     SignatureNames *names = NEW_ARRAY(scratch, SignatureNames, count);
     for (int i = 0; i < count; i++)
         names[i] = signatures[i].names;
     Op *module;
     Folder folder = {0};
-    TRY(assemble_saved_model(cx, scratch, signatures, count, options->minor, &module));
+    TRY(assemble_saved_model(cx, scratch, signatures, count, request->minor, &module));
     TRY(saved_model_write(cx, scratch, module, names, count, &folder));
     for (int i = 0; i < folder.count; i++)
         for (int j = 0; j < folder.at[i].contents.count; j++)
-            options->written_bytes += folder.at[i].contents.at[j].size;
-    return write_folder(cx, scratch, options->folder, folder);
+            request->written_bytes += folder.at[i].contents.at[j].size;
+    return write_folder(cx, scratch, request->options.folder, folder);
 }
 
 static const char DEFAULT_KEY[] = "serving_default";
@@ -69,13 +70,14 @@ static const char *own_key(const tensel_model *model)
                                                                : entry_key(symbol_find(model->module, model->entry));
 }
 
-Status write_saved_export(const tensel_model *model, Arena *scratch, const Export *export, SavedModelOptions *options)
+Status write_saved_export(Context *cx, Arena *scratch, WriteRequest *request, const Export *export)
 {
-    Context *cx = model->owner.cx;
-    Signature signature = {
-        {own_key(model), names_of(cx, export->inputs), names_of(cx, export->outputs)}, export->function, export->state};
+    TRY(fuse_quantization(cx, export->function));
+    Signature signature = {{own_key(request->model), names_of(cx, export->inputs), names_of(cx, export->outputs)},
+                           export->function,
+                           export->state};
     TRY(prepare_signature(cx, &signature));
-    return write_signatures(cx, scratch, &signature, 1, options);
+    return write_signatures(cx, scratch, &signature, 1, request);
 }
 
 typedef struct {
@@ -156,10 +158,10 @@ static Status share_variables(Exporter *exporter)
     return STATUS_OK;
 }
 
-Status write_saved_model(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs,
-                         SavedModelOptions *options)
+Status write_saved_model(Context *cx, Arena *scratch, WriteRequest *request)
 {
-    Context *cx = model->owner.cx;
+    const tensel_model *model = request->model;
+    const tensel_tensor *inputs = request->inputs;
     Exporter exporter = {model, scratch};
     ModelEntry own = {own_key(model), symbol_find(model->module, model->entry), model->inputs, model->outputs,
                       inputs ? inputs : model->inputs.at};
@@ -176,5 +178,5 @@ Status write_saved_model(const tensel_model *model, Arena *scratch, const tensel
             TRY(leave_entry_out(cx, others.at[i].key, reported));
     }
     TRY(share_variables(&exporter));
-    return write_signatures(cx, scratch, exporter.signatures.at, exporter.signatures.count, options);
+    return write_signatures(cx, scratch, exporter.signatures.at, exporter.signatures.count, request);
 }

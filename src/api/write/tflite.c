@@ -1,48 +1,13 @@
 /* Writing a model as a .tflite file. */
 #include <string.h>
 
-#include "api/write/convert.h"
+#include "api/write/writer.h"
 #include "format/tflite/tflite.h"
 #include "ir/symbol.h"
 #include "ir/verify.h"
-#include "pass/general/match.h"
 #include "pass/pass.h"
-#include "pass/tflite/tflite.h"
 
-/* Only LiteRT's layers quantize their float inputs. StableHLO's dequantize their weights. */
-static bool is_hybrid(const Op *op)
-{
-    /* An LSTM may lack its first weights. */
-    for (int i = 1; i < op->operands.count && i <= 2; i++)
-        if (defined_by(op_operand(op, i), OP_TFL_PSEUDO_QCONST) && type_is_float(op_operand(op, 0)->type))
-            return !op->region_count && op->kind != OP_CALL;
-    return false;
-}
-
-Status export_function(const tensel_model *model, Arena *scratch, const Op *function, const tensel_tensor *inputs,
-                       Export *export)
-{
-    Context *cx = model->owner.cx;
-    export->module = op_clone(cx, op_parent(function), scratch, &(Map){0});
-    export->function = symbol_find(export->module, op_string(function, "sym_name"));
-    export->hybrid = op_holds(export->module, is_hybrid);
-    op_set_attribute(cx, export->function, KEEP_QUANTIZED, attribute_unit(cx));
-    TRY(model_specialize(model, scratch, export->function, inputs, &export->state));
-    op_set_attribute(cx, export->function, KEEP_QUANTIZED, NULL);
-    /* The module no longer has tfl ops, and must not be taken for one that does if it is printed. */
-    op_set_attribute(cx, export->module, "tfl.schema_version", NULL);
-    TRY(split_quantized_ops(cx, export->module, ""));
-    return prepare_for_tflite(cx, export->module, "");
-}
-
-Status export_entry(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Export *export)
-{
-    inputs = inputs ? inputs : model->inputs.at;
-    *export = (Export){.inputs = model->inputs, .outputs = model->outputs};
-    TRY(model_check_inputs(model, inputs));
-    TRY(model_check_whole(model));
-    return export_function(model, scratch, symbol_find(model->module, model->entry), inputs, export);
-}
+typedef VECTOR(Export) Exports;
 
 static bool same_tensors(TensorList a, TensorList b)
 {
@@ -70,7 +35,9 @@ static Status add_export(const tensel_model *model, Arena *scratch, const ModelE
     return STATUS_OK;
 }
 
-Status export_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs, Exports *exports)
+/* Those that cannot be written are left out. */
+static Status export_other_entries(const tensel_model *model, Arena *scratch, const tensel_tensor *inputs,
+                                   Exports *exports)
 {
     Context *cx = model->owner.cx;
     ModelEntries others = {0};
@@ -113,7 +80,7 @@ static Status name_ports(Context *cx, Arena *scratch, const Op *source, const Ex
     return STATUS_OK;
 }
 
-static Status legalize_export(const tensel_model *model, Arena *scratch, const Export *export, TfliteOptions options)
+static Status legalize_export(const tensel_model *model, Arena *scratch, const Export *export)
 {
     Context *cx = model->owner.cx;
     const Op *source = model->module ? symbol_find(model->module, op_string(export->function, "sym_name")) : NULL;
@@ -121,7 +88,7 @@ static Status legalize_export(const tensel_model *model, Arena *scratch, const E
     op_set_attribute(cx, export->function, "res_attrs", NULL);
     label_state(cx, export->function, export->state);
     TRY(legalize_to_tflite(cx, export->module, ""));
-    TRY(fuse_tflite_quantization(cx, export->module, options.hybrid || export->hybrid ? "hybrid" : ""));
+    TRY(fuse_tflite_quantization(cx, export->module, export->hybrid ? "hybrid" : ""));
     TRY(name_ports(cx, scratch, source, export, true));
     return name_ports(cx, scratch, source, export, false);
 }
@@ -136,28 +103,41 @@ static Status partition(Context *cx, Arena *scratch, Op *module, const char *dev
     return raise_target_subgraphs(cx, module, "skip-raise-cpu-ops ignore-inference-type");
 }
 
-Status write_tflite(const tensel_model *model, Arena *scratch, const Export *exports, int count, TfliteOptions options,
-                    tensel_sink output)
+/* The first export is the default signature. */
+static Status write_exports(Context *cx, Arena *scratch, WriteRequest *request, const Export *exports, int count)
 {
-    Context *cx = model->owner.cx;
+    const tensel_model *model = request->model;
     Op *module = exports[0].module;
-    TRY(legalize_export(model, scratch, &exports[0], options));
+    TRY(legalize_export(model, scratch, &exports[0]));
     for (const Export *other = exports + 1; other < exports + count; other++) {
         int reported = cx->diagnostics.count;
-        if (legalize_export(model, scratch, other, options) == STATUS_OK &&
-            inline_calls(cx, other->module, "") == STATUS_OK)
+        if (legalize_export(model, scratch, other) == STATUS_OK && inline_calls(cx, other->module, "") == STATUS_OK)
             op_insert(other->function, op_body(module, 0), NULL);
         else
             TRY(leave_entry_out(cx, op_string(other->function, "sym_name"), reported));
     }
-    if (options.devices)
-        TRY(partition(cx, scratch, module, options.devices));
+    if (request->options.devices)
+        TRY(partition(cx, scratch, module, request->options.devices));
     op_set_attribute(cx, module, "tfl.description", attribute_string(cx, "Written by tensel."));
     TRY(verify(cx, module));
 
     Pieces file;
     TRY(tflite_write(cx, scratch, module, FLAT_MOST_BYTES, &file));
     for (int i = 0; i < file.count; i++)
-        sink_write(output, &(Text){.at = (char *)file.at[i].at, .size = file.at[i].size});
+        write_output(request, file.at[i]);
     return STATUS_OK;
+}
+
+Status write_tflite(Context *cx, Arena *scratch, WriteRequest *request)
+{
+    Exports exports = {0};
+    PUSH(scratch, exports, {0});
+    TRY(export_entry(request->model, scratch, request->inputs, exports.at));
+    TRY(export_other_entries(request->model, scratch, request->inputs, &exports));
+    return write_exports(cx, scratch, request, exports.at, exports.count);
+}
+
+Status write_tflite_export(Context *cx, Arena *scratch, WriteRequest *request, const Export *export)
+{
+    return write_exports(cx, scratch, request, export, 1);
 }
