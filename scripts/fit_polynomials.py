@@ -95,7 +95,7 @@ def minimax(fit: Fit, terms: int, packing: str) -> tuple[list[float], float]:
 def main() -> None:
     getcontext().prec = 90
     print("/* Written by scripts/fit_polynomials.py. */")
-    print('#include "loop/math_kit.h"\n')
+    print('#include "loop/math_notation.h"\n')
     print("const Polynomial math_polynomials[][2] = {")
     for fit in FITS:
         fitted = [minimax(fit, terms, packing) for terms, packing in zip(fit.terms, "fd", strict=True)]

@@ -1,6 +1,6 @@
 #include "api/tensor.h"
 
-#include "format/array/array.h"
+#include "ir/element.h"
 #include "ir/spelling.h"
 #include "support/limits.h"
 

@@ -35,7 +35,8 @@ static KernelInfo describe(Arena *arena, const Step *step)
 
                                         [STEP_MATMUL] = "matmul",   [STEP_CALL] = "call",    [STEP_HOST] = "evaluator",
                                         [STEP_WHILE] = "while",     [STEP_BRANCH] = "branch"};
-    KernelInfo info = {step->call.name ? step->call.name : KINDS[step->kind], step->op, -1, step->call.operations};
+    KernelInfo info = {step->routine.name ? step->routine.name : KINDS[step->kind], step->op, -1,
+                       step->routine.operations};
     const Kernel *heaviest = NULL;
     for (int i = 0; i < step->kernels.count; i++) {
         info.operations += kernel_operations(step->kernels.at[i]);

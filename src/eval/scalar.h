@@ -4,6 +4,7 @@
 #include <complex.h>
 #include <string.h>
 
+#include "ir/element.h"
 #include "ir/op.h"
 
 /* A quantized element is its stored integer. */
@@ -47,11 +48,8 @@ static inline Scalar scalar_from_complex(double complex value)
 
 static inline int64_t scalar_wrap(const ScalarType *type, int64_t value)
 {
-    if (type->domain == DOMAIN_BOOLEAN)
-        return value != 0;
-    int unused = 64 - type->bits;
-    uint64_t raised = (uint64_t)value << unused;
-    return type->domain == DOMAIN_UNSIGNED ? (int64_t)(raised >> unused) : (int64_t)raised >> unused;
+    return type->domain == DOMAIN_BOOLEAN ? value != 0
+                                          : wrap_to_bits(value, type->bits, type->domain == DOMAIN_UNSIGNED);
 }
 
 /* Copies one element. Each constant size becomes a single move. */

@@ -19,7 +19,8 @@ static Status remap_late(void *mapping, Op *op)
     return STATUS_OK;
 }
 
-void region_clone(Context *cx, const Region *from, Region *to, Arena *scratch, Map *mapping)
+/* Appends copies of the blocks of `from` to `to`. */
+static void region_clone(Context *cx, const Region *from, Region *to, Arena *scratch, Map *mapping)
 {
     FOR_EACH_BLOCK (block, from) {
         Block *copy = block_new(cx, to);

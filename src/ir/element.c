@@ -26,11 +26,17 @@ void element_set_bits(const Type *type, void *data, int64_t position, uint64_t b
     }
 }
 
+const Type *element_of_code(Context *cx, ElementCode code)
+{
+    if (code.kind == TYPE_INTEGER)
+        return type_integer(cx, code.detail, code.signedness);
+    const Type *real = type_float(cx, (FloatKind)code.detail);
+    return code.kind == TYPE_FLOAT ? real : type_complex(cx, real);
+}
+
 int64_t integer_wrap(const Type *type, int64_t value)
 {
-    int unused = 64 - (int)clamp64(type_element(type)->bits, 1, 64);
-    uint64_t raised = (uint64_t)value << unused;
-    return type_is_unsigned(type) ? (int64_t)(raised >> unused) : (int64_t)raised >> unused;
+    return wrap_to_bits(value, (int)clamp64(type_element(type)->bits, 1, 64), type_is_unsigned(type));
 }
 
 int64_t element_integer(const Type *type, const void *data, int64_t position)

@@ -117,8 +117,6 @@ void op_insert(Op *op, Block *block, Op *before);
 void op_erase(Op *op);
 /* Detached. `mapping` takes values and blocks to their replacements and learns the copy's; it grows in `scratch`. */
 Op *op_clone(Context *cx, const Op *op, Arena *scratch, Map *mapping);
-/* Appends copies of the blocks of `from` to `to`. */
-void region_clone(Context *cx, const Region *from, Region *to, Arena *scratch, Map *mapping);
 /* Appends the blocks of `from` to `to`. */
 void region_move(Region *from, Region *to);
 

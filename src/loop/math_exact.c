@@ -1,5 +1,5 @@
 /* The functions whose results are exact: signs, order, rounding and remainders. */
-#include "loop/math_kit.h"
+#include "loop/math_notation.h"
 
 #include <float.h>
 #include <math.h>

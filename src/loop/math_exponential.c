@@ -1,5 +1,5 @@
 /* exp and its kin. Each splits its argument into n ln(2) + r, and builds 2^n from bits. */
-#include "loop/math_kit.h"
+#include "loop/math_notation.h"
 
 #include <math.h>
 

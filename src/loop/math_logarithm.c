@@ -1,5 +1,5 @@
 /* Logarithms. With x = 2^k (1 + f) and s = f / (2 + f), log(x) = k ln(2) + 2 atanh(s). */
-#include "loop/math_kit.h"
+#include "loop/math_notation.h"
 
 #include <math.h>
 

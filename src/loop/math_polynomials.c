@@ -1,5 +1,5 @@
 /* Written by scripts/fit_polynomials.py. */
-#include "loop/math_kit.h"
+#include "loop/math_notation.h"
 
 const Polynomial math_polynomials[][2] = {
     /* Relative errors: 1.4e-08 and 1.9e-17. */

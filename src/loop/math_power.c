@@ -1,5 +1,5 @@
 /* Powers and roots. */
-#include "loop/math_kit.h"
+#include "loop/math_notation.h"
 
 #include <math.h>
 

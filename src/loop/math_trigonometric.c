@@ -1,5 +1,5 @@
 /* Angles. The builder shares equal instructions, so sin and cos of one argument differ only in their last steps. */
-#include "loop/math_kit.h"
+#include "loop/math_notation.h"
 
 #include <math.h>
 

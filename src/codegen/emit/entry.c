@@ -190,22 +190,22 @@ static int emit_comparator(Entry *entry, const Kernel *kernel)
 static void emit_routine(Entry *entry, const Step *step)
 {
     LoopBuilder *b = entry->e.b;
-    const Call *call = &step->call;
+    const Routine *routine = &step->routine;
     Refs operands = {0}, words = {0};
     push_addresses(entry, step->op->kind == OP_SORT ? &operands : &words, step->operands);
     push_addresses(entry, &words, step->results);
-    for (int i = 0; i < call->parameters.count; i++)
-        PUSH(entry->arena, words, loop_i64(b, call->parameters.at[i]));
-    if (call->comparator) {
-        PUSH(entry->arena, words, loop_function_address(b, emit_comparator(entry, call->comparator)));
+    for (int i = 0; i < routine->parameters.count; i++)
+        PUSH(entry->arena, words, loop_i64(b, routine->parameters.at[i]));
+    if (step->comparator) {
+        PUSH(entry->arena, words, loop_function_address(b, emit_comparator(entry, step->comparator)));
         PUSH(entry->arena, words,
              store_words(b, loop_stack(b, (operands.count + 1) * (int64_t)sizeof(Word)), operands));
     } else if (operands.count) {
         PUSH(entry->arena, words, operands.at[0]);
     }
-    int function = loop_add_external(loop_module(b), call->name, (void (*)(void))call->task);
+    int function = loop_add_external(loop_module(b), routine->name, (void (*)(void))routine->task);
     entry->generated->kernels.at[step->number].function = function;
-    call_task(entry, function, words, call->items, call->operations / 2);
+    call_task(entry, function, words, routine->items, routine->operations / 2);
 }
 
 static int64_t host_evaluate(Host *host, int64_t number, const Word *buffers)

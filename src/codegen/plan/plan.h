@@ -3,6 +3,7 @@
 
 #include "codegen/codegen.h"
 #include "codegen/term/kernel.h"
+#include "dialect/stablehlo/routine.h"
 
 typedef enum {
     STEP_SCALARS, /* a tiny kernel, written out element by element */
@@ -36,15 +37,6 @@ typedef struct {
 } Matmul;
 
 typedef struct {
-    const char *name;
-    Task *task;
-    Dims parameters;
-    int64_t items;
-    double operations;
-    Kernel *comparator; /* of a sort: its one store's value compares the elements at its two axes */
-} Call;
-
-typedef struct {
     Steps steps;
     Tensors yields; /* for each carried tensor that is in registers, its next value; else NULL */
 } Arm;
@@ -62,7 +54,8 @@ struct Step {
 
     /* Of the steps without kernels. A while's operands start those of its results that are in registers. */
     Tensors operands, results;
-    Call call;
+    Routine routine;
+    Kernel *comparator; /* of a sort: its one store's value compares the elements at its two axes */
     const Procedure *callee;
     Tensor *selector; /* in registers: whether a while goes on or an assertion holds, or which arm a branch takes */
     Arm *arms;        /* a while has two: its condition and its body */
@@ -148,6 +141,8 @@ void schedule_kernel(Planner *planner, Kernel *kernel, bool may_use_registers);
 void schedule_kernel_in(Planner *planner, Steps *steps, Kernel *kernel);
 /* Replaces a term by a load of its values, stored in the order in which the kernel reads them. */
 void pack_term(Planner *planner, Kernel *kernel, Term *term);
+/* parts.c: if that pays, schedules the parts of a fold, and leaves the kernel to join their results. */
+bool fold_in_parts(Planner *planner, Kernel *kernel);
 /* tiling.c */
 /* The one of `axes` along which the load is contiguous, if it is better read that way and transposed; or NULL. */
 Term *axis_to_turn(TermList axes, const Term *load, const Term *vector_axis, int lanes);
@@ -175,8 +170,9 @@ void read_from_nibbles(Planner *planner, Kernel *kernel, int side, const Nibbles
 /* pairs.c: multiplies 16-bit integers two at a time. The factors keep their sides. */
 void pair_matmul_products(Planner *planner, Kernel *kernel, int side);
 void pair_single_products(Planner *planner, Kernel *kernel);
-/* Winograd's inner product, a b + c d = (a + d) (c + b) - a c - b d, trades half of the multiplications for additions,
- * of which processors do more at once. The corrections are planned before the panels, and the halving after them. */
+/* The term at points `factor` * i + `offset` of an axis, where i is the axis `shorter` of the same number. */
+Term *at_every(Terms *terms, Term *term, Term *shorter, int64_t factor, int64_t offset);
+/* halving.c, for paired products. The corrections are planned before the panels, and the halving after them. */
 bool can_halve_products(Planner *planner, const Kernel *kernel, Term *factor);
 void plan_halving_corrections(Planner *planner, Kernel *kernel);
 void halve_products(Planner *planner, Kernel *kernel);

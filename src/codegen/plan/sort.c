@@ -57,19 +57,20 @@ static Tensor *plan_order(Planner *planner, const Op *op, Dims shape, int64_t wa
     Tensor *order = tensor_new(planner, type_i32(planner->cx), count, op_result(op));
 
     Step *step = step_add(planner, STEP_ROUTINE, op);
-    step->call =
-        (Call){"sort_by_comparator", sort_by_comparator,   dims_copy(planner->arena, DIMS(length, shape.at[2], wanted)),
-               count / length,       40.0 * (double)count, comparator};
+    step->routine = (Routine){
+        "sort_by_comparator", sort_by_comparator,         dims_copy(planner->arena, DIMS(length, shape.at[2], wanted)),
+        count / length,       sort_scratch_bytes(length), 40.0 * (double)count};
+    step->comparator = comparator;
     step->operands = comparator->reads;
     if (keys) {
         bool wide = keys->element->bits == 64;
-        step->call.name = wide ? "sort_by_key64" : "sort_by_key32";
-        step->call.task = wide ? sort_by_key64 : sort_by_key32;
-        step->call.comparator = NULL;
+        step->routine.name = wide ? "sort_by_key64" : "sort_by_key32";
+        step->routine.task = wide ? sort_by_key64 : sort_by_key32;
+        step->comparator = NULL;
         step->operands = (Tensors){0};
         PUSH(planner->arena, step->operands, keys);
     }
-    step->scratch_bytes = sort_scratch_bytes(length);
+    step->scratch_bytes = step->routine.scratch_bytes;
     PUSH(planner->arena, step->results, order);
     step_connect(planner, step);
     return order;

@@ -108,7 +108,7 @@ static Status plan_routine(Planner *planner, const Op *op)
     Routine routine;
     TRY(routine_for(planner->cx, planner->arena, op, &routine));
     Step *step = step_add(planner, STEP_ROUTINE, op);
-    step->call = (Call){routine.name, routine.task, routine.parameters, routine.items, routine.operations};
+    step->routine = routine;
     step->scratch_bytes = routine.scratch_bytes;
     step->operands = tensors_of(planner, op->operands);
     step->results = new_results(planner, op, false);

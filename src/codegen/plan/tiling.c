@@ -5,6 +5,12 @@ enum {
     LEAST_REUSE = 16,
     /* Enough independent sums to hide the latency of adding. */
     ACCUMULATORS = 8,
+    MOST_ROWS = 4,
+    MOST_VECTORS_WITHOUT_FOLD = 4,
+    /* A tile is widened until its body takes about this long. */
+    FOLD_BODY_CYCLES = 6 * ACCUMULATORS,
+    PLAIN_BODY_CYCLES = 24,
+    SHUFFLED_LOAD_CYCLES = 3,
     JOINING_LANES_CYCLES = 8,
     LEAST_PREPARED_TILE_CYCLES = 1 << 17,
 };
@@ -89,7 +95,7 @@ static int cycles_along(const Kernel *kernel, const Term *term, const Term *axis
         return term_cycles(term);
     int64_t stride = index_coefficient(load_address(term), axis);
     bool shuffles = !index_is_irregular(load_address(term), axis) && (stride == 2 || stride == -1);
-    return shuffles || nest_axis_to_turn(kernel, term, axis, lanes) ? 3
+    return shuffles || nest_axis_to_turn(kernel, term, axis, lanes) ? SHUFFLED_LOAD_CYCLES
                                                                     : access_cycles(load_address(term), axis, lanes);
 }
 
@@ -153,6 +159,11 @@ static int scattered_load_cycles(const Kernel *kernel, AxisSet among)
     return cycles;
 }
 
+static int64_t power_of_two_within(int64_t count)
+{
+    return INT64_C(1) << (63 - __builtin_clzll((uint64_t)count));
+}
+
 void choose_tile(const Planner *planner, Kernel *kernel)
 {
     Tile *tile = &kernel->tile;
@@ -176,13 +187,12 @@ void choose_tile(const Planner *planner, Kernel *kernel)
     /* A long body has independent work of its own, and a short one needs company. */
     AxisSet body = kernel->folded.count ? axes_set(kernel->folded) : ALL_AXES;
     int cycles = kernel_cycles(kernel, body) + scattered_load_cycles(kernel, body);
-    int64_t together =
-        clamp64((kernel->folded.count ? 6 * ACCUMULATORS : 24) / cycles, 1, kernel->folded.count ? ACCUMULATORS : 4);
-    together =
-        max64((INT64_C(1) << (63 - __builtin_clzll((uint64_t)together))) / max64(kernel->accumulators.count, 1), 1);
+    int64_t together = kernel->folded.count ? clamp64(FOLD_BODY_CYCLES / cycles, 1, ACCUMULATORS)
+                                            : clamp64(PLAIN_BODY_CYCLES / cycles, 1, MOST_VECTORS_WITHOUT_FOLD);
+    together = max64(power_of_two_within(together) / max64(kernel->accumulators.count, 1), 1);
     int64_t vectors = tile->vector_axis ? divide_up(axis_extent(tile->vector_axis), tile->lanes) : 1;
     tile->row_axis = kernel->folded.count && together > 1 ? row_axis_for(kernel, vectors) : NULL;
     if (tile->row_axis)
-        tile->rows = (int)min64(min64(together, 4), axis_extent(tile->row_axis));
+        tile->rows = (int)min64(min64(together, MOST_ROWS), axis_extent(tile->row_axis));
     tile->vectors = (int)clamp64(together / tile->rows, 1, vectors);
 }

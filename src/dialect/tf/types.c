@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "ir/element.h"
+
 static const char *const TYPE_NAMES[] = {
     [TF_TYPE_RESOURCE] = "!tf_type.resource", [TF_TYPE_VARIANT] = "!tf_type.variant",
     [TF_TYPE_STRING] = "!tf_type.string",     [TF_TYPE_CONTROL] = "!tf_executor.control",
@@ -12,42 +14,40 @@ static const char *const TYPE_NAMES[] = {
 typedef struct {
     const char *name;
     const char *stem; /* of the !tf_type of a reference to it, and of its own if it is opaque */
-    TypeKind kind;
-    int variant; /* an integer's bits, or the FloatKind of a float or of a complex number's parts */
-    Signedness signedness;
+    ElementCode code;
 } DataType;
 
 static const DataType DATA_TYPES[] = {
-    [1] = {"float", "f32", TYPE_FLOAT, FLOAT_F32},
-    [2] = {"double", "f64", TYPE_FLOAT, FLOAT_F64},
-    [3] = {"int32", "int32", TYPE_INTEGER, 32},
-    [4] = {"uint8", "uint8", TYPE_INTEGER, 8, UNSIGNED},
-    [5] = {"int16", "int16", TYPE_INTEGER, 16},
-    [6] = {"int8", "int8", TYPE_INTEGER, 8},
-    [7] = {"string", "string", TYPE_OPAQUE},
-    [8] = {"complex64", "complex64", TYPE_COMPLEX, FLOAT_F32},
-    [9] = {"int64", "int64", TYPE_INTEGER, 64},
-    [10] = {"bool", "bool", TYPE_INTEGER, 1},
-    [11] = {"qint8", "qint8", TYPE_OPAQUE},
-    [12] = {"quint8", "quint8", TYPE_OPAQUE},
-    [13] = {"qint32", "qint32", TYPE_OPAQUE},
-    [14] = {"bfloat16", "bfloat16", TYPE_FLOAT, FLOAT_BF16},
-    [15] = {"qint16", "qint16", TYPE_OPAQUE},
-    [16] = {"quint16", "quint16", TYPE_OPAQUE},
-    [17] = {"uint16", "uint16", TYPE_INTEGER, 16, UNSIGNED},
-    [18] = {"complex128", "complex128", TYPE_COMPLEX, FLOAT_F64},
-    [19] = {"half", "half", TYPE_FLOAT, FLOAT_F16},
-    [20] = {"resource", "resource", TYPE_OPAQUE},
-    [21] = {"variant", "variant", TYPE_OPAQUE},
-    [22] = {"uint32", "uint32", TYPE_INTEGER, 32, UNSIGNED},
-    [23] = {"uint64", "uint64", TYPE_INTEGER, 64, UNSIGNED},
-    [24] = {"float8_e5m2", "float8e5m2", TYPE_FLOAT, FLOAT_F8E5M2},
-    [25] = {"float8_e4m3fn", "float8e4m3fn", TYPE_FLOAT, FLOAT_F8E4M3FN},
-    [26] = {"float8_e4m3fnuz", "float8e4m3fnuz", TYPE_FLOAT, FLOAT_F8E4M3FNUZ},
-    [27] = {"float8_e4m3b11fnuz", "float8e4m3b11fnuz", TYPE_FLOAT, FLOAT_F8E4M3B11FNUZ},
-    [28] = {"float8_e5m2fnuz", "float8e5m2fnuz", TYPE_FLOAT, FLOAT_F8E5M2FNUZ},
-    [29] = {"int4", "int4", TYPE_INTEGER, 4},
-    [30] = {"uint4", "uint4", TYPE_INTEGER, 4, UNSIGNED},
+    [1] = {"float", "f32", {TYPE_FLOAT, FLOAT_F32}},
+    [2] = {"double", "f64", {TYPE_FLOAT, FLOAT_F64}},
+    [3] = {"int32", "int32", {TYPE_INTEGER, 32}},
+    [4] = {"uint8", "uint8", {TYPE_INTEGER, 8, UNSIGNED}},
+    [5] = {"int16", "int16", {TYPE_INTEGER, 16}},
+    [6] = {"int8", "int8", {TYPE_INTEGER, 8}},
+    [7] = {"string", "string", {TYPE_OPAQUE}},
+    [8] = {"complex64", "complex64", {TYPE_COMPLEX, FLOAT_F32}},
+    [9] = {"int64", "int64", {TYPE_INTEGER, 64}},
+    [10] = {"bool", "bool", {TYPE_INTEGER, 1}},
+    [11] = {"qint8", "qint8", {TYPE_OPAQUE}},
+    [12] = {"quint8", "quint8", {TYPE_OPAQUE}},
+    [13] = {"qint32", "qint32", {TYPE_OPAQUE}},
+    [14] = {"bfloat16", "bfloat16", {TYPE_FLOAT, FLOAT_BF16}},
+    [15] = {"qint16", "qint16", {TYPE_OPAQUE}},
+    [16] = {"quint16", "quint16", {TYPE_OPAQUE}},
+    [17] = {"uint16", "uint16", {TYPE_INTEGER, 16, UNSIGNED}},
+    [18] = {"complex128", "complex128", {TYPE_COMPLEX, FLOAT_F64}},
+    [19] = {"half", "half", {TYPE_FLOAT, FLOAT_F16}},
+    [20] = {"resource", "resource", {TYPE_OPAQUE}},
+    [21] = {"variant", "variant", {TYPE_OPAQUE}},
+    [22] = {"uint32", "uint32", {TYPE_INTEGER, 32, UNSIGNED}},
+    [23] = {"uint64", "uint64", {TYPE_INTEGER, 64, UNSIGNED}},
+    [24] = {"float8_e5m2", "float8e5m2", {TYPE_FLOAT, FLOAT_F8E5M2}},
+    [25] = {"float8_e4m3fn", "float8e4m3fn", {TYPE_FLOAT, FLOAT_F8E4M3FN}},
+    [26] = {"float8_e4m3fnuz", "float8e4m3fnuz", {TYPE_FLOAT, FLOAT_F8E4M3FNUZ}},
+    [27] = {"float8_e4m3b11fnuz", "float8e4m3b11fnuz", {TYPE_FLOAT, FLOAT_F8E4M3B11FNUZ}},
+    [28] = {"float8_e5m2fnuz", "float8e5m2fnuz", {TYPE_FLOAT, FLOAT_F8E5M2FNUZ}},
+    [29] = {"int4", "int4", {TYPE_INTEGER, 4}},
+    [30] = {"uint4", "uint4", {TYPE_INTEGER, 4, UNSIGNED}},
 };
 
 const Type *tf_type(Context *cx, TfTypeKind kind, const Type *subtype)
@@ -79,19 +79,16 @@ const Type *tf_data_type(Context *cx, int64_t number)
     if (number < 1 || number >= COUNT_OF(DATA_TYPES))
         return NULL;
     const DataType *row = &DATA_TYPES[number];
-    if (reference || row->kind == TYPE_OPAQUE)
+    if (reference || row->code.kind == TYPE_OPAQUE)
         return type_of_stem(cx, row, reference ? "ref" : "");
-    if (row->kind == TYPE_INTEGER)
-        return type_integer(cx, row->variant, row->signedness);
-    const Type *real = type_float(cx, (FloatKind)row->variant);
-    return row->kind == TYPE_COMPLEX ? type_complex(cx, real) : real;
+    return element_of_code(cx, row->code);
 }
 
 int tf_data_type_number(Context *cx, const Type *type)
 {
     const Type *element = tf_type_is(type, TF_TYPE_RESOURCE) ? tf_type(cx, TF_TYPE_RESOURCE, NULL) : type_element(type);
     for (int number = 1; number < COUNT_OF(DATA_TYPES); number++)
-        if (DATA_TYPES[number].kind == element->kind && tf_data_type(cx, number) == element)
+        if (DATA_TYPES[number].code.kind == element->kind && tf_data_type(cx, number) == element)
             return number;
     return 0;
 }

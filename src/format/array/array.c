@@ -4,14 +4,6 @@
 
 #include "ir/element.h"
 
-const Type *element_of_code(Context *cx, ElementCode code)
-{
-    if (code.kind == TYPE_INTEGER)
-        return type_integer(cx, code.detail, code.signedness);
-    const Type *real = type_float(cx, (FloatKind)code.detail);
-    return code.kind == TYPE_FLOAT ? real : type_complex(cx, real);
-}
-
 void *array_copy_data(Arena *arena, const Type *type, const void *data)
 {
     size_t size = (size_t)type_bytes(type);

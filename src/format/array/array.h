@@ -13,15 +13,6 @@ typedef struct {
 
 typedef VECTOR(NamedArray) NamedArrays;
 
-/* An element type, in a form that a constant table can hold. */
-typedef struct {
-    TypeKind kind;
-    int detail; /* an integer's bits, or the FloatKind of a float or of a complex number's parts */
-    Signedness signedness;
-} ElementCode;
-
-const Type *element_of_code(Context *cx, ElementCode code);
-
 /* Copies the data of a tensor into `arena`. Booleans become 0 or 1. */
 void *array_copy_data(Arena *arena, const Type *type, const void *data);
 

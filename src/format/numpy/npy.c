@@ -5,6 +5,7 @@
 #include "format/array/header.h"
 #include "format/encoding.h"
 #include "format/numpy/numpy.h"
+#include "ir/element.h"
 
 static const char MAGIC[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof MAGIC - 1, VERSION_BYTES = 2, HEADER_ALIGNMENT = 64 };

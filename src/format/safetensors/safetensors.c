@@ -4,6 +4,7 @@
 
 #include "format/array/header.h"
 #include "format/encoding.h"
+#include "ir/element.h"
 #include "ir/spelling.h"
 #include "support/json.h"
 

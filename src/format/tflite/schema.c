@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ir/element.h"
+
 #define OPTION_FIELDS(...) ((const Option[]){__VA_ARGS__, {OPTION_END}})
 #define OPTIONS(name, tag, ...) static const Options name##_OPTIONS = {tag, OPTION_FIELDS(__VA_ARGS__)};
 #define SECOND_OPTIONS(name, tag, ...) RECORD_OPTIONS(name, tag, NULL, NULL, __VA_ARGS__)
@@ -32,50 +34,41 @@ int tflite_builtin_code(int kind)
     return -1;
 }
 
-typedef struct {
-    TypeKind kind;
-    int detail; /* an integer's bits, or a FloatKind */
-    Signedness signedness;
-    const char *text;
-} ElementRow;
-
-static const ElementRow ELEMENTS[] = {
-    [0] = {TYPE_FLOAT, FLOAT_F32},
-    [1] = {TYPE_FLOAT, FLOAT_F16},
-    [2] = {TYPE_INTEGER, 32},
-    [3] = {TYPE_INTEGER, 8, UNSIGNED},
-    [4] = {TYPE_INTEGER, 64},
-    [5] = {TYPE_OPAQUE, .text = "!tf_type.string"},
-    [6] = {TYPE_INTEGER, 1},
-    [7] = {TYPE_INTEGER, 16},
-    [8] = {TYPE_COMPLEX, FLOAT_F32},
-    [9] = {TYPE_INTEGER, 8},
-    [10] = {TYPE_FLOAT, FLOAT_F64},
-    [11] = {TYPE_COMPLEX, FLOAT_F64},
-    [12] = {TYPE_INTEGER, 64, UNSIGNED},
-    [13] = {TYPE_OPAQUE, .text = "!tf_type.resource"},
-    [14] = {TYPE_OPAQUE, .text = "!tf_type.variant"},
-    [15] = {TYPE_INTEGER, 32, UNSIGNED},
-    [16] = {TYPE_INTEGER, 16, UNSIGNED},
-    [17] = {TYPE_INTEGER, 4},
-    [18] = {TYPE_FLOAT, FLOAT_BF16},
-    [19] = {TYPE_INTEGER, 2},
-    [20] = {TYPE_INTEGER, 4, UNSIGNED},
-    [21] = {TYPE_FLOAT, FLOAT_F8E4M3FN},
-    [22] = {TYPE_FLOAT, FLOAT_F8E5M2},
+static const struct {
+    ElementCode code;
+    const char *text; /* of an opaque type */
+} ELEMENTS[] = {
+    [0] = {{TYPE_FLOAT, FLOAT_F32}},
+    [1] = {{TYPE_FLOAT, FLOAT_F16}},
+    [2] = {{TYPE_INTEGER, 32}},
+    [3] = {{TYPE_INTEGER, 8, UNSIGNED}},
+    [4] = {{TYPE_INTEGER, 64}},
+    [5] = {.text = "!tf_type.string"},
+    [6] = {{TYPE_INTEGER, 1}},
+    [7] = {{TYPE_INTEGER, 16}},
+    [8] = {{TYPE_COMPLEX, FLOAT_F32}},
+    [9] = {{TYPE_INTEGER, 8}},
+    [10] = {{TYPE_FLOAT, FLOAT_F64}},
+    [11] = {{TYPE_COMPLEX, FLOAT_F64}},
+    [12] = {{TYPE_INTEGER, 64, UNSIGNED}},
+    [13] = {.text = "!tf_type.resource"},
+    [14] = {.text = "!tf_type.variant"},
+    [15] = {{TYPE_INTEGER, 32, UNSIGNED}},
+    [16] = {{TYPE_INTEGER, 16, UNSIGNED}},
+    [17] = {{TYPE_INTEGER, 4}},
+    [18] = {{TYPE_FLOAT, FLOAT_BF16}},
+    [19] = {{TYPE_INTEGER, 2}},
+    [20] = {{TYPE_INTEGER, 4, UNSIGNED}},
+    [21] = {{TYPE_FLOAT, FLOAT_F8E4M3FN}},
+    [22] = {{TYPE_FLOAT, FLOAT_F8E5M2}},
 };
 
 const Type *tflite_element_type(Context *cx, int64_t code)
 {
     if (code < 0 || code >= COUNT_OF(ELEMENTS))
         return NULL;
-    const ElementRow *row = &ELEMENTS[code];
-    switch (row->kind) {
-    case TYPE_INTEGER: return type_integer(cx, row->detail, row->signedness);
-    case TYPE_FLOAT: return type_float(cx, (FloatKind)row->detail);
-    case TYPE_COMPLEX: return type_complex(cx, type_float(cx, (FloatKind)row->detail));
-    default: return type_opaque_of(cx, row->text, NO_TYPES);
-    }
+    const char *text = ELEMENTS[code].text;
+    return text ? type_opaque_of(cx, text, NO_TYPES) : element_of_code(cx, ELEMENTS[code].code);
 }
 
 int tflite_element_code(Context *cx, const Type *type)

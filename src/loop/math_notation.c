@@ -1,5 +1,5 @@
 /* The steps that several families of math functions take. */
-#include "loop/math_kit.h"
+#include "loop/math_notation.h"
 
 #include <string.h>
 
