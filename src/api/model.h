@@ -32,5 +32,7 @@ Status model_copy(tensel_model *model, Arena *scratch, bool consume, Op **module
 Status model_specialize(const tensel_model *model, Arena *scratch, Op *function, const tensel_tensor *inputs,
                         State *state);
 /* A copy of the entry function that the evaluator can run on these inputs, with calls inlined so that the location of
- * each op holds its whole stack. Variables have their initial values. */
-Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, const Op **function);
+ * each op holds its whole stack. Variables have their initial values. If `padded`, a tensor of run-time size fills its
+ * bound, as in compiled code. */
+Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, bool padded,
+                           const Op **function);

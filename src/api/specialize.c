@@ -35,28 +35,36 @@ static const Type *with_given_shapes(Context *cx, Arena *scratch, const Type *ty
     return type->kind == TYPE_TOKEN ? type : type_with_element(cx, given, type->element);
 }
 
+static Status specialize_for(const tensel_model *model, Arena *scratch, Op *function, const tensel_tensor *inputs,
+                             Specialization *how)
+{
+    Context *cx = model->owner.cx;
+    how->arguments = values_types(scratch, entry_arguments(function));
+    for (int i = 0; i < how->arguments.count; i++)
+        how->arguments.at[i] = with_given_shapes(cx, scratch, how->arguments.at[i], &inputs);
+    how->platform_index = model->platform_index;
+    return specialize(cx, op_parent(function), function, how);
+}
+
 Status model_specialize(const tensel_model *model, Arena *scratch, Op *function, const tensel_tensor *inputs,
                         State *state)
 {
-    Context *cx = model->owner.cx;
-    Types types = values_types(scratch, entry_arguments(function));
-    for (int i = 0; i < types.count; i++)
-        types.at[i] = with_given_shapes(cx, scratch, types.at[i], &inputs);
-    Specialization how = {types, model->platform_index};
-    TRY(specialize(cx, op_parent(function), function, &how));
+    Specialization how = {0};
+    TRY(specialize_for(model, scratch, function, inputs, &how));
     *state = how.state;
     return STATUS_OK;
 }
 
-Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, const Op **function)
+Status model_for_observing(tensel_model *model, Arena *scratch, const tensel_tensor *inputs, bool padded,
+                           const Op **function)
 {
     Context *cx = model->owner.cx;
     Op *module, *entry;
     TRY(model_check_inputs(model, inputs));
     TRY(model_copy(model, scratch, false, &module, &entry));
-    State state;
-    TRY(model_specialize(model, scratch, entry, inputs, &state));
-    freeze_state(cx, entry, state);
+    Specialization how = {.keeps_open_sizes = !padded};
+    TRY(specialize_for(model, scratch, entry, inputs, &how));
+    freeze_state(cx, entry, how.state);
     TRY(check_registered_calls(cx, module));
     TRY(inline_calls(cx, module, ""));
     *function = entry;

@@ -20,6 +20,7 @@ int hidden_argument_count(const Op *function);
 typedef struct {
     Types arguments;           /* static; without the hidden ones, which the function loses */
     const int *platform_index; /* NULL: the CPU's is worked out */
+    bool keeps_open_sizes;     /* for the evaluator alone, which needs no padding */
     State state;               /* receives the variables that the function writes */
 } Specialization;
 

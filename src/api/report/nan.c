@@ -75,7 +75,7 @@ static Status observe(void *user, const Op *op, const Array *operands, const Arr
 static Status check_nan(Context *cx, Arena *scratch, void *argument)
 {
     NanSearch *search = argument;
-    TRY(model_for_observing(search->model, scratch, search->inputs, &search->function));
+    TRY(model_for_observing(search->model, scratch, search->inputs, false, &search->function));
     bool given = false;
     for (int i = 0; i < search->model->inputs.count; i++) {
         if (first_nan(&(Array){type_from_public(cx, search->inputs[i].type), search->inputs[i].data}) < 0)

@@ -174,7 +174,7 @@ static Status verify_engines(Context *cx, Arena *scratch, void *argument)
     Verifier *verifier = argument;
     verifier->cx = cx;
     verifier->scratch = scratch;
-    TRY(model_for_observing(verifier->model, scratch, verifier->inputs, &verifier->function));
+    TRY(model_for_observing(verifier->model, scratch, verifier->inputs, true, &verifier->function));
     verifier->precision = working_precision(op_parent(verifier->function));
     const char *difference = NULL;
     TRY(compare_outputs(verifier, &difference));

@@ -52,6 +52,8 @@ static Status specialize_in(Context *cx, Arena *arena, Op *module, Op *function,
     TRY(inline_calls(cx, module, ""));
     TRY(refine_function(cx, function));
     TRY(eliminate_dead_symbols(cx, module, ""));
+    if (how->keeps_open_sizes)
+        return STATUS_OK;
     TRY(pad_to_bounds(cx, function));
     FOR_EACH_OP (op, op_body(module, 0))
         if (op != function)
