@@ -15,11 +15,11 @@ struct Host {
     /* In the preparation, and with CodegenOptions.profile: told when a kernel starts, and given -1 when the code
      * between kernels resumes. */
     void (*enter_kernel)(Host *host, int64_t kernel);
-    const int32_t *cancelled; /* each trip of a while loop looks whether it is still 0 */
+    const int32_t *cancelled; /* each trip of a while loop, and each round of a long kernel, looks whether it is 0 */
 };
 
 /* Buffers are dense and row-major, and no output overlaps anything else. The arena is aligned to 64 bytes. Returns 0,
- * or what a failed Host.evaluate returned, or -1 - n if the loop Generated.kernels[n] was cancelled. */
+ * or what a failed Host.evaluate returned, or -1 - n if the step Generated.kernels[n] was cancelled. */
 typedef int64_t EntryFunction(const void *const *inputs, void *const *outputs, void *arena, Host *host);
 
 typedef struct {

@@ -11,7 +11,8 @@
 enum {
     CACHE_LINE = 64,
     PIECES_PER_THREAD = 32,
-    CLAIM_DIVISOR = 3, /* a claim takes this fraction of what is left, so the threads end close together */
+    LEAST_ROUND_PER_THREAD = 8, /* with fewer items, threads would idle at the end of each round */
+    CLAIM_DIVISOR = 3,          /* a claim takes this fraction of what is left, so the threads end close together */
     SPINS_PER_YIELD = 1024,
     NANOSECONDS_BEFORE_SLEEP = 1000000,
 };
@@ -19,7 +20,7 @@ enum {
 typedef struct {
     Task *task;
     const Word *captures;
-    int64_t count, pieces;
+    int64_t first, count, pieces;
 } Job;
 
 typedef struct {
@@ -84,8 +85,8 @@ static bool claim(Worker *owner, bool stealing, Range *claimed)
 static int64_t first_item(const Job *job, int64_t piece)
 {
     if (job->count == job->pieces)
-        return piece;
-    return job->count / job->pieces * piece + job->count % job->pieces * piece / job->pieces;
+        return job->first + piece;
+    return job->first + job->count / job->pieces * piece + job->count % job->pieces * piece / job->pieces;
 }
 
 static void work(Worker *self)
@@ -212,7 +213,7 @@ void *pool_scratch(const Pool *pool)
     return pool->workers[0].scratch;
 }
 
-void pool_run(Pool *pool, Task *task, const Word *captures, int64_t count)
+static void run_items(Pool *pool, Task *task, const Word *captures, int64_t first, int64_t count)
 {
     if (count <= 0)
         return;
@@ -221,11 +222,11 @@ void pool_run(Pool *pool, Task *task, const Word *captures, int64_t count)
         threads = start_workers(pool);
     threads = (int)min64(threads, count);
     if (threads <= 1) {
-        task(captures, 0, count, pool_scratch(pool));
+        task(captures, first, first + count, pool_scratch(pool));
         return;
     }
 
-    Job job = {task, captures, count, min64(count, (int64_t)threads * PIECES_PER_THREAD)};
+    Job job = {task, captures, first, count, min64(count, (int64_t)threads * PIECES_PER_THREAD)};
     atomic_store_explicit(&pool->unfinished_pieces, job.pieces, memory_order_relaxed);
     uint32_t end = (uint32_t)job.pieces;
     for (int i = threads - 1; i >= 0; i--) {
@@ -239,4 +240,22 @@ void pool_run(Pool *pool, Task *task, const Word *captures, int64_t count)
     work(&pool->workers[0]);
     for (unsigned spins = 0; atomic_load_explicit(&pool->unfinished_pieces, memory_order_acquire);)
         spin(&spins);
+}
+
+void pool_run(Pool *pool, Task *task, const Word *captures, int64_t count)
+{
+    run_items(pool, task, captures, 0, count);
+}
+
+int64_t pool_run_in_rounds(Pool *pool, Task *task, const Word *captures, int64_t count, int64_t round,
+                           const int32_t *cancelled)
+{
+    round = max64(round, (int64_t)pool->wanted * LEAST_ROUND_PER_THREAD);
+    int64_t left = count;
+    while (left > 0 && !__atomic_load_n(cancelled, __ATOMIC_RELAXED)) {
+        int64_t size = left < 2 * round ? left : round;
+        run_items(pool, task, captures, count - left, size);
+        left -= size;
+    }
+    return left;
 }

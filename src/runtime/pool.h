@@ -17,3 +17,7 @@ void pool_set_scratch(Pool *pool, Arena *arena, size_t bytes_each);
 void *pool_scratch(const Pool *pool);
 /* Returns when all `count` items are done. One caller at a time. */
 void pool_run(Pool *pool, Task *task, const Word *captures, int64_t count);
+/* The same in rounds of about `round` items. Gives up between them once `*cancelled` is not 0; returns the items left.
+ */
+int64_t pool_run_in_rounds(Pool *pool, Task *task, const Word *captures, int64_t count, int64_t round,
+                           const int32_t *cancelled);

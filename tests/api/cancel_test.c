@@ -31,6 +31,20 @@ static const char PRODUCT[] =
     "  return %2 : tensor<f32>\n"
     "}\n";
 
+/* Minutes of work for machine code, in one kernel. */
+static const char SUMS[] =
+    "func.func @main(%step: tensor<i32>) -> tensor<i32> {\n"
+    "  %zero = stablehlo.constant dense<0> : tensor<i32>\n"
+    "  %rows = stablehlo.iota dim = 0 : tensor<1000000x10000000xi32>\n"
+    "  %columns = stablehlo.iota dim = 1 : tensor<1000000x10000000xi32>\n"
+    "  %mixed = stablehlo.xor %rows, %columns : tensor<1000000x10000000xi32>\n"
+    "  %sums = stablehlo.reduce(%mixed init: %step) applies stablehlo.add across dimensions = [1]\n"
+    "    : (tensor<1000000x10000000xi32>, tensor<i32>) -> tensor<1000000xi32>\n"
+    "  %most = stablehlo.reduce(%sums init: %zero) applies stablehlo.maximum across dimensions = [0]\n"
+    "    : (tensor<1000000xi32>, tensor<i32>) -> tensor<i32>\n"
+    "  return %most : tensor<i32>\n"
+    "}\n";
+
 static void *cancel_soon(void *cancellation)
 {
     usleep(100000);
@@ -93,15 +107,21 @@ static void an_instance_may_have_its_own_cancellation(void **state)
     }
 }
 
-static void the_evaluator_stops_inside_an_op(void **state)
+static void stop_inside(const char *text, tensel_engine engine)
 {
-    (void)state;
     tensel_cancellation cancellation = {0};
-    tensel_model *model = model_from_text(PRODUCT, &(tensel_environment){.cancellation = &cancellation});
-    tensel_instance *instance = instance_of_model(model, TENSEL_ENGINE_REFERENCE);
+    tensel_model *model = model_from_text(text, &(tensel_environment){.cancellation = &cancellation});
+    tensel_instance *instance = instance_of_model(model, engine);
     run_until_cancelled(instance, &cancellation);
     tensel_instance_free(instance);
     tensel_model_free(model);
+}
+
+static void both_engines_stop_inside_an_op(void **state)
+{
+    (void)state;
+    stop_inside(PRODUCT, TENSEL_ENGINE_REFERENCE);
+    stop_inside(SUMS, TENSEL_ENGINE_NATIVE);
 }
 
 static void a_cancelled_compilation_can_be_tried_again(void **state)
@@ -125,7 +145,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_endless_loop_stops_and_the_instance_goes_on),
         cmocka_unit_test(an_instance_may_have_its_own_cancellation),
-        cmocka_unit_test(the_evaluator_stops_inside_an_op),
+        cmocka_unit_test(both_engines_stop_inside_an_op),
         cmocka_unit_test(a_cancelled_compilation_can_be_tried_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

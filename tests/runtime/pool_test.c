@@ -40,6 +40,30 @@ static void does_each_item_once(void **state)
     }
 }
 
+static void cancel_at_once(const Word *captures, int64_t begin, int64_t end, void *scratch)
+{
+    count_visits(captures, begin, end, scratch);
+    __atomic_store_n((int32_t *)captures[1].pointer, 1, __ATOMIC_RELAXED);
+}
+
+static void rounds_cover_the_items_until_cancelled(void **state)
+{
+    Context *cx = *state;
+    Random random = {2};
+    Pool *pool = pool_new(cx->arena, 3, SCRATCH_BYTES);
+    for (int trial = 0; trial < 400; trial++) {
+        int visits[MOST_ITEMS + 1] = {0};
+        int32_t cancelled = 0;
+        bool cancels = trial % 2;
+        int64_t count = random_between(&random, cancels ? 200 : 0, MOST_ITEMS), round = random_between(&random, 0, 100);
+        int64_t left = pool_run_in_rounds(pool, cancels ? cancel_at_once : count_visits,
+                                          (Word[]){{visits}, {&cancelled}}, count, round, &cancelled);
+        assert_int_equal(left > 0, cancels);
+        for (int i = 0; i <= MOST_ITEMS; i++)
+            assert_int_equal(visits[i], i < count - left);
+    }
+}
+
 /* Returns only once every item has been started, which takes a thread for each. */
 static void meet(const Word *captures, int64_t begin, int64_t end, void *scratch)
 {
@@ -77,7 +101,8 @@ static void respects_the_affinity_mask(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {CONTEXT_TEST(does_each_item_once), CONTEXT_TEST(wakes_sleeping_workers),
-                                       cmocka_unit_test(respects_the_affinity_mask)};
+    const struct CMUnitTest tests[] = {
+        CONTEXT_TEST(does_each_item_once), CONTEXT_TEST(rounds_cover_the_items_until_cancelled),
+        CONTEXT_TEST(wakes_sleeping_workers), cmocka_unit_test(respects_the_affinity_mask)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,15 +36,18 @@ static void drop_packed_weights(Host *host, int64_t kernel)
         file_drop_pages(((Preparer *)host)->heap);
 }
 
-static void prepare_weights(Context *cx, const tensel_program *program)
+static Status prepare_weights(Context *cx, const tensel_program *program)
 {
     const Generated *generated = &program->generated;
     Arena *scratch = arena_new(cx->heap);
     Pool *pool = pool_new(scratch, pool_default_threads(), (size_t)generated->scratch_bytes);
-    Preparer preparer = {{pool, pool_scratch(pool), .enter_kernel = drop_packed_weights}, cx->heap};
+    Preparer preparer = {{pool, pool_scratch(pool), .enter_kernel = drop_packed_weights, .cancelled = cx->cancelled},
+                         cx->heap};
     EntryFunction *preparation = (EntryFunction *)program->code.functions[generated->preparation];
-    preparation(NULL, NULL, arena_allocate_blob(scratch, (size_t)generated->preparation_arena_bytes), &preparer.host);
+    int64_t failure = preparation(NULL, NULL, arena_allocate_blob(scratch, (size_t)generated->preparation_arena_bytes),
+                                  &preparer.host);
     arena_free(scratch);
+    return failure ? error_at(cx, NULL, "cancelled") : STATUS_OK;
 }
 
 Status native_compile(Context *cx, Arena *arena, tensel_program *program)
@@ -68,9 +71,7 @@ Status native_compile(Context *cx, Arena *arena, tensel_program *program)
         return STATUS_OK;
     if (target->compile(arena, &program->generated.module, &program->code) != STATUS_OK)
         return error_at(cx, NULL, "the system refuses memory for machine code: %s", strerror(errno));
-    if (program->generated.preparation >= 0)
-        prepare_weights(cx, program);
-    return STATUS_OK;
+    return program->generated.preparation >= 0 ? prepare_weights(cx, program) : STATUS_OK;
 }
 
 typedef struct {

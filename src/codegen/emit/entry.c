@@ -3,6 +3,8 @@
 
 /* A kernel that costs less is not worth a call. */
 enum { MOST_INLINED_CYCLES = 600 };
+/* A kernel that costs more is run in rounds of this length, so that it can be cancelled. */
+enum { ROUND_CYCLES = 1 << 28 };
 enum { PARAMETER_INPUTS, PARAMETER_OUTPUTS, PARAMETER_ARENA, PARAMETER_HOST };
 enum { TASK_CAPTURES, TASK_BEGIN, TASK_END, TASK_SCRATCH };
 
@@ -74,11 +76,33 @@ static Ref store_captures(Entry *entry, Refs words)
     return store_words(entry->e.b, entry->capture_areas[size_class], words);
 }
 
-static void call_task(Entry *entry, int function, Refs words, int64_t items, double cycles)
+static void return_if_cancelled(LoopBuilder *b, const Step *step, Ref cancelled)
+{
+    loop_begin_if(b, loop_binary_bits(b, LOOP_NOT_EQUAL, cancelled, 0), true);
+    loop_return(b, loop_i64(b, -1 - step->number));
+    loop_end(b);
+}
+
+static void call_in_rounds(LoopBuilder *b, const Step *step, int function, Ref captures, int64_t items, double cycles)
+{
+    Ref arguments[] = {host_field(b, offsetof(Host, pool)),
+                       loop_function_address(b, function),
+                       captures,
+                       loop_i64(b, items),
+                       loop_i64(b, (int64_t)((double)items * ROUND_CYCLES / cycles)),
+                       host_field(b, offsetof(Host, cancelled))};
+    int runner = loop_add_external(loop_module(b), "pool_run_in_rounds", (void (*)(void))pool_run_in_rounds);
+    return_if_cancelled(b, step, loop_call(b, runner, arguments, COUNT_OF(arguments)));
+}
+
+static void call_task(Entry *entry, const Step *step, int function, Refs words, int64_t items, double cycles)
 {
     LoopBuilder *b = entry->e.b;
     Ref captures = store_captures(entry, words);
-    if (items > 1 && is_worth_threads(cycles) && !entry->options.standalone) {
+    entry->generated->kernels.at[step->number].function = function;
+    if (cycles > ROUND_CYCLES && !entry->options.standalone) {
+        call_in_rounds(b, step, function, captures, items, cycles);
+    } else if (items > 1 && is_worth_threads(cycles) && !entry->options.standalone) {
         Ref arguments[] = {host_field(b, offsetof(Host, pool)), loop_function_address(b, function), captures,
                            loop_i64(b, items)};
         loop_call(b, loop_add_external(loop_module(b), "pool_run", (void (*)(void))pool_run), arguments,
@@ -167,11 +191,9 @@ static void emit_kernels(Entry *entry, const Step *step)
         return;
     }
     int function = outlined_kernels(entry, step, tensors);
-    entry->generated->kernels.at[step->number].function = function;
-
     Refs words = {0};
     push_addresses(entry, &words, tensors);
-    call_task(entry, function, words, step->kind == STEP_MATMUL ? matmul_items(step) : nest_items(step), cycles);
+    call_task(entry, step, function, words, step->kind == STEP_MATMUL ? matmul_items(step) : nest_items(step), cycles);
 }
 
 /* Calls */
@@ -204,8 +226,7 @@ static void emit_routine(Entry *entry, const Step *step)
         PUSH(entry->arena, words, operands.at[0]);
     }
     int function = loop_add_external(loop_module(b), routine->name, (void (*)(void))routine->task);
-    entry->generated->kernels.at[step->number].function = function;
-    call_task(entry, function, words, routine->items, routine->operations / 2);
+    call_task(entry, step, function, words, routine->items, routine->operations / 2);
 }
 
 static int64_t host_evaluate(Host *host, int64_t number, const Word *buffers)
@@ -310,22 +331,16 @@ static void finish_arm(Entry *entry, const Step *step, const Arm *arm)
             step->results.at[i]->scalars[j] = loop_result(b, step->results.at[i]->scalars[j]);
 }
 
-static void return_if_cancelled(LoopBuilder *b, const Step *step)
-{
-    Ref cancelled = loop_load(b, loop_type(LANE_I32, 1), (Address){host_field(b, offsetof(Host, cancelled))});
-    loop_begin_if(b, loop_binary_bits(b, LOOP_NOT_EQUAL, cancelled, 0), true);
-    loop_return(b, loop_i64(b, -1 - step->number));
-    loop_end(b);
-}
-
 static void emit_while(Entry *entry, const Step *step)
 {
-    loop_begin_loop(entry->e.b);
+    LoopBuilder *b = entry->e.b;
+    loop_begin_loop(b);
     carry_results(entry, step, step->operands);
     emit_steps(entry, step->arms[0].steps);
-    loop_exit_unless(entry->e.b, step->selector->scalars[0]);
+    loop_exit_unless(b, step->selector->scalars[0]);
     if (!entry->options.standalone)
-        return_if_cancelled(entry->e.b, step);
+        return_if_cancelled(b, step,
+                            loop_load(b, loop_type(LANE_I32, 1), (Address){host_field(b, offsetof(Host, cancelled))}));
     finish_arm(entry, step, &step->arms[1]);
 }
 
