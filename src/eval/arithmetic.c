@@ -157,7 +157,7 @@ static double complex accurate_cexpm1(double complex z)
 static double complex accurate_clog1p(double complex z)
 {
     if (!(cabs(z) < 0.5))
-        return clog(z + 1);
+        return clog(z + 1.0); /* Clang would make an integer complex, and lose the sign of a zero */
     double x = creal(z), y = cimag(z);
     return __builtin_complex(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x));
 }

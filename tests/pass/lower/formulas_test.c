@@ -127,7 +127,7 @@ static Wide exp_minus_one(Wide z)
 
 static Wide log_plus_one(Wide z)
 {
-    return cabsl(z) < 0.5 ? 2 * catanhl(z / (2 + z)) : clogl(1 + z);
+    return cabsl(z) < 0.5 ? 2 * catanhl(z / (2 + z)) : clogl(1.0L + z);
 }
 
 typedef struct {
