@@ -11,6 +11,9 @@ enum {
     MOST_JOINED_KERNELS = 16,
     SLAB_BYTES = 8 << 10,
     LEAST_SLAB_CYCLES = 1000,
+    /* A run can only be cancelled between slabs. */
+    MOST_SLAB_CYCLES = 1 << 24,
+    ENOUGH_SLABS = 64,
 };
 
 bool is_worth_threads(double cycles)
@@ -140,7 +143,9 @@ void plan_slabs(Step *step)
     int64_t rows = whole / greatest_common_divisor(whole, axis_extent(outer) / step->rows);
     for (; rows < step->rows; rows *= 2) {
         double share = (double)rows / (double)step->rows;
-        if (share * cycles >= LEAST_SLAB_CYCLES && (2 * share * (double)bytes > SLAB_BYTES || share > 1.0 / 64))
+        bool is_full =
+            2 * share * (double)bytes > SLAB_BYTES || share * ENOUGH_SLABS > 1 || share * cycles > MOST_SLAB_CYCLES;
+        if (share * cycles >= LEAST_SLAB_CYCLES && is_full)
             break;
     }
     step->slab_rows = min64(rows, step->rows);
