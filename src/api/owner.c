@@ -1,6 +1,7 @@
 #include "api/owner.h"
 
 #include <locale.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "api/files/file_system.h"
@@ -76,8 +77,8 @@ static void *make_in_new_heap(const tensel_environment *environment, Status (*ma
 {
     const tensel_allocator *given = &environment->allocator;
     making.heap = heap_new(given->allocate ? &(Allocator){given->allocate, given->release, given->user} : NULL);
-    bool exhausted;
-    if (making.heap && heap_protect(making.heap, make, &making, &exhausted) == STATUS_OK)
+    size_t refused;
+    if (making.heap && heap_protect(making.heap, make, &making, &refused) == STATUS_OK)
         return making.made;
     heap_free(making.heap);
     return NULL;
@@ -165,6 +166,20 @@ static Status perform(void *argument)
     return STATUS_ERROR;
 }
 
+/* A large request can fail where there is still room to say so. */
+static tensel_error *error_of_refusal(const Owner *owner, size_t refused)
+{
+    char text[80];
+    int length = snprintf(text, sizeof text, "error: out of memory: %zu more bytes were needed\n", refused);
+    tensel_error *error =
+        refused ? make_in_new_heap(&owner->environment, make_error, (Making){.from = text, .size = (size_t)length + 1})
+                : NULL;
+    if (!error)
+        return error_out_of_memory();
+    error->cause = TENSEL_ERROR_OUT_OF_MEMORY;
+    return error;
+}
+
 tensel_error *owner_call(Owner *owner, Work *work, void *request)
 {
     /* Numbers and letters read and print alike, whatever locale the program around the library has set. */
@@ -173,15 +188,15 @@ tensel_error *owner_call(Owner *owner, Work *work, void *request)
         return error_out_of_memory();
     locale_t callers = uselocale(plain);
     Call call = {owner, work, request};
-    bool exhausted;
+    size_t refused;
     pthread_mutex_lock(&owner->lock);
-    Status status = heap_protect(owner->cx->heap, perform, &call, &exhausted);
+    Status status = heap_protect(owner->cx->heap, perform, &call, &refused);
     arena_free(call.scratch);
     clear_diagnostics(owner->cx);
     pthread_mutex_unlock(&owner->lock);
     uselocale(callers);
     freelocale(plain);
-    return status != STATUS_OK && !call.error ? error_out_of_memory() : call.error;
+    return status != STATUS_OK && !call.error ? error_of_refusal(owner, refused) : call.error;
 }
 
 tensel_error *owner_call_watching(Owner *owner, const int32_t *cancelled, Work *work, void *request)

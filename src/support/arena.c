@@ -52,6 +52,7 @@ struct Heap {
     Allocator allocator;
     Arena *arenas;
     jmp_buf *on_exhaustion;
+    size_t refused;
 };
 
 static void *system_allocate(void *user, size_t size)
@@ -92,35 +93,36 @@ void heap_free(Heap *heap)
     heap->allocator.release(heap->allocator.user, heap, sizeof *heap);
 }
 
-Status heap_protect(Heap *heap, Status (*work)(void *), void *argument, bool *exhausted)
+Status heap_protect(Heap *heap, Status (*work)(void *), void *argument, size_t *refused)
 {
     jmp_buf here;
     jmp_buf *outer = heap->on_exhaustion;
     if (setjmp(here)) {
         heap->on_exhaustion = outer;
-        *exhausted = true;
+        *refused = heap->refused;
         return STATUS_ERROR;
     }
     heap->on_exhaustion = &here;
     Status status = work(argument);
     heap->on_exhaustion = outer;
-    *exhausted = false;
+    *refused = 0;
     return status;
 }
 
-static _Noreturn void exhaust(Heap *heap)
+static _Noreturn void exhaust(Heap *heap, size_t size)
 {
     assert(heap->on_exhaustion && "allocation outside heap_protect");
+    heap->refused = size;
     longjmp(*heap->on_exhaustion, 1);
 }
 
 static Chunk *chunk_new(Heap *heap, size_t usable, Chunk *next)
 {
     if (usable > PTRDIFF_MAX - CACHE_LINE)
-        exhaust(heap);
+        exhaust(heap, usable);
     Chunk *chunk = heap->allocator.allocate(heap->allocator.user, usable + CACHE_LINE);
     if (!chunk)
-        exhaust(heap);
+        exhaust(heap, usable);
     *chunk = (Chunk){next, usable + CACHE_LINE};
     return chunk;
 }
@@ -194,7 +196,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
-        exhaust(arena->heap);
+        exhaust(arena->heap, SIZE_MAX);
     return memset(take(arena, bytes, SCALAR_ALIGNMENT), 0, bytes);
 }
 
@@ -227,7 +229,7 @@ void heap_visit(const Heap *heap, void (*cleanup)(void *), void (*visit)(void *)
 void *arena_grow(Arena *arena, void *elements, int *capacity, size_t element_size)
 {
     if (*capacity > INT_MAX / 2)
-        exhaust(arena->heap);
+        exhaust(arena->heap, 2 * (size_t)*capacity * element_size);
     int grown = *capacity ? 2 * *capacity : 4;
     void *moved = take(arena, (size_t)grown * element_size, SCALAR_ALIGNMENT);
     if (*capacity)

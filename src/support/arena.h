@@ -20,8 +20,8 @@ typedef struct Arena Arena;
 Heap *heap_new(const Allocator *allocator);
 void heap_free(Heap *heap);
 
-/* Runs `work`. If memory runs out inside, sets `*exhausted` and returns an error. */
-Status heap_protect(Heap *heap, Status (*work)(void *), void *argument, bool *exhausted);
+/* Runs `work`. If memory runs out inside, returns an error; `*refused` is then the size that was asked for, else 0. */
+Status heap_protect(Heap *heap, Status (*work)(void *), void *argument, size_t *refused);
 
 Arena *arena_new(Heap *heap);
 void arena_free(Arena *arena);

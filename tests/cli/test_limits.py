@@ -16,9 +16,13 @@ WRITES = ["convert -o out.tflite", "quantize --mode dynamic -o out.tflite"]
 
 
 @pytest.fixture
-def capped(tensel, build):
+def reserves_terabytes(build):
+    return "-fsanitize" in (build / "CMakeCache.txt").read_text()
+
+
+@pytest.fixture
+def capped(tensel, reserves_terabytes):
     """Calls the command with 1 GB. The limit on processor time only turns a hang into a failure."""
-    reserves_terabytes = "-fsanitize" in (build / "CMakeCache.txt").read_text()
 
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
@@ -92,6 +96,14 @@ def test_a_terabyte(capped, model, kind):
     for command in RUNS + WRITES:
         assert_refused(capped, model(HUGE[kind]), command, "at most 256 GiB")
     capped("opt", "model.mlir", "--canonicalize", status=0)
+
+
+def test_more_than_the_machine_has(capped, model, reserves_terabytes):
+    if reserves_terabytes:
+        pytest.skip("the sanitizers cannot run under a cap on memory")
+    two_gibibytes = "tensor<536870912xf32>"
+    text = function(f"%y = stablehlo.iota dim = 0 : {two_gibibytes}", two_gibibytes)
+    assert re.search(r"out of memory: 21474\d{5} more bytes", capped("bench", model(text)).stderr)
 
 
 def test_a_terabyte_of_input(capped, model):

@@ -45,13 +45,13 @@ static Status grow_a_vector(void *user)
 static void exhaustion_at_any_point_leaks_nothing(void **state)
 {
     (void)state;
-    bool exhausted = true;
+    size_t refused = 1;
     int allowed = 1;
-    for (; exhausted; allowed++) {
+    for (; refused; allowed++) {
         Ledger ledger = {allowed};
         ledger.heap = heap_new(&(Allocator){allocate, release, &ledger});
-        Status status = heap_protect(ledger.heap, grow_a_vector, &ledger, &exhausted);
-        assert_int_equal(status, exhausted ? STATUS_ERROR : STATUS_OK);
+        Status status = heap_protect(ledger.heap, grow_a_vector, &ledger, &refused);
+        assert_int_equal(status, refused ? STATUS_ERROR : STATUS_OK);
         heap_free(ledger.heap);
         assert_int_equal(ledger.held, 0);
         assert_int_equal(ledger.cleanups, allowed > 1);
@@ -68,18 +68,18 @@ static Status allocate_too_much(void *arena)
 
 static Status survive_inner_exhaustion(void *arena)
 {
-    bool exhausted;
-    assert_int_equal(heap_protect(arena_heap(arena), allocate_too_much, arena, &exhausted), STATUS_ERROR);
-    assert_true(exhausted);
+    size_t refused;
+    assert_int_equal(heap_protect(arena_heap(arena), allocate_too_much, arena, &refused), STATUS_ERROR);
+    assert_true(refused);
     return allocate_too_much(arena);
 }
 
 static void protection_nests(void **state)
 {
     Context *cx = *state;
-    bool exhausted = false;
-    assert_int_equal(heap_protect(cx->heap, survive_inner_exhaustion, cx->arena, &exhausted), STATUS_ERROR);
-    assert_true(exhausted);
+    size_t refused;
+    assert_int_equal(heap_protect(cx->heap, survive_inner_exhaustion, cx->arena, &refused), STATUS_ERROR);
+    assert_true(refused);
 }
 
 static void memory_is_aligned_and_zeroed(void **state)

@@ -113,8 +113,8 @@ static int replace(Store *store, const char *path, Bytes contents)
     if (others > store->capacity || contents.size > store->capacity - others)
         return ENOSPC;
     Writing writing = {store, {.path = path, .contents = contents, .holders = 1}};
-    bool exhausted;
-    if (heap_protect(store->owner->cx->heap, copy_in, &writing, &exhausted) != STATUS_OK) {
+    size_t refused;
+    if (heap_protect(store->owner->cx->heap, copy_in, &writing, &refused) != STATUS_OK) {
         arena_free(writing.file.arena);
         return ENOMEM;
     }
