@@ -28,11 +28,11 @@ typedef struct {
     int depth;
 } Conversion;
 
-static Status convert(Conversion c, const Form *form, const tensel_attribute *given, const Attribute **made);
+static Status convert(Conversion conversion, const Form *form, const tensel_attribute *given, const Attribute **made);
 
-static Status refuse(Conversion c, const char *fault)
+static Status refuse(Conversion conversion, const char *fault)
 {
-    return error_at(c.cx, NULL, "the attribute '%s' %s", c.name, fault);
+    return error_at(conversion.cx, NULL, "the attribute '%s' %s", conversion.name, fault);
 }
 
 static bool is_form(const Form *form, AttributeKind kind)
@@ -41,102 +41,105 @@ static bool is_form(const Form *form, AttributeKind kind)
 }
 
 /* The type of the form's integers, which all of `values` must fit. */
-static Status integer_type(Conversion c, const Form *form, Dims values, const Type **type)
+static Status integer_type(Conversion conversion, const Form *form, Dims values, const Type **type)
 {
     int bits = form && form->bits ? form->bits : 64;
     for (int i = 0; bits < 64 && i < values.count; i++)
         if (values.at[i] != (bits == 1 ? values.at[i] & 1 : (int32_t)values.at[i]))
-            return refuse(c, arena_format(c.scratch, "holds %" PRId64 ", which is no i%d", values.at[i], bits));
-    *type = type_integer(c.cx, bits, SIGNLESS);
+            return refuse(conversion,
+                          arena_format(conversion.scratch, "holds %" PRId64 ", which is no i%d", values.at[i], bits));
+    *type = type_integer(conversion.cx, bits, SIGNLESS);
     return STATUS_OK;
 }
 
-static Status convert_integers(Conversion c, const Form *form, Dims values, const Attribute **made)
+static Status convert_integers(Conversion conversion, const Form *form, Dims values, const Attribute **made)
 {
     const Type *type = NULL;
-    TRY(integer_type(c, form, values, &type));
+    TRY(integer_type(conversion, form, values, &type));
     if (is_form(form, ATTRIBUTE_LIST)) {
-        const Attribute **items = NEW_ARRAY(c.scratch, const Attribute *, values.count);
+        const Attribute **items = NEW_ARRAY(conversion.scratch, const Attribute *, values.count);
         for (int i = 0; i < values.count; i++)
-            items[i] = attribute_i64(c.cx, values.at[i]);
-        *made = attribute_list(c.cx, items, values.count);
+            items[i] = attribute_i64(conversion.cx, values.at[i]);
+        *made = attribute_list(conversion.cx, items, values.count);
     } else {
-        *made = attribute_unique(c.cx, (Attribute){ATTRIBUTE_ARRAY, .type = type, .numbers = values});
+        *made = attribute_unique(conversion.cx, (Attribute){ATTRIBUTE_ARRAY, .type = type, .numbers = values});
     }
     return STATUS_OK;
 }
 
-static Status convert_string(Conversion c, const Form *form, Bytes text, const Attribute **made)
+static Status convert_string(Conversion conversion, const Form *form, Bytes text, const Attribute **made)
 {
-    const char *word = intern_bytes(c.cx, text);
+    const char *word = intern_bytes(conversion.cx, text);
     if (!is_form(form, ATTRIBUTE_ENUM)) {
         *made = is_form(form, ATTRIBUTE_SYMBOL)
-                    ? attribute_symbol(c.cx, word)
-                    : attribute_unique(c.cx, (Attribute){ATTRIBUTE_STRING, .bytes = {word, text.size}});
+                    ? attribute_symbol(conversion.cx, word)
+                    : attribute_unique(conversion.cx, (Attribute){ATTRIBUTE_STRING, .bytes = {word, text.size}});
         return STATUS_OK;
     }
     const char *const *words = enum_info(form->name)->words;
-    Text known = {.arena = c.scratch};
+    Text known = {.arena = conversion.scratch};
     for (int i = 0; i < MOST_ENUM_WORDS; i++) {
         if (words[i] && strcmp(words[i], word) == 0) {
-            *made = attribute_enum(c.cx, form->name, word);
+            *made = attribute_enum(conversion.cx, form->name, word);
             return STATUS_OK;
         }
         if (words[i])
             text_format(&known, " %s", words[i]);
     }
-    return refuse(c, arena_format(c.scratch, "is '%s'; expected one of%s", word, known.at));
+    return refuse(conversion, arena_format(conversion.scratch, "is '%s'; expected one of%s", word, known.at));
 }
 
-static Status convert_list(Conversion c, const Form *item, const tensel_attribute *given, const Attribute **made)
+static Status convert_list(Conversion conversion, const Form *item, const tensel_attribute *given,
+                           const Attribute **made)
 {
-    const Attribute **items = NEW_ARRAY(c.scratch, const Attribute *, given->count);
+    const Attribute **items = NEW_ARRAY(conversion.scratch, const Attribute *, given->count);
     for (size_t i = 0; i < given->count; i++)
-        TRY(convert(c, item, &given->members[i], &items[i]));
-    *made = attribute_list(c.cx, items, (int)given->count);
+        TRY(convert(conversion, item, &given->members[i], &items[i]));
+    *made = attribute_list(conversion.cx, items, (int)given->count);
     return STATUS_OK;
 }
 
 /* `kind` is that of the op whose own dictionary this is, or 0. */
-static Status convert_dictionary(Conversion c, int kind, const tensel_attribute *members, int count,
+static Status convert_dictionary(Conversion conversion, int kind, const tensel_attribute *members, int count,
                                  const Attribute **made)
 {
-    Field *fields = NEW_ARRAY(c.scratch, Field, count);
+    Field *fields = NEW_ARRAY(conversion.scratch, Field, count);
     for (int i = 0; i < count; i++) {
         if (!members[i].name)
-            return error_at(c.cx, NULL, "an attribute or field has no name");
+            return error_at(conversion.cx, NULL, "an attribute or field has no name");
         const NamedForm *inherent = inherent_attribute(kind, members[i].name);
-        c.name = fields[i].name = members[i].name;
-        TRY(convert(c, inherent ? inherent->form : NULL, &members[i], &fields[i].value));
+        conversion.name = fields[i].name = members[i].name;
+        TRY(convert(conversion, inherent ? inherent->form : NULL, &members[i], &fields[i].value));
         /* A flag of this form is set by being there. */
         if (inherent && inherent->form->kind == ATTRIBUTE_UNIT && members[i].kind == TENSEL_ATTRIBUTE_BOOL)
-            fields[i].value = members[i].integer ? attribute_unit(c.cx) : NULL;
+            fields[i].value = members[i].integer ? attribute_unit(conversion.cx) : NULL;
     }
-    *made = attribute_dictionary(c.cx, fields, count);
-    c.name = attribute_repeated_field(*made);
-    return c.name ? refuse(c, "is given twice") : STATUS_OK;
+    *made = attribute_dictionary(conversion.cx, fields, count);
+    conversion.name = attribute_repeated_field(*made);
+    return conversion.name ? refuse(conversion, "is given twice") : STATUS_OK;
 }
 
 /* Fields that are left out are zero or empty. */
-static Status record_from_dictionary(Conversion c, const RecordInfo *info, const Attribute **made)
+static Status record_from_dictionary(Conversion conversion, const RecordInfo *info, const Attribute **made)
 {
     const Attribute *values[MOST_RECORD_FIELDS], *left = *made;
     for (int i = 0; info && info->fields[i].name; i++) {
         const FieldInfo *field = &info->fields[i];
         if (field->kind != FIELD_DIMS && field->kind != FIELD_INTEGER)
-            return refuse(c, "can be given only as MLIR");
-        const Attribute *zero = field->kind == FIELD_DIMS ? attribute_dims(c.cx, NO_DIMS) : attribute_i64(c.cx, 0);
+            return refuse(conversion, "can be given only as MLIR");
+        const Attribute *zero =
+            field->kind == FIELD_DIMS ? attribute_dims(conversion.cx, NO_DIMS) : attribute_i64(conversion.cx, 0);
         values[i] = attribute_field(left, field->name) ? attribute_field(left, field->name) : zero;
         if (values[i]->kind != zero->kind || values[i]->type != zero->type)
-            return refuse(c, arena_format(c.scratch, "needs %s as '%s'",
-                                          field->kind == FIELD_DIMS ? "integers" : "an integer", field->name));
-        left = attribute_with_field(c.cx, left, field->name, NULL);
+            return refuse(conversion, arena_format(conversion.scratch, "needs %s as '%s'",
+                                                   field->kind == FIELD_DIMS ? "integers" : "an integer", field->name));
+        left = attribute_with_field(conversion.cx, left, field->name, NULL);
     }
     if (!info)
-        return refuse(c, "can be given only as MLIR");
+        return refuse(conversion, "can be given only as MLIR");
     if (left && left->count)
-        return refuse(c, arena_format(c.scratch, "has no field '%s'", left->fields[0].name));
-    *made = record_from_values(c.cx, info, values);
+        return refuse(conversion, arena_format(conversion.scratch, "has no field '%s'", left->fields[0].name));
+    *made = record_from_values(conversion.cx, info, values);
     return STATUS_OK;
 }
 
@@ -147,33 +150,35 @@ static Bytes text_of(const tensel_attribute *given)
 }
 
 /* `form` is a hint, and may be NULL: whether the result has it is for the op's check to say. */
-static Status convert(Conversion c, const Form *form, const tensel_attribute *given, const Attribute **made)
+static Status convert(Conversion conversion, const Form *form, const tensel_attribute *given, const Attribute **made)
 {
-    if (++c.depth > MOST_NESTING || given->count > INT_MAX)
-        return refuse(c, "is too large or too deeply nested");
-    const Type *type = type_bool(c.cx);
+    if (++conversion.depth > MOST_NESTING || given->count > INT_MAX)
+        return refuse(conversion, "is too large or too deeply nested");
+    const Type *type = type_bool(conversion.cx);
     switch (given->kind) {
     case TENSEL_ATTRIBUTE_INTEGER:
-        TRY(integer_type(c, form, DIMS(given->integer), &type));
-        *made = attribute_integer(c.cx, type, given->integer);
+        TRY(integer_type(conversion, form, DIMS(given->integer), &type));
+        *made = attribute_integer(conversion.cx, type, given->integer);
         return STATUS_OK;
-    case TENSEL_ATTRIBUTE_BOOL: *made = attribute_bool(c.cx, given->integer != 0); return STATUS_OK;
+    case TENSEL_ATTRIBUTE_BOOL: *made = attribute_bool(conversion.cx, given->integer != 0); return STATUS_OK;
     case TENSEL_ATTRIBUTE_REAL:
-        *made = attribute_float(c.cx, type_float(c.cx, form ? FLOAT_F32 : FLOAT_F64), given->real);
+        *made = attribute_float(conversion.cx, type_float(conversion.cx, form ? FLOAT_F32 : FLOAT_F64), given->real);
         return STATUS_OK;
-    case TENSEL_ATTRIBUTE_STRING: return convert_string(c, form, text_of(given), made);
+    case TENSEL_ATTRIBUTE_STRING: return convert_string(conversion, form, text_of(given), made);
     case TENSEL_ATTRIBUTE_INTEGERS:
-        return convert_integers(c, form, (Dims){(int64_t *)given->integers, (int)given->count}, made);
+        return convert_integers(conversion, form, (Dims){(int64_t *)given->integers, (int)given->count}, made);
     case TENSEL_ATTRIBUTE_TENSOR:
-        return given->tensor ? dense_from_public(c.cx, c.name, given->tensor->type, given->tensor->data, made)
-                             : refuse(c, "has no tensor");
-    case TENSEL_ATTRIBUTE_LIST: return convert_list(c, form ? form->item : NULL, given, made);
+        return given->tensor
+                   ? dense_from_public(conversion.cx, conversion.name, given->tensor->type, given->tensor->data, made)
+                   : refuse(conversion, "has no tensor");
+    case TENSEL_ATTRIBUTE_LIST: return convert_list(conversion, form ? form->item : NULL, given, made);
     case TENSEL_ATTRIBUTE_FIELDS:
-        TRY(convert_dictionary(c, OP_UNREGISTERED, given->members, (int)given->count, made));
-        return is_form(form, ATTRIBUTE_RECORD) ? record_from_dictionary(c, record_info(form->name), made) : STATUS_OK;
-    case TENSEL_ATTRIBUTE_MLIR: return mlir_parse_attribute(c.cx, text_of(given), c.name, made);
+        TRY(convert_dictionary(conversion, OP_UNREGISTERED, given->members, (int)given->count, made));
+        return is_form(form, ATTRIBUTE_RECORD) ? record_from_dictionary(conversion, record_info(form->name), made)
+                                               : STATUS_OK;
+    case TENSEL_ATTRIBUTE_MLIR: return mlir_parse_attribute(conversion.cx, text_of(given), conversion.name, made);
     }
-    return refuse(c, "is of no known kind");
+    return refuse(conversion, "is of no known kind");
 }
 
 Status attributes_from_public(Context *cx, Arena *scratch, int kind, const tensel_attribute *given, int count,

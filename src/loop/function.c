@@ -38,67 +38,67 @@ struct LoopBuilder {
 LoopBuilder *loop_begin_function(LoopModule *module, const char *name)
 {
     Arena *arena = arena_new(arena_heap(module->arena));
-    LoopBuilder *b = NEW(arena, LoopBuilder);
-    *b = (LoopBuilder){.module = module, .arena = arena, .name = name, .shared_capacity = 1024};
-    b->shared = NEW_ARRAY(arena, Ref, b->shared_capacity);
-    PUSH(arena, b->nodes, {0});
-    PUSH(arena, b->scopes, {.open = true});
-    return b;
+    LoopBuilder *builder = NEW(arena, LoopBuilder);
+    *builder = (LoopBuilder){.module = module, .arena = arena, .name = name, .shared_capacity = 1024};
+    builder->shared = NEW_ARRAY(arena, Ref, builder->shared_capacity);
+    PUSH(arena, builder->nodes, {0});
+    PUSH(arena, builder->scopes, {.open = true});
+    return builder;
 }
 
-LoopModule *loop_module(const LoopBuilder *b)
+LoopModule *loop_module(const LoopBuilder *builder)
 {
-    return b->module;
+    return builder->module;
 }
 
-Instruction loop_instruction(const LoopBuilder *b, Ref value)
+Instruction loop_instruction(const LoopBuilder *builder, Ref value)
 {
-    return b->nodes.at[value].instruction;
+    return builder->nodes.at[value].instruction;
 }
 
-LoopType loop_type_of(const LoopBuilder *b, Ref value)
+LoopType loop_type_of(const LoopBuilder *builder, Ref value)
 {
-    return b->nodes.at[value].instruction.type;
+    return builder->nodes.at[value].instruction.type;
 }
 
-bool loop_in_reach(const LoopBuilder *b, Ref value)
+bool loop_in_reach(const LoopBuilder *builder, Ref value)
 {
-    return b->scopes.at[b->nodes.at[value].scope].open;
+    return builder->scopes.at[builder->nodes.at[value].scope].open;
 }
 
-int loop_depth(const LoopBuilder *b, Ref value)
+int loop_depth(const LoopBuilder *builder, Ref value)
 {
-    return b->nodes.at[value].scope;
+    return builder->nodes.at[value].scope;
 }
 
-bool loop_is_constant(const LoopBuilder *b, Ref value, int64_t *immediate)
+bool loop_is_constant(const LoopBuilder *builder, Ref value, int64_t *immediate)
 {
-    *immediate = b->nodes.at[value].instruction.immediate;
-    return value && b->nodes.at[value].instruction.opcode == LOOP_CONSTANT;
+    *immediate = builder->nodes.at[value].instruction.immediate;
+    return value && builder->nodes.at[value].instruction.opcode == LOOP_CONSTANT;
 }
 
-static void splice(LoopBuilder *b, List *list, List tail)
+static void splice(LoopBuilder *builder, List *list, List tail)
 {
     if (!tail.first)
         return;
-    *(list->last ? &b->nodes.at[list->last].next : &list->first) = tail.first;
+    *(list->last ? &builder->nodes.at[list->last].next : &list->first) = tail.first;
     list->last = tail.last;
 }
 
-static Ref node_new(LoopBuilder *b, Instruction instruction, int scope)
+static Ref node_new(LoopBuilder *builder, Instruction instruction, int scope)
 {
-    PUSH(b->arena, b->nodes, {.instruction = instruction, .scope = scope});
-    return b->nodes.count - 1;
+    PUSH(builder->arena, builder->nodes, {.instruction = instruction, .scope = scope});
+    return builder->nodes.count - 1;
 }
 
 /* A scope joins its parent's list when it closes, so what is appended to the parent meanwhile comes before it. */
-static Ref append(LoopBuilder *b, Instruction instruction, int scope)
+static Ref append(LoopBuilder *builder, Instruction instruction, int scope)
 {
-    Ref ref = node_new(b, instruction, scope);
-    List *list = &b->scopes.at[scope].body;
+    Ref ref = node_new(builder, instruction, scope);
+    List *list = &builder->scopes.at[scope].body;
     if (instruction.opcode <= LOOP_STACK)
-        list = instruction.opcode == LOOP_PARAMETER ? &b->parameters : &b->leaves;
-    splice(b, list, (List){ref, ref});
+        list = instruction.opcode == LOOP_PARAMETER ? &builder->parameters : &builder->leaves;
+    splice(builder, list, (List){ref, ref});
     return ref;
 }
 
@@ -119,175 +119,177 @@ static bool same_instruction(const Instruction *x, const Instruction *y)
     return x->a == y->a && x->b == y->b && x->c == y->c && x->immediate == y->immediate && form_of(x) == form_of(y);
 }
 
-static Ref *shared_slot(const LoopBuilder *b, const Instruction *instruction, int epoch)
+static Ref *shared_slot(const LoopBuilder *builder, const Instruction *instruction, int epoch)
 {
     for (size_t i = hash_instruction((uint64_t)epoch << 48, instruction);; i++) {
-        Ref *slot = &b->shared[i & (b->shared_capacity - 1)];
-        const Node *node = &b->nodes.at[*slot];
+        Ref *slot = &builder->shared[i & (builder->shared_capacity - 1)];
+        const Node *node = &builder->nodes.at[*slot];
         if (!*slot || (node->epoch == epoch && same_instruction(&node->instruction, instruction)))
             return slot;
     }
 }
 
-static void grow_shared(LoopBuilder *b)
+static void grow_shared(LoopBuilder *builder)
 {
-    const Ref *old = b->shared;
-    size_t old_capacity = b->shared_capacity;
-    b->shared_capacity *= 4;
-    b->shared = NEW_ARRAY(b->arena, Ref, b->shared_capacity);
+    const Ref *old = builder->shared;
+    size_t old_capacity = builder->shared_capacity;
+    builder->shared_capacity *= 4;
+    builder->shared = NEW_ARRAY(builder->arena, Ref, builder->shared_capacity);
     for (size_t i = 0; i < old_capacity; i++)
         if (old[i])
-            *shared_slot(b, &b->nodes.at[old[i]].instruction, b->nodes.at[old[i]].epoch) = old[i];
+            *shared_slot(builder, &builder->nodes.at[old[i]].instruction, builder->nodes.at[old[i]].epoch) = old[i];
 }
 
 /* Open scopes form one chain, along which a later scope is a deeper one. */
-static int outermost_scope_for(const LoopBuilder *b, const Instruction *instruction, int floor)
+static int outermost_scope_for(const LoopBuilder *builder, const Instruction *instruction, int floor)
 {
     if (instruction->opcode <= LOOP_STACK)
         return 0;
-    int scope = (int)max64(floor, b->scopes.at[b->current].barrier);
+    int scope = (int)max64(floor, builder->scopes.at[builder->current].barrier);
     const Ref operands[] = {instruction->a, instruction->b, instruction->c};
     for (int i = 0; i < COUNT_OF(operands); i++) {
-        assert(b->scopes.at[b->nodes.at[operands[i]].scope].open);
-        scope = (int)max64(scope, b->nodes.at[operands[i]].scope);
+        assert(builder->scopes.at[builder->nodes.at[operands[i]].scope].open);
+        scope = (int)max64(scope, builder->nodes.at[operands[i]].scope);
     }
     return scope;
 }
 
-static Ref add_shared(LoopBuilder *b, Instruction instruction, int floor, int epoch)
+static Ref add_shared(LoopBuilder *builder, Instruction instruction, int floor, int epoch)
 {
-    if (2 * b->shared_count >= b->shared_capacity)
-        grow_shared(b);
-    Ref *slot = shared_slot(b, &instruction, epoch);
-    if (!*slot || !b->scopes.at[b->nodes.at[*slot].scope].open) {
-        b->shared_count += !*slot;
-        *slot = append(b, instruction, outermost_scope_for(b, &instruction, floor));
-        b->nodes.at[*slot].epoch = epoch;
+    if (2 * builder->shared_count >= builder->shared_capacity)
+        grow_shared(builder);
+    Ref *slot = shared_slot(builder, &instruction, epoch);
+    if (!*slot || !builder->scopes.at[builder->nodes.at[*slot].scope].open) {
+        builder->shared_count += !*slot;
+        *slot = append(builder, instruction, outermost_scope_for(builder, &instruction, floor));
+        builder->nodes.at[*slot].epoch = epoch;
     }
     return *slot;
 }
 
-Ref loop_add(LoopBuilder *b, Instruction instruction)
+Ref loop_add(LoopBuilder *builder, Instruction instruction)
 {
     if (!(loop_opcode_flags(instruction.opcode) & OPCODE_PURE))
-        return append(b, instruction, instruction.opcode == LOOP_STACK ? 0 : b->current);
-    Ref simpler = instruction.a ? loop_simplify(b, &instruction) : 0;
-    return simpler ? simpler : add_shared(b, instruction, 0, 0);
+        return append(builder, instruction, instruction.opcode == LOOP_STACK ? 0 : builder->current);
+    Ref simpler = instruction.a ? loop_simplify(builder, &instruction) : 0;
+    return simpler ? simpler : add_shared(builder, instruction, 0, 0);
 }
 
-Ref loop_add_invariant(LoopBuilder *b, Instruction load)
+Ref loop_add_invariant(LoopBuilder *builder, Instruction load)
 {
-    return add_shared(b, load, b->fence, b->epoch);
+    return add_shared(builder, load, builder->fence, builder->epoch);
 }
 
-void loop_fence(LoopBuilder *b)
+void loop_fence(LoopBuilder *builder)
 {
-    b->fence = b->current;
-    b->epoch++;
+    builder->fence = builder->current;
+    builder->epoch++;
 }
 
-static void open_scope(LoopBuilder *b, Instruction head)
+static void open_scope(LoopBuilder *builder, Instruction head)
 {
-    int barrier = head.opcode == LOOP_IF ? b->scopes.count : b->scopes.at[b->current].barrier;
-    PUSH(b->arena, b->scopes, {.parent = b->current, .barrier = barrier, .open = true, .head = head});
-    b->current = b->scopes.count - 1;
+    int barrier = head.opcode == LOOP_IF ? builder->scopes.count : builder->scopes.at[builder->current].barrier;
+    PUSH(builder->arena, builder->scopes, {.parent = builder->current, .barrier = barrier, .open = true, .head = head});
+    builder->current = builder->scopes.count - 1;
 }
 
-void loop_begin_loop(LoopBuilder *b)
+void loop_begin_loop(LoopBuilder *builder)
 {
-    open_scope(b, (Instruction){LOOP_LOOP});
+    open_scope(builder, (Instruction){LOOP_LOOP});
 }
 
-Ref loop_begin_for(LoopBuilder *b, Ref begin, Ref end, int64_t step)
+Ref loop_begin_for(LoopBuilder *builder, Ref begin, Ref end, int64_t step)
 {
-    loop_begin_loop(b);
-    Ref counter = loop_carry(b, begin);
-    Scope *scope = &b->scopes.at[b->current];
+    loop_begin_loop(builder);
+    Ref counter = loop_carry(builder, begin);
+    Scope *scope = &builder->scopes.at[builder->current];
     scope->counter = counter;
     scope->end = end;
     scope->step = step;
     return counter;
 }
 
-void loop_begin_if(LoopBuilder *b, Ref condition, bool rare)
+void loop_begin_if(LoopBuilder *builder, Ref condition, bool rare)
 {
-    open_scope(b, (Instruction){LOOP_IF, .a = condition, .immediate = rare});
+    open_scope(builder, (Instruction){LOOP_IF, .a = condition, .immediate = rare});
 }
 
-Ref loop_carry(LoopBuilder *b, Ref initial)
+Ref loop_carry(LoopBuilder *builder, Ref initial)
 {
-    assert(b->nodes.at[initial].scope < b->current);
-    Ref phi = node_new(b, (Instruction){LOOP_PHI, loop_type_of(b, initial), .a = initial}, b->current);
-    splice(b, &b->scopes.at[b->current].phis, (List){phi, phi});
+    assert(builder->nodes.at[initial].scope < builder->current);
+    Ref phi =
+        node_new(builder, (Instruction){LOOP_PHI, loop_type_of(builder, initial), .a = initial}, builder->current);
+    splice(builder, &builder->scopes.at[builder->current].phis, (List){phi, phi});
     return phi;
 }
 
-void loop_yield(LoopBuilder *b, Ref phi, Ref next)
+void loop_yield(LoopBuilder *builder, Ref phi, Ref next)
 {
-    assert(b->nodes.at[phi].scope == b->current && b->nodes.at[phi].instruction.opcode == LOOP_PHI);
-    LoopType type = loop_type_of(b, phi);
+    assert(builder->nodes.at[phi].scope == builder->current && builder->nodes.at[phi].instruction.opcode == LOOP_PHI);
+    LoopType type = loop_type_of(builder, phi);
     if (lane_is_mask(type.kind))
-        next = loop_cast(b, LOOP_CONVERT, type.kind, next);
-    next = loop_splat(b, next, type.lanes);
-    assert(loop_type_of(b, next).kind == type.kind);
-    Ref yield = node_new(b, (Instruction){LOOP_YIELD, .a = phi, .b = next}, b->current);
-    b->nodes.at[phi].yield = yield;
+        next = loop_cast(builder, LOOP_CONVERT, type.kind, next);
+    next = loop_splat(builder, next, type.lanes);
+    assert(loop_type_of(builder, next).kind == type.kind);
+    Ref yield = node_new(builder, (Instruction){LOOP_YIELD, .a = phi, .b = next}, builder->current);
+    builder->nodes.at[phi].yield = yield;
 }
 
-void loop_exit_unless(LoopBuilder *b, Ref condition)
+void loop_exit_unless(LoopBuilder *builder, Ref condition)
 {
-    loop_add(b, (Instruction){LOOP_EXIT_UNLESS, .a = condition});
-    loop_fence(b);
+    loop_add(builder, (Instruction){LOOP_EXIT_UNLESS, .a = condition});
+    loop_fence(builder);
 }
 
-void loop_end(LoopBuilder *b)
+void loop_end(LoopBuilder *builder)
 {
-    int closing = b->current;
-    Scope scope = b->scopes.at[closing];
+    int closing = builder->current;
+    Scope scope = builder->scopes.at[closing];
     Ref again = 0;
     if (scope.counter) {
-        Ref next = loop_binary_bits(b, LOOP_ADD, scope.counter, scope.step);
-        loop_yield(b, scope.counter, next);
-        again = loop_binary(b, LOOP_LESS, next, scope.end);
+        Ref next = loop_binary_bits(builder, LOOP_ADD, scope.counter, scope.step);
+        loop_yield(builder, scope.counter, next);
+        again = loop_binary(builder, LOOP_LESS, next, scope.end);
     }
 
     List results = {0};
-    for (Ref phi = scope.phis.first; phi; phi = b->nodes.at[phi].next) {
-        if (!b->nodes.at[phi].yield)
-            loop_yield(b, phi, phi);
-        splice(b, &b->scopes.at[closing].body, (List){b->nodes.at[phi].yield, b->nodes.at[phi].yield});
-        Ref result = node_new(b, (Instruction){LOOP_RESULT, loop_type_of(b, phi), .a = phi}, scope.parent);
-        b->nodes.at[phi].result = result;
-        splice(b, &results, (List){result, result});
+    for (Ref phi = scope.phis.first; phi; phi = builder->nodes.at[phi].next) {
+        if (!builder->nodes.at[phi].yield)
+            loop_yield(builder, phi, phi);
+        splice(builder, &builder->scopes.at[closing].body,
+               (List){builder->nodes.at[phi].yield, builder->nodes.at[phi].yield});
+        Ref result = node_new(builder, (Instruction){LOOP_RESULT, loop_type_of(builder, phi), .a = phi}, scope.parent);
+        builder->nodes.at[phi].result = result;
+        splice(builder, &results, (List){result, result});
     }
-    append(b, (Instruction){LOOP_END, .a = again}, closing);
+    append(builder, (Instruction){LOOP_END, .a = again}, closing);
 
-    b->scopes.at[closing].open = false;
-    b->current = scope.parent;
-    splice(b, &b->scopes.at[scope.parent].body, scope.phis);
-    append(b, scope.head, scope.parent);
-    splice(b, &b->scopes.at[scope.parent].body, b->scopes.at[closing].body);
-    splice(b, &b->scopes.at[scope.parent].body, results);
-    if (b->fence == closing)
-        loop_fence(b);
+    builder->scopes.at[closing].open = false;
+    builder->current = scope.parent;
+    splice(builder, &builder->scopes.at[scope.parent].body, scope.phis);
+    append(builder, scope.head, scope.parent);
+    splice(builder, &builder->scopes.at[scope.parent].body, builder->scopes.at[closing].body);
+    splice(builder, &builder->scopes.at[scope.parent].body, results);
+    if (builder->fence == closing)
+        loop_fence(builder);
 }
 
-Ref loop_result(LoopBuilder *b, Ref phi)
+Ref loop_result(LoopBuilder *builder, Ref phi)
 {
-    return b->nodes.at[phi].result;
+    return builder->nodes.at[phi].result;
 }
 
 /* Gives -1 for each live node, and 0 for the rest. */
-static Ref *find_live(LoopBuilder *b)
+static Ref *find_live(LoopBuilder *builder)
 {
-    Ref *live = NEW_ARRAY(b->arena, Ref, b->nodes.count);
-    Ref *pending = NEW_ARRAY(b->arena, Ref, b->nodes.count);
+    Ref *live = NEW_ARRAY(builder->arena, Ref, builder->nodes.count);
+    Ref *pending = NEW_ARRAY(builder->arena, Ref, builder->nodes.count);
     int count = 0;
-    for (Ref ref = 1; ref < b->nodes.count; ref++)
-        if (loop_opcode_flags(b->nodes.at[ref].instruction.opcode) & OPCODE_EFFECT)
+    for (Ref ref = 1; ref < builder->nodes.count; ref++)
+        if (loop_opcode_flags(builder->nodes.at[ref].instruction.opcode) & OPCODE_EFFECT)
             live[pending[count++] = ref] = -1;
     while (count > 0) {
-        const Node *node = &b->nodes.at[pending[--count]];
+        const Node *node = &builder->nodes.at[pending[--count]];
         const Ref needed[] = {node->instruction.a, node->instruction.b, node->instruction.c, node->yield};
         for (int i = 0; i < COUNT_OF(needed); i++)
             if (needed[i] && !live[needed[i]])
@@ -328,29 +330,29 @@ static int add_function(LoopModule *module, LoopFunction function)
     return known->number;
 }
 
-int loop_end_function(LoopBuilder *b)
+int loop_end_function(LoopBuilder *builder)
 {
-    assert(b->current == 0);
-    if (b->nodes.at[b->scopes.at[0].body.last].instruction.opcode != LOOP_RETURN)
-        loop_return(b, loop_i64(b, 0));
-    List all = b->parameters;
-    splice(b, &all, b->leaves);
-    splice(b, &all, b->scopes.at[0].body);
+    assert(builder->current == 0);
+    if (builder->nodes.at[builder->scopes.at[0].body.last].instruction.opcode != LOOP_RETURN)
+        loop_return(builder, loop_i64(builder, 0));
+    List all = builder->parameters;
+    splice(builder, &all, builder->leaves);
+    splice(builder, &all, builder->scopes.at[0].body);
 
-    Ref *renamed = find_live(b);
-    Instruction *code = NEW_ARRAY(b->arena, Instruction, b->nodes.count);
+    Ref *renamed = find_live(builder);
+    Instruction *code = NEW_ARRAY(builder->arena, Instruction, builder->nodes.count);
     int count = 1;
-    for (Ref ref = all.first; ref; ref = b->nodes.at[ref].next) {
+    for (Ref ref = all.first; ref; ref = builder->nodes.at[ref].next) {
         if (!renamed[ref])
             continue;
-        Instruction instruction = b->nodes.at[ref].instruction;
+        Instruction instruction = builder->nodes.at[ref].instruction;
         instruction.a = renamed[instruction.a];
         instruction.b = renamed[instruction.b];
         instruction.c = renamed[instruction.c];
         renamed[ref] = count;
         code[count++] = instruction;
     }
-    int number = add_function(b->module, (LoopFunction){b->name, code, count, NULL});
-    arena_free(b->arena);
+    int number = add_function(builder->module, (LoopFunction){builder->name, code, count, NULL});
+    arena_free(builder->arena);
     return number;
 }

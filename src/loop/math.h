@@ -4,27 +4,27 @@
 
 #include "loop/builder.h"
 
-Ref math_negate(LoopBuilder *b, Ref x);
-Ref math_abs(LoopBuilder *b, Ref x);
-Ref math_copy_sign(LoopBuilder *b, Ref magnitude, Ref sign);
+Ref math_negate(LoopBuilder *builder, Ref x);
+Ref math_abs(LoopBuilder *builder, Ref x);
+Ref math_copy_sign(LoopBuilder *builder, Ref magnitude, Ref sign);
 /* IEEE 754-2019: a NaN wins, and -0 is below +0. */
-Ref math_maximum(LoopBuilder *b, Ref x, Ref y);
-Ref math_minimum(LoopBuilder *b, Ref x, Ref y);
-Ref math_round_away(LoopBuilder *b, Ref x);
-Ref math_fmod(LoopBuilder *b, Ref x, Ref y);
+Ref math_maximum(LoopBuilder *builder, Ref x, Ref y);
+Ref math_minimum(LoopBuilder *builder, Ref x, Ref y);
+Ref math_round_away(LoopBuilder *builder, Ref x);
+Ref math_fmod(LoopBuilder *builder, Ref x, Ref y);
 
-Ref math_exp(LoopBuilder *b, Ref x);
-Ref math_expm1(LoopBuilder *b, Ref x);
-Ref math_log(LoopBuilder *b, Ref x);
-Ref math_log1p(LoopBuilder *b, Ref x);
-Ref math_pow(LoopBuilder *b, Ref x, Ref y);
-Ref math_sqrt(LoopBuilder *b, Ref x);
-Ref math_rsqrt(LoopBuilder *b, Ref x);
-Ref math_cbrt(LoopBuilder *b, Ref x);
-Ref math_logistic(LoopBuilder *b, Ref x);
-Ref math_tanh(LoopBuilder *b, Ref x);
+Ref math_exp(LoopBuilder *builder, Ref x);
+Ref math_expm1(LoopBuilder *builder, Ref x);
+Ref math_log(LoopBuilder *builder, Ref x);
+Ref math_log1p(LoopBuilder *builder, Ref x);
+Ref math_pow(LoopBuilder *builder, Ref x, Ref y);
+Ref math_sqrt(LoopBuilder *builder, Ref x);
+Ref math_rsqrt(LoopBuilder *builder, Ref x);
+Ref math_cbrt(LoopBuilder *builder, Ref x);
+Ref math_logistic(LoopBuilder *builder, Ref x);
+Ref math_tanh(LoopBuilder *builder, Ref x);
 
-Ref math_sin(LoopBuilder *b, Ref x);
-Ref math_cos(LoopBuilder *b, Ref x);
-Ref math_tan(LoopBuilder *b, Ref x);
-Ref math_atan2(LoopBuilder *b, Ref y, Ref x);
+Ref math_sin(LoopBuilder *builder, Ref x);
+Ref math_cos(LoopBuilder *builder, Ref x);
+Ref math_tan(LoopBuilder *builder, Ref x);
+Ref math_atan2(LoopBuilder *builder, Ref y, Ref x);

@@ -5,7 +5,7 @@
 
 /* Where instructions go, and the float type that they work on. */
 typedef struct {
-    LoopBuilder *b;
+    LoopBuilder *builder;
     LoopType type, bits_type;
     bool is_double;
     int width, fraction_bits, bias;
@@ -38,123 +38,123 @@ typedef struct {
 /* By name, then for f32 and f64. */
 extern const Polynomial math_polynomials[][2];
 
-Math math_for(LoopBuilder *b, Ref x);
+Math math_for(LoopBuilder *builder, Ref x);
 /* Also splats whichever is a scalar beside a vector. */
-Math math_for_both(LoopBuilder *b, Ref *x, Ref *y);
+Math math_for_both(LoopBuilder *builder, Ref *x, Ref *y);
 /* Whether `x` is a constant, and if so its value. */
-bool math_is_constant(const Math *m, Ref x, double *value);
-Ref math_evaluate(const Math *m, const Polynomial *polynomial, Ref x);
+bool math_is_constant(const Math *math, Ref x, double *value);
+Ref math_evaluate(const Math *math, const Polynomial *polynomial, Ref x);
 /* `common`, but libm's answer in the lanes that are `rare`. `y` may be 0. */
-Ref math_libm_where(const Math *m, Ref rare, Ref common, LoopLibm function, Ref x, Ref y);
+Ref math_libm_where(const Math *math, Ref rare, Ref common, LoopLibm function, Ref x, Ref y);
 /* exp(x + tail). The tail, which may be 0, is tiny. */
-Ref math_exp_with_tail(const Math *m, Ref x, Ref tail);
+Ref math_exp_with_tail(const Math *math, Ref x, Ref tail);
 /* Half of log(x), to ten bits more than the type has. */
-Pair math_precise_half_log(const Math *m, Ref x);
+Pair math_precise_half_log(const Math *math, Ref x);
 
-static inline Ref polynomial(const Math *m, PolynomialName name, Ref x)
+static inline Ref polynomial(const Math *math, PolynomialName name, Ref x)
 {
-    return math_evaluate(m, &math_polynomials[name][m->is_double], x);
+    return math_evaluate(math, &math_polynomials[name][math->is_double], x);
 }
 
-static inline Ref number(const Math *m, double value)
+static inline Ref number(const Math *math, double value)
 {
-    return loop_number(m->b, m->type, value);
+    return loop_number(math->builder, math->type, value);
 }
 
 /* A float with these bits. */
-static inline Ref pattern(const Math *m, uint64_t bits)
+static inline Ref pattern(const Math *math, uint64_t bits)
 {
-    return loop_bits(m->b, m->type, (int64_t)bits);
+    return loop_bits(math->builder, math->type, (int64_t)bits);
 }
 
 /* What rounding to the type loses of a constant, given what rounding it to a double has lost. */
-static inline double rounding_loss(const Math *m, double value, double lost)
+static inline double rounding_loss(const Math *math, double value, double lost)
 {
-    return m->is_double ? lost : value - (float)value;
+    return math->is_double ? lost : value - (float)value;
 }
 
 /* Adding this rounds a smaller number to an integer, and leaves that in the low bits of the sum. */
-static inline double rounding_magic(const Math *m)
+static inline double rounding_magic(const Math *math)
 {
-    return 1.5 * (double)(INT64_C(1) << m->fraction_bits);
+    return 1.5 * (double)(INT64_C(1) << math->fraction_bits);
 }
 
-static inline Ref to_bits(const Math *m, Ref x)
+static inline Ref to_bits(const Math *math, Ref x)
 {
-    return loop_cast(m->b, LOOP_BITCAST, m->bits_type.kind, x);
+    return loop_cast(math->builder, LOOP_BITCAST, math->bits_type.kind, x);
 }
 
-static inline Ref from_bits(const Math *m, Ref bits)
+static inline Ref from_bits(const Math *math, Ref bits)
 {
-    return loop_cast(m->b, LOOP_BITCAST, m->type.kind, bits);
+    return loop_cast(math->builder, LOOP_BITCAST, math->type.kind, bits);
 }
 
-static inline Ref sign_bit(const Math *m, Ref x)
+static inline Ref sign_bit(const Math *math, Ref x)
 {
-    return loop_binary(m->b, LOOP_AND, x, number(m, -0.0));
+    return loop_binary(math->builder, LOOP_AND, x, number(math, -0.0));
 }
 
-static inline Ref plus(const Math *m, Ref x, Ref y)
+static inline Ref plus(const Math *math, Ref x, Ref y)
 {
-    return loop_binary(m->b, LOOP_ADD, x, y);
+    return loop_binary(math->builder, LOOP_ADD, x, y);
 }
 
-static inline Ref minus(const Math *m, Ref x, Ref y)
+static inline Ref minus(const Math *math, Ref x, Ref y)
 {
-    return loop_binary(m->b, LOOP_SUBTRACT, x, y);
+    return loop_binary(math->builder, LOOP_SUBTRACT, x, y);
 }
 
-static inline Ref times(const Math *m, Ref x, Ref y)
+static inline Ref times(const Math *math, Ref x, Ref y)
 {
-    return loop_binary(m->b, LOOP_MULTIPLY, x, y);
+    return loop_binary(math->builder, LOOP_MULTIPLY, x, y);
 }
 
-static inline Ref over(const Math *m, Ref x, Ref y)
+static inline Ref over(const Math *math, Ref x, Ref y)
 {
-    return loop_binary(m->b, LOOP_DIVIDE, x, y);
+    return loop_binary(math->builder, LOOP_DIVIDE, x, y);
 }
 
 /* x * y + z, and z - x * y, rounded once. */
-static inline Ref fused(const Math *m, Ref x, Ref y, Ref z)
+static inline Ref fused(const Math *math, Ref x, Ref y, Ref z)
 {
-    return loop_ternary(m->b, LOOP_MULTIPLY_ADD, x, y, z);
+    return loop_ternary(math->builder, LOOP_MULTIPLY_ADD, x, y, z);
 }
 
-static inline Ref fused_negated(const Math *m, Ref x, Ref y, Ref z)
+static inline Ref fused_negated(const Math *math, Ref x, Ref y, Ref z)
 {
-    return loop_ternary(m->b, LOOP_NEGATED_MULTIPLY_ADD, x, y, z);
+    return loop_ternary(math->builder, LOOP_NEGATED_MULTIPLY_ADD, x, y, z);
 }
 
-static inline Pair exact_product(const Math *m, Ref x, Ref y)
+static inline Pair exact_product(const Math *math, Ref x, Ref y)
 {
-    Ref high = times(m, x, y);
-    return (Pair){high, loop_ternary(m->b, LOOP_MULTIPLY_SUBTRACT, x, y, high)};
+    Ref high = times(math, x, y);
+    return (Pair){high, loop_ternary(math->builder, LOOP_MULTIPLY_SUBTRACT, x, y, high)};
 }
 
 /* These two keep a NaN. */
-static inline Ref at_most(const Math *m, Ref x, double limit)
+static inline Ref at_most(const Math *math, Ref x, double limit)
 {
-    return loop_binary(m->b, LOOP_MINIMUM, number(m, limit), x);
+    return loop_binary(math->builder, LOOP_MINIMUM, number(math, limit), x);
 }
 
-static inline Ref at_least(const Math *m, Ref x, double limit)
+static inline Ref at_least(const Math *math, Ref x, double limit)
 {
-    return loop_binary(m->b, LOOP_MAXIMUM, number(m, limit), x);
+    return loop_binary(math->builder, LOOP_MAXIMUM, number(math, limit), x);
 }
 
-static inline Ref is_equal(const Math *m, Ref x, double value)
+static inline Ref is_equal(const Math *math, Ref x, double value)
 {
-    return loop_binary(m->b, LOOP_EQUAL, x, number(m, value));
+    return loop_binary(math->builder, LOOP_EQUAL, x, number(math, value));
 }
 
-static inline Ref is_below(const Math *m, Ref x, double value)
+static inline Ref is_below(const Math *math, Ref x, double value)
 {
-    return loop_binary(m->b, LOOP_LESS, x, number(m, value));
+    return loop_binary(math->builder, LOOP_LESS, x, number(math, value));
 }
 
-static inline Ref is_above(const Math *m, Ref x, double value)
+static inline Ref is_above(const Math *math, Ref x, double value)
 {
-    return loop_binary(m->b, LOOP_LESS, number(m, value), x);
+    return loop_binary(math->builder, LOOP_LESS, number(math, value), x);
 }
 
 /* ln(2) less M_LN2. */

@@ -14,82 +14,85 @@ typedef struct {
     Ref too_large; /* for the bits of pi that are used */
 } Angle;
 
-static Angle reduce(const Math *m, Ref x)
+static Angle reduce(const Math *math, Ref x)
 {
-    Ref magic = number(m, rounding_magic(m));
-    Ref biased = fused(m, x, number(m, M_2_PI), magic), count = minus(m, biased, magic), rest = x;
+    Ref magic = number(math, rounding_magic(math));
+    Ref biased = fused(math, x, number(math, M_2_PI), magic), count = minus(math, biased, magic), rest = x;
     for (int i = 0; i < 3; i++)
-        rest = fused_negated(m, count, number(m, quarter_turn[m->is_double][i]), rest);
-    Ref too_large = is_above(m, math_abs(m->b, x), m->is_double ? 0x1p40 : 0x1p17);
-    Ref quadrant = to_bits(m, biased);
-    return (Angle){quadrant, rest, times(m, rest, rest), too_large};
+        rest = fused_negated(math, count, number(math, quarter_turn[math->is_double][i]), rest);
+    Ref too_large = is_above(math, math_abs(math->builder, x), math->is_double ? 0x1p40 : 0x1p17);
+    Ref quadrant = to_bits(math, biased);
+    return (Angle){quadrant, rest, times(math, rest, rest), too_large};
 }
 
-static Ref is_even(const Math *m, Ref integer)
+static Ref is_even(const Math *math, Ref integer)
 {
-    return loop_binary_bits(m->b, LOOP_EQUAL, loop_binary_bits(m->b, LOOP_AND, integer, 1), 0);
+    return loop_binary_bits(math->builder, LOOP_EQUAL, loop_binary_bits(math->builder, LOOP_AND, integer, 1), 0);
 }
 
 /* One bit of the integer, moved to a float's sign. */
-static Ref sign_from_bit(const Math *m, Ref integer, int bit)
+static Ref sign_from_bit(const Math *math, Ref integer, int bit)
 {
-    return sign_bit(m, from_bits(m, loop_binary_bits(m->b, LOOP_SHIFT_LEFT, integer, m->width - 1 - bit)));
+    return sign_bit(math,
+                    from_bits(math, loop_binary_bits(math->builder, LOOP_SHIFT_LEFT, integer, math->width - 1 - bit)));
 }
 
 /* The cosine is the sine one quadrant on. */
-static Ref sine_or_cosine(LoopBuilder *b, Ref x, LoopLibm function)
+static Ref sine_or_cosine(LoopBuilder *builder, Ref x, LoopLibm function)
 {
-    Math m = math_for(b, x);
-    Angle angle = reduce(&m, x);
+    Math math = math_for(builder, x);
+    Angle angle = reduce(&math, x);
     Ref r = angle.rest, z = angle.rest_squared;
     /* Adding zero here leaves sin(-0) its sign. */
-    Ref cube = fused(&m, r, z, number(&m, 0)), sine = fused(&m, polynomial(&m, POLYNOMIAL_SIN, z), cube, r);
-    Ref series = polynomial(&m, POLYNOMIAL_COS, z), cosine = fused(&m, series, z, number(&m, 1));
+    Ref cube = fused(&math, r, z, number(&math, 0)), sine = fused(&math, polynomial(&math, POLYNOMIAL_SIN, z), cube, r);
+    Ref series = polynomial(&math, POLYNOMIAL_COS, z), cosine = fused(&math, series, z, number(&math, 1));
 
     bool ahead = function == LIBM_COS;
-    Ref chosen = loop_select(b, is_even(&m, angle.quadrant), ahead ? cosine : sine, ahead ? sine : cosine);
-    Ref sign = sign_from_bit(&m, loop_binary_bits(b, LOOP_ADD, angle.quadrant, ahead), 1);
-    return math_libm_where(&m, angle.too_large, loop_binary(b, LOOP_XOR, chosen, sign), function, x, 0);
+    Ref chosen = loop_select(builder, is_even(&math, angle.quadrant), ahead ? cosine : sine, ahead ? sine : cosine);
+    Ref sign = sign_from_bit(&math, loop_binary_bits(builder, LOOP_ADD, angle.quadrant, ahead), 1);
+    return math_libm_where(&math, angle.too_large, loop_binary(builder, LOOP_XOR, chosen, sign), function, x, 0);
 }
 
-Ref math_sin(LoopBuilder *b, Ref x)
+Ref math_sin(LoopBuilder *builder, Ref x)
 {
-    return sine_or_cosine(b, x, LIBM_SIN);
+    return sine_or_cosine(builder, x, LIBM_SIN);
 }
 
-Ref math_cos(LoopBuilder *b, Ref x)
+Ref math_cos(LoopBuilder *builder, Ref x)
 {
-    return sine_or_cosine(b, x, LIBM_COS);
+    return sine_or_cosine(builder, x, LIBM_COS);
 }
 
 /* With A = r cot(r), the tangent is r / A in even quadrants and -A / r in odd ones. */
-Ref math_tan(LoopBuilder *b, Ref x)
+Ref math_tan(LoopBuilder *builder, Ref x)
 {
-    Math m = math_for(b, x);
-    Angle angle = reduce(&m, x);
-    Ref series = polynomial(&m, POLYNOMIAL_COT, angle.rest_squared);
-    Ref scaled_cot = fused(&m, series, angle.rest_squared, number(&m, 1)), even = is_even(&m, angle.quadrant);
-    Ref numerator = loop_select(b, even, angle.rest, scaled_cot);
-    Ref ratio = over(&m, numerator, loop_select(b, even, scaled_cot, math_negate(b, angle.rest)));
-    return math_libm_where(&m, angle.too_large, ratio, LIBM_TAN, x, 0);
+    Math math = math_for(builder, x);
+    Angle angle = reduce(&math, x);
+    Ref series = polynomial(&math, POLYNOMIAL_COT, angle.rest_squared);
+    Ref scaled_cot = fused(&math, series, angle.rest_squared, number(&math, 1)), even = is_even(&math, angle.quadrant);
+    Ref numerator = loop_select(builder, even, angle.rest, scaled_cot);
+    Ref ratio = over(&math, numerator, loop_select(builder, even, scaled_cot, math_negate(builder, angle.rest)));
+    return math_libm_where(&math, angle.too_large, ratio, LIBM_TAN, x, 0);
 }
 
-Ref math_atan2(LoopBuilder *b, Ref y, Ref x)
+Ref math_atan2(LoopBuilder *builder, Ref y, Ref x)
 {
-    Math m = math_for_both(b, &x, &y);
-    Ref run = math_abs(b, x), rise = math_abs(b, y), steep = loop_binary(b, LOOP_LESS, run, rise);
-    Ref shorter = loop_select(b, steep, run, rise), slope = over(&m, shorter, loop_select(b, steep, rise, run));
+    Math math = math_for_both(builder, &x, &y);
+    Ref run = math_abs(builder, x), rise = math_abs(builder, y), steep = loop_binary(builder, LOOP_LESS, run, rise);
+    Ref shorter = loop_select(builder, steep, run, rise),
+        slope = over(&math, shorter, loop_select(builder, steep, rise, run));
     /* Two zeros have slope 0, and two infinities slope 1. */
-    Ref diagonal = loop_binary(b, LOOP_EQUAL, run, rise), zero = number(&m, 0), one = number(&m, 1);
-    slope = loop_select(b, diagonal, loop_select(b, is_equal(&m, run, 0), zero, one), slope);
-    Ref z = times(&m, slope, slope), cube = times(&m, slope, z);
-    Ref small = fused(&m, polynomial(&m, POLYNOMIAL_ATAN, z), cube, slope);
+    Ref diagonal = loop_binary(builder, LOOP_EQUAL, run, rise), zero = number(&math, 0), one = number(&math, 1);
+    slope = loop_select(builder, diagonal, loop_select(builder, is_equal(&math, run, 0), zero, one), slope);
+    Ref z = times(&math, slope, slope), cube = times(&math, slope, z);
+    Ref small = fused(&math, polynomial(&math, POLYNOMIAL_ATAN, z), cube, slope);
 
     /* The angle is a number of quarter turns, plus or minus the small one. */
-    Ref leftward = sign_bit(&m, x), flip = loop_binary(b, LOOP_XOR, leftward, number(&m, -0.0));
-    small = loop_binary(b, LOOP_XOR, small, loop_select(b, steep, flip, leftward));
-    Ref turns = loop_select(b, steep, one, minus(&m, one, loop_binary(b, LOOP_OR, one, leftward)));
-    const double *parts = quarter_turn[m.is_double];
-    Ref rest = fused(&m, turns, number(&m, parts[1]), small), angle = fused(&m, turns, number(&m, parts[0]), rest);
-    return loop_binary(b, LOOP_OR, angle, sign_bit(&m, y));
+    Ref leftward = sign_bit(&math, x), flip = loop_binary(builder, LOOP_XOR, leftward, number(&math, -0.0));
+    small = loop_binary(builder, LOOP_XOR, small, loop_select(builder, steep, flip, leftward));
+    Ref turns = loop_select(builder, steep, one, minus(&math, one, loop_binary(builder, LOOP_OR, one, leftward)));
+    const double *parts = quarter_turn[math.is_double];
+    Ref rest = fused(&math, turns, number(&math, parts[1]), small),
+        angle = fused(&math, turns, number(&math, parts[0]), rest);
+    return loop_binary(builder, LOOP_OR, angle, sign_bit(&math, y));
 }

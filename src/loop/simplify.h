@@ -4,6 +4,6 @@
 #include "loop/builder.h"
 
 /* A value that equals the pure instruction and is cheaper, or 0. May reorder its operands. */
-Ref loop_simplify(LoopBuilder *b, Instruction *instruction);
+Ref loop_simplify(LoopBuilder *builder, Instruction *instruction);
 /* Adds a load that may be shared and hoisted. */
-Ref loop_add_invariant(LoopBuilder *b, Instruction load);
+Ref loop_add_invariant(LoopBuilder *builder, Instruction load);

@@ -25,10 +25,10 @@ static LoopBuilder *begin(void **state)
     return loop_begin_function(arena_copy(arena, &(LoopModule){arena, X86_VECTORS}, sizeof(LoopModule)), "test");
 }
 
-static LoopFunction finish(LoopBuilder *b)
+static LoopFunction finish(LoopBuilder *builder)
 {
-    const LoopModule *module = loop_module(b);
-    int number = loop_end_function(b);
+    const LoopModule *module = loop_module(builder);
+    int number = loop_end_function(builder);
     return module->functions.at[number];
 }
 
@@ -56,14 +56,14 @@ static int nesting_of(LoopFunction function, LoopOpcode opcode)
 /* A function of two parameters, of which either may be replaced by a constant. */
 static int binary_function(LoopModule *module, LoopOpcode opcode, LaneKind kind, const int64_t *x, const int64_t *y)
 {
-    LoopBuilder *b = loop_begin_function(module, "binary");
-    Ref first = loop_cast(b, LOOP_CONVERT, kind, x ? loop_i64(b, *x) : loop_parameter(b, 0));
-    Ref second = loop_cast(b, LOOP_CONVERT, kind, y ? loop_i64(b, *y) : loop_parameter(b, 1));
-    Ref result = loop_binary(b, opcode, first, second);
+    LoopBuilder *builder = loop_begin_function(module, "binary");
+    Ref first = loop_cast(builder, LOOP_CONVERT, kind, x ? loop_i64(builder, *x) : loop_parameter(builder, 0));
+    Ref second = loop_cast(builder, LOOP_CONVERT, kind, y ? loop_i64(builder, *y) : loop_parameter(builder, 1));
+    Ref result = loop_binary(builder, opcode, first, second);
     if (loop_opcode_flags(opcode) & OPCODE_COMPARES)
-        result = loop_select(b, result, loop_i64(b, 1), loop_i64(b, 0));
-    loop_return(b, loop_cast(b, LOOP_CONVERT, LANE_I64, result));
-    return loop_end_function(b);
+        result = loop_select(builder, result, loop_i64(builder, 1), loop_i64(builder, 0));
+    loop_return(builder, loop_cast(builder, LOOP_CONVERT, LANE_I64, result));
+    return loop_end_function(builder);
 }
 
 /* The interpreter gives the meaning of the instruction that nothing was known about. */
@@ -129,57 +129,59 @@ static void division_by_a_constant_needs_no_divide(void **state)
 
 static void float_rules_respect_negative_zero_and_nan(void **state)
 {
-    LoopBuilder *b = begin(state);
-    Ref x = loop_cast(b, LOOP_CONVERT, LANE_F32, loop_parameter(b, 0));
-    Ref zero = loop_number(b, F32, 0), negative_zero = loop_number(b, F32, -0.0);
-    assert_int_equal(loop_binary(b, LOOP_ADD, negative_zero, x), x);
-    assert_int_equal(loop_binary(b, LOOP_SUBTRACT, x, zero), x);
-    assert_int_equal(loop_binary(b, LOOP_MULTIPLY, loop_number(b, F32, 1), x), x);
-    assert_int_equal(loop_instruction(b, loop_binary(b, LOOP_ADD, x, zero)).opcode, LOOP_ADD);
-    assert_int_equal(loop_instruction(b, loop_binary(b, LOOP_SUBTRACT, x, negative_zero)).opcode, LOOP_SUBTRACT);
-    assert_int_equal(loop_instruction(b, loop_binary(b, LOOP_MULTIPLY, x, zero)).opcode, LOOP_MULTIPLY);
-    assert_int_equal(loop_instruction(b, loop_binary(b, LOOP_EQUAL, x, x)).opcode, LOOP_EQUAL);
+    LoopBuilder *builder = begin(state);
+    Ref x = loop_cast(builder, LOOP_CONVERT, LANE_F32, loop_parameter(builder, 0));
+    Ref zero = loop_number(builder, F32, 0), negative_zero = loop_number(builder, F32, -0.0);
+    assert_int_equal(loop_binary(builder, LOOP_ADD, negative_zero, x), x);
+    assert_int_equal(loop_binary(builder, LOOP_SUBTRACT, x, zero), x);
+    assert_int_equal(loop_binary(builder, LOOP_MULTIPLY, loop_number(builder, F32, 1), x), x);
+    assert_int_equal(loop_instruction(builder, loop_binary(builder, LOOP_ADD, x, zero)).opcode, LOOP_ADD);
+    assert_int_equal(loop_instruction(builder, loop_binary(builder, LOOP_SUBTRACT, x, negative_zero)).opcode,
+                     LOOP_SUBTRACT);
+    assert_int_equal(loop_instruction(builder, loop_binary(builder, LOOP_MULTIPLY, x, zero)).opcode, LOOP_MULTIPLY);
+    assert_int_equal(loop_instruction(builder, loop_binary(builder, LOOP_EQUAL, x, x)).opcode, LOOP_EQUAL);
 
-    Ref large = loop_number(b, F32, 0x1p24);
-    assert_int_equal(loop_binary(b, LOOP_ADD, large, loop_number(b, F32, 1)), large);
-    finish(b);
+    Ref large = loop_number(builder, F32, 0x1p24);
+    assert_int_equal(loop_binary(builder, LOOP_ADD, large, loop_number(builder, F32, 1)), large);
+    finish(builder);
 }
 
 static void equal_instructions_are_shared_while_in_reach(void **state)
 {
-    LoopBuilder *b = begin(state);
-    Ref x = loop_parameter(b, 0), y = loop_parameter(b, 1), product = loop_binary(b, LOOP_MULTIPLY, x, y);
-    assert_int_equal(loop_binary_bits(b, LOOP_ADD, loop_binary_bits(b, LOOP_SUBTRACT, x, 3), 3), x);
-    loop_begin_if(b, loop_binary(b, LOOP_LESS, x, y), false);
-    assert_int_equal(loop_binary(b, LOOP_MULTIPLY, x, y), product);
-    Ref inside = loop_binary(b, LOOP_XOR, x, y);
-    loop_end(b);
-    assert_int_not_equal(loop_binary(b, LOOP_XOR, x, y), inside);
-    finish(b);
+    LoopBuilder *builder = begin(state);
+    Ref x = loop_parameter(builder, 0), y = loop_parameter(builder, 1),
+        product = loop_binary(builder, LOOP_MULTIPLY, x, y);
+    assert_int_equal(loop_binary_bits(builder, LOOP_ADD, loop_binary_bits(builder, LOOP_SUBTRACT, x, 3), 3), x);
+    loop_begin_if(builder, loop_binary(builder, LOOP_LESS, x, y), false);
+    assert_int_equal(loop_binary(builder, LOOP_MULTIPLY, x, y), product);
+    Ref inside = loop_binary(builder, LOOP_XOR, x, y);
+    loop_end(builder);
+    assert_int_not_equal(loop_binary(builder, LOOP_XOR, x, y), inside);
+    finish(builder);
 }
 
 static void only_invariant_loads_are_shared_and_not_across_a_fence(void **state)
 {
-    LoopBuilder *b = begin(state);
-    Address changing = {loop_parameter(b, 0)}, invariant = {loop_parameter(b, 0), .invariant = true};
-    Ref first = loop_load(b, I64, changing), fixed = loop_load(b, I64, invariant);
-    assert_int_not_equal(loop_load(b, I64, changing), first);
-    assert_int_equal(loop_load(b, I64, invariant), fixed);
-    loop_fence(b);
-    assert_int_not_equal(loop_load(b, I64, invariant), fixed);
-    finish(b);
+    LoopBuilder *builder = begin(state);
+    Address changing = {loop_parameter(builder, 0)}, invariant = {loop_parameter(builder, 0), .invariant = true};
+    Ref first = loop_load(builder, I64, changing), fixed = loop_load(builder, I64, invariant);
+    assert_int_not_equal(loop_load(builder, I64, changing), first);
+    assert_int_equal(loop_load(builder, I64, invariant), fixed);
+    loop_fence(builder);
+    assert_int_not_equal(loop_load(builder, I64, invariant), fixed);
+    finish(builder);
 }
 
 static void instructions_leave_the_loops_that_they_do_not_depend_on(void **state)
 {
-    LoopBuilder *b = begin(state);
-    Ref x = loop_parameter(b, 0), i = loop_begin_for(b, loop_i64(b, 0), x, 1);
-    Ref j = loop_begin_for(b, loop_i64(b, 0), x, 1);
-    Ref fixed = loop_binary(b, LOOP_MULTIPLY, x, loop_load(b, I64, (Address){x, .invariant = true}));
-    loop_store(b, (Address){x}, loop_binary(b, LOOP_OR, loop_binary(b, LOOP_XOR, fixed, i), j));
-    loop_end(b);
-    loop_end(b);
-    LoopFunction function = finish(b);
+    LoopBuilder *builder = begin(state);
+    Ref x = loop_parameter(builder, 0), i = loop_begin_for(builder, loop_i64(builder, 0), x, 1);
+    Ref j = loop_begin_for(builder, loop_i64(builder, 0), x, 1);
+    Ref fixed = loop_binary(builder, LOOP_MULTIPLY, x, loop_load(builder, I64, (Address){x, .invariant = true}));
+    loop_store(builder, (Address){x}, loop_binary(builder, LOOP_OR, loop_binary(builder, LOOP_XOR, fixed, i), j));
+    loop_end(builder);
+    loop_end(builder);
+    LoopFunction function = finish(builder);
     assert_int_equal(nesting_of(function, LOOP_LOAD), 0);
     assert_int_equal(nesting_of(function, LOOP_MULTIPLY), 0);
     assert_int_equal(nesting_of(function, LOOP_XOR), 1);
@@ -191,30 +193,30 @@ static void instructions_leave_the_loops_that_they_do_not_depend_on(void **state
 static void a_load_stays_behind_its_condition(void **state)
 {
     for (int exits = 0; exits < 2; exits++) {
-        LoopBuilder *b = begin(state);
-        Ref x = loop_parameter(b, 0), is_valid = loop_binary_bits(b, LOOP_NOT_EQUAL, x, 0);
+        LoopBuilder *builder = begin(state);
+        Ref x = loop_parameter(builder, 0), is_valid = loop_binary_bits(builder, LOOP_NOT_EQUAL, x, 0);
         if (exits) {
-            loop_begin_loop(b);
-            loop_exit_unless(b, is_valid);
+            loop_begin_loop(builder);
+            loop_exit_unless(builder, is_valid);
         } else {
-            loop_begin_if(b, is_valid, false);
+            loop_begin_if(builder, is_valid, false);
         }
-        loop_store(b, (Address){x, .offset = 8}, loop_load(b, I64, (Address){x, .invariant = true}));
-        loop_end(b);
-        assert_int_equal(nesting_of(finish(b), LOOP_LOAD), 1);
+        loop_store(builder, (Address){x, .offset = 8}, loop_load(builder, I64, (Address){x, .invariant = true}));
+        loop_end(builder);
+        assert_int_equal(nesting_of(finish(builder), LOOP_LOAD), 1);
     }
 }
 
 static void a_carried_value_that_only_feeds_itself_is_dropped(void **state)
 {
-    LoopBuilder *b = begin(state);
-    Ref x = loop_parameter(b, 0), i = loop_begin_for(b, loop_i64(b, 0), x, 1);
-    Ref kept = loop_carry(b, x), dropped = loop_carry(b, x);
-    loop_yield(b, kept, loop_binary(b, LOOP_XOR, kept, i));
-    loop_yield(b, dropped, loop_binary(b, LOOP_MULTIPLY, dropped, i));
-    loop_end(b);
-    loop_return(b, loop_result(b, kept));
-    LoopFunction function = finish(b);
+    LoopBuilder *builder = begin(state);
+    Ref x = loop_parameter(builder, 0), i = loop_begin_for(builder, loop_i64(builder, 0), x, 1);
+    Ref kept = loop_carry(builder, x), dropped = loop_carry(builder, x);
+    loop_yield(builder, kept, loop_binary(builder, LOOP_XOR, kept, i));
+    loop_yield(builder, dropped, loop_binary(builder, LOOP_MULTIPLY, dropped, i));
+    loop_end(builder);
+    loop_return(builder, loop_result(builder, kept));
+    LoopFunction function = finish(builder);
     assert_int_equal(count_of(function, LOOP_PHI), 2);
     assert_int_equal(count_of(function, LOOP_XOR), 1);
     assert_int_equal(count_of(function, LOOP_MULTIPLY), 0);

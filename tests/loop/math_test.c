@@ -159,16 +159,18 @@ static Samples make_samples(Arena *arena, const Function *function, LaneKind kin
 static void run(Arena *arena, const Function *function, const Samples *samples, int lanes, const double *constant)
 {
     LoopModule module = {arena, X86_VECTORS};
-    LoopBuilder *b = loop_begin_function(&module, function->name);
+    LoopBuilder *builder = loop_begin_function(&module, function->name);
     LoopType type = loop_type(samples->kind, lanes);
     Address at[3];
     for (int i = 0; i < 3; i++)
-        at[i] = (Address){loop_parameter(b, i), .scale = lane_bytes(samples->kind)};
-    at[0].index = at[1].index = at[2].index = loop_begin_for(b, loop_i64(b, 0), loop_i64(b, samples->count), lanes);
-    Ref x = loop_load(b, type, at[0]), y = constant ? loop_number(b, type, *constant) : loop_load(b, type, at[1]);
-    loop_store(b, at[2], function->unary ? function->unary(b, x) : function->binary(b, x, y));
-    loop_end(b);
-    int number = loop_end_function(b);
+        at[i] = (Address){loop_parameter(builder, i), .scale = lane_bytes(samples->kind)};
+    at[0].index = at[1].index = at[2].index =
+        loop_begin_for(builder, loop_i64(builder, 0), loop_i64(builder, samples->count), lanes);
+    Ref x = loop_load(builder, type, at[0]),
+        y = constant ? loop_number(builder, type, *constant) : loop_load(builder, type, at[1]);
+    loop_store(builder, at[2], function->unary ? function->unary(builder, x) : function->binary(builder, x, y));
+    loop_end(builder);
+    int number = loop_end_function(builder);
 
     MachineCode code;
     assert_int_equal(x86_compile(arena, &module, &code), STATUS_OK);

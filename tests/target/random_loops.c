@@ -480,19 +480,19 @@ int add_random_loop_function(LoopModule *module, Random *random, int size)
     return module->functions.count - 1;
 }
 
-static void rebuild_scope_start(LoopBuilder *b, const Instruction *code, Ref start, Ref *rebuilt)
+static void rebuild_scope_start(LoopBuilder *builder, const Instruction *code, Ref start, Ref *rebuilt)
 {
     Ref phi = start;
     while (code[phi - 1].opcode == LOOP_PHI)
         phi--;
     if (code[start].opcode == LOOP_IF)
-        loop_begin_if(b, rebuilt[code[start].a], code[start].immediate);
+        loop_begin_if(builder, rebuilt[code[start].a], code[start].immediate);
     else if (code[start].immediate)
-        rebuilt[phi++] = loop_begin_for(b, loop_i64(b, 0), rebuilt[code[start].immediate], 1);
+        rebuilt[phi++] = loop_begin_for(builder, loop_i64(builder, 0), rebuilt[code[start].immediate], 1);
     else
-        loop_begin_loop(b);
+        loop_begin_loop(builder);
     for (; phi < start; phi++)
-        rebuilt[phi] = loop_carry(b, rebuilt[code[phi].a]);
+        rebuilt[phi] = loop_carry(builder, rebuilt[code[phi].a]);
 }
 
 int rebuild_random_loop_function(LoopModule *to, const LoopModule *from, int function, const int *numbers)
@@ -500,7 +500,7 @@ int rebuild_random_loop_function(LoopModule *to, const LoopModule *from, int fun
     const LoopFunction *source = &from->functions.at[function];
     const Instruction *code = source->code;
     Ref *rebuilt = NEW_ARRAY(to->arena, Ref, source->count);
-    LoopBuilder *b = loop_begin_function(to, source->name);
+    LoopBuilder *builder = loop_begin_function(to, source->name);
     for (Ref ref = 1; ref < source->count; ref++) {
         Instruction instruction = code[ref];
         instruction.a = rebuilt[instruction.a];
@@ -509,15 +509,15 @@ int rebuild_random_loop_function(LoopModule *to, const LoopModule *from, int fun
         switch (instruction.opcode) {
         case LOOP_PHI: break;
         case LOOP_ARGUMENT: rebuilt[ref] = instruction.a; break;
-        case LOOP_CALL: rebuilt[ref] = loop_call(b, numbers[instruction.immediate], &rebuilt[ref - 6], 6); break;
+        case LOOP_CALL: rebuilt[ref] = loop_call(builder, numbers[instruction.immediate], &rebuilt[ref - 6], 6); break;
         case LOOP_LOOP:
-        case LOOP_IF: rebuild_scope_start(b, code, ref, rebuilt); break;
-        case LOOP_EXIT_UNLESS: loop_exit_unless(b, instruction.a); break;
-        case LOOP_YIELD: loop_yield(b, instruction.a, instruction.b); break;
-        case LOOP_END: loop_end(b); break;
-        case LOOP_RESULT: rebuilt[ref] = loop_result(b, instruction.a); break;
-        default: rebuilt[ref] = loop_add(b, instruction);
+        case LOOP_IF: rebuild_scope_start(builder, code, ref, rebuilt); break;
+        case LOOP_EXIT_UNLESS: loop_exit_unless(builder, instruction.a); break;
+        case LOOP_YIELD: loop_yield(builder, instruction.a, instruction.b); break;
+        case LOOP_END: loop_end(builder); break;
+        case LOOP_RESULT: rebuilt[ref] = loop_result(builder, instruction.a); break;
+        default: rebuilt[ref] = loop_add(builder, instruction);
         }
     }
-    return loop_end_function(b);
+    return loop_end_function(builder);
 }

@@ -10,17 +10,17 @@ LaneKind element_kind(const Type *type);
 /* How an element is loaded and stored. */
 LaneKind stored_kind(const Type *type);
 LoopStorage element_storage(const Type *type);
-Ref element_from_stored(LoopBuilder *b, const Type *type, Ref stored);
-Ref element_to_stored(LoopBuilder *b, const Type *type, Ref x);
-Ref element_constant(LoopBuilder *b, const Type *type, uint64_t bits);
+Ref element_from_stored(LoopBuilder *builder, const Type *type, Ref stored);
+Ref element_to_stored(LoopBuilder *builder, const Type *type, Ref x);
+Ref element_constant(LoopBuilder *builder, const Type *type, uint64_t bits);
 
 /* Rounds or wraps a result that was computed in the type's lanes. */
-Ref element_narrow(LoopBuilder *b, const Type *type, Ref x);
-Ref element_convert(LoopBuilder *b, const Type *from, const Type *to, Ref x);
-Ref element_bitcast(LoopBuilder *b, const Type *from, const Type *to, Ref x);
-Ref element_reduce_precision(LoopBuilder *b, const Type *type, Ref x, int exponent_bits, int mantissa_bits);
+Ref element_narrow(LoopBuilder *builder, const Type *type, Ref x);
+Ref element_convert(LoopBuilder *builder, const Type *from, const Type *to, Ref x);
+Ref element_bitcast(LoopBuilder *builder, const Type *from, const Type *to, Ref x);
+Ref element_reduce_precision(LoopBuilder *builder, const Type *type, Ref x, int exponent_bits, int mantissa_bits);
 
 /* apply.c: a TERM_APPLY, given the values of its operands. */
-Ref element_apply(LoopBuilder *b, const Term *term, const Ref *operands);
+Ref element_apply(LoopBuilder *builder, const Term *term, const Ref *operands);
 /* A binary op whose operands have its type. */
-Ref element_combine(LoopBuilder *b, int operation, const Type *type, Ref x, Ref y);
+Ref element_combine(LoopBuilder *builder, int operation, const Type *type, Ref x, Ref y);

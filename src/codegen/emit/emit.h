@@ -17,7 +17,7 @@ typedef struct {
 } ScaledSum;
 
 typedef struct {
-    LoopBuilder *b;
+    LoopBuilder *builder;
     Terms *terms;
     bool is_entry; /* whether this is the function whose registers hold the tiny tensors */
 
@@ -43,12 +43,12 @@ static inline Binding binding_plus(Binding binding, int64_t amount)
 }
 
 /* terms.c. Values are remembered until the next terms_begin_walk, which is due after any change to the emitter. */
-void emitter_begin_kernel(Emitter *e, const Kernel *kernel);
-Ref emit_term(Emitter *e, Term *term);
-void emit_stores(Emitter *e);
+void emitter_begin_kernel(Emitter *emitter, const Kernel *kernel);
+Ref emit_term(Emitter *emitter, Term *term);
+void emit_stores(Emitter *emitter);
 
 /* The range of an index over the present bindings. */
-void index_range(const Emitter *e, const Term *index, int64_t *low, int64_t *high);
+void index_range(const Emitter *emitter, const Term *index, int64_t *low, int64_t *high);
 
 /* tile.c */
 /* Some rows of a tile: for each, the bindings of the same axes. */
@@ -59,17 +59,17 @@ typedef struct {
 } Rows;
 
 /* The kernel's fold and stores for these rows and, if its vector axis is parallel, that many points along it. */
-void emit_tile(Emitter *e, Rows rows, int64_t width);
+void emit_tile(Emitter *emitter, Rows rows, int64_t width);
 /* Opens a loop of `count` steps, unless that is 1, and gives the value that goes from `start` by `step`. */
-Binding begin_steps(LoopBuilder *b, Binding start, int64_t count, int64_t step);
-void end_steps(LoopBuilder *b, int64_t count);
+Binding begin_steps(LoopBuilder *builder, Binding start, int64_t count, int64_t step);
+void end_steps(LoopBuilder *builder, int64_t count);
 
 /* nest.c and matmul.c. Items run from `begin` to `end`; with 0 for both, all do. */
 int64_t nest_items(const Step *step);
-void emit_nests(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
-void emit_scalars(Emitter *e, const Kernel *kernel);
+void emit_nests(Emitter *emitter, const Step *step, Ref begin, Ref end, Ref scratch);
+void emit_scalars(Emitter *emitter, const Kernel *kernel);
 int64_t matmul_items(const Step *step);
-void emit_matmul(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch);
+void emit_matmul(Emitter *emitter, const Step *step, Ref begin, Ref end, Ref scratch);
 
 /* signature.c: equal for steps that can share one function, which captures these tensors. */
 Bytes step_signature(Terms *terms, const Step *step, Tensors captured);

@@ -2,7 +2,7 @@
 #include "codegen/emit/emit.h"
 
 typedef struct {
-    Emitter *e;
+    Emitter *emitter;
     const Matmul *matmul;
     const Kernel *kernel;
     Ref first_panel, end_panel;
@@ -25,70 +25,73 @@ int64_t matmul_items(const Step *step)
 }
 
 /* Divides `*position`, and returns the remainder. */
-static Ref take_digit(LoopBuilder *b, Ref *position, int64_t radix)
+static Ref take_digit(LoopBuilder *builder, Ref *position, int64_t radix)
 {
     Ref whole = *position;
-    *position = loop_binary_bits(b, LOOP_DIVIDE_UNSIGNED, whole, radix);
-    return radix == 1 ? loop_i64(b, 0)
-                      : loop_binary(b, LOOP_SUBTRACT, whole, loop_binary_bits(b, LOOP_MULTIPLY, *position, radix));
+    *position = loop_binary_bits(builder, LOOP_DIVIDE_UNSIGNED, whole, radix);
+    return radix == 1
+               ? loop_i64(builder, 0)
+               : loop_binary(builder, LOOP_SUBTRACT, whole, loop_binary_bits(builder, LOOP_MULTIPLY, *position, radix));
 }
 
 /* The axes' values at the row-major position `base` + `offset`. */
-static void bind_position(LoopBuilder *b, TermList axes, Ref base, int64_t offset, Binding *bindings)
+static void bind_position(LoopBuilder *builder, TermList axes, Ref base, int64_t offset, Binding *bindings)
 {
     if (axes.count == 1) {
         bindings[0] = (Binding){base, offset, 0, axes.at[0]->high};
         return;
     }
-    Ref position = loop_binary_bits(b, LOOP_ADD, base, offset);
+    Ref position = loop_binary_bits(builder, LOOP_ADD, base, offset);
     for (int i = axes.count - 1; i >= 0; i--)
         bindings[i] =
-            (Binding){i ? take_digit(b, &position, axis_extent(axes.at[i])) : position, 0, 0, axes.at[i]->high};
+            (Binding){i ? take_digit(builder, &position, axis_extent(axes.at[i])) : position, 0, 0, axes.at[i]->high};
 }
 
 /* Opens a scope that runs if the condition holds. False, with nothing opened, if it never does. */
-static bool begin_if_possible(LoopBuilder *b, Ref condition, bool *opened)
+static bool begin_if_possible(LoopBuilder *builder, Ref condition, bool *opened)
 {
     int64_t holds = 1;
-    *opened = !loop_is_constant(b, condition, &holds);
+    *opened = !loop_is_constant(builder, condition, &holds);
     if (*opened)
-        loop_begin_if(b, condition, false);
+        loop_begin_if(builder, condition, false);
     return *opened || holds;
 }
 
 /* Calls `body` for the steps from `first` to `end` of a length that is cut into `size`s, with the size of each: once
  * inside a loop over the whole ones, and once for a short last one. */
-static void for_each_piece(LoopBuilder *b, Ref first, Ref end, int64_t length, int64_t size,
+static void for_each_piece(LoopBuilder *builder, Ref first, Ref end, int64_t length, int64_t size,
                            void (*body)(const void *user, Ref step, int64_t size), const void *user)
 {
     int64_t whole = length / size;
     bool opened = false;
-    Ref whole_end = length % size ? loop_binary_bits(b, LOOP_MINIMUM, end, whole) : end;
-    if (whole && (!(length % size) || begin_if_possible(b, loop_binary(b, LOOP_LESS, first, whole_end), &opened))) {
-        body(user, whole > 1 ? loop_begin_for(b, first, whole_end, 1) : loop_i64(b, 0), size);
-        end_steps(b, whole);
+    Ref whole_end = length % size ? loop_binary_bits(builder, LOOP_MINIMUM, end, whole) : end;
+    if (whole &&
+        (!(length % size) || begin_if_possible(builder, loop_binary(builder, LOOP_LESS, first, whole_end), &opened))) {
+        body(user, whole > 1 ? loop_begin_for(builder, first, whole_end, 1) : loop_i64(builder, 0), size);
+        end_steps(builder, whole);
         if (opened)
-            loop_end(b);
+            loop_end(builder);
     }
-    if (length % size && begin_if_possible(b, loop_binary(b, LOOP_LESS, loop_i64(b, whole), end), &opened)) {
-        body(user, loop_i64(b, whole), length % size);
+    if (length % size &&
+        begin_if_possible(builder, loop_binary(builder, LOOP_LESS, loop_i64(builder, whole), end), &opened)) {
+        body(user, loop_i64(builder, whole), length % size);
         if (opened)
-            loop_end(b);
+            loop_end(builder);
     }
 }
 
 static void for_each_panel(const Panels *panels, void (*body)(const void *user, Ref panel, int64_t width),
                            const void *user)
 {
-    for_each_piece(panels->e->b, panels->first_panel, panels->end_panel, panels->matmul->columns,
+    for_each_piece(panels->emitter->builder, panels->first_panel, panels->end_panel, panels->matmul->columns,
                    axis_extent(panels->kernel->tile.vector_axis), body, user);
 }
 
 static void bind_panel(const Panels *panels, Ref panel)
 {
     const Term *axis = panels->matmul->panel_axis;
-    panels->e->axes[axis->number] = (Binding){panel, 0, 0, axis->high};
-    panels->e->axes[panels->kernel->tile.vector_axis->number] = binding_constant(0);
+    panels->emitter->axes[axis->number] = (Binding){panel, 0, 0, axis->high};
+    panels->emitter->axes[panels->kernel->tile.vector_axis->number] = binding_constant(0);
 }
 
 typedef struct {
@@ -101,18 +104,18 @@ static void emit_panel(const void *user, Ref panel, int64_t width)
 {
     const Strip *strip = user;
     bind_panel(strip->panels, panel);
-    emit_tile(strip->panels->e, strip->rows, width);
+    emit_tile(strip->panels->emitter, strip->rows, width);
 }
 
 static void emit_row_tile(const void *user, Ref tile, int64_t rows)
 {
     const Panels *panels = user;
-    Emitter *e = panels->e;
+    Emitter *emitter = panels->emitter;
     TermList axes = panels->matmul->row_axes;
-    Binding *bindings = NEW_ARRAY(e->terms->arena, Binding, rows * axes.count);
-    Ref first = loop_binary_bits(e->b, LOOP_MULTIPLY, tile, panels->kernel->tile.rows);
+    Binding *bindings = NEW_ARRAY(emitter->terms->arena, Binding, rows * axes.count);
+    Ref first = loop_binary_bits(emitter->builder, LOOP_MULTIPLY, tile, panels->kernel->tile.rows);
     for (int64_t row = 0; row < rows; row++)
-        bind_position(e->b, axes, first, row, bindings + row * axes.count);
+        bind_position(emitter->builder, axes, first, row, bindings + row * axes.count);
 
     for_each_panel(panels, emit_panel, &(Strip){panels, {axes, bindings, (int)rows}});
 }
@@ -121,24 +124,25 @@ static void emit_row_tile(const void *user, Ref tile, int64_t rows)
 static void emit_packed_rows(const void *user, Ref square, int64_t rows)
 {
     const Strip *strip = user;
-    Emitter *e = strip->panels->e;
-    Term *axis = e->kernel->tile.row_axis;
-    Binding *bindings = NEW_ARRAY(e->terms->arena, Binding, rows);
+    Emitter *emitter = strip->panels->emitter;
+    Term *axis = emitter->kernel->tile.row_axis;
+    Binding *bindings = NEW_ARRAY(emitter->terms->arena, Binding, rows);
     for (int64_t row = 0; row < rows; row++)
-        bindings[row] =
-            (Binding){loop_binary_bits(e->b, LOOP_MULTIPLY, square, e->kernel->tile.rows), row, 0, axis->high};
-    emit_tile(e, (Rows){{&axis, 1}, bindings, (int)rows}, strip->width);
+        bindings[row] = (Binding){loop_binary_bits(emitter->builder, LOOP_MULTIPLY, square, emitter->kernel->tile.rows),
+                                  row, 0, axis->high};
+    emit_tile(emitter, (Rows){{&axis, 1}, bindings, (int)rows}, strip->width);
 }
 
 static void emit_turned_panel(const void *user, Ref panel, int64_t width)
 {
     const Panels *panels = user;
-    Emitter *e = panels->e;
-    const Tile *tile = &e->kernel->tile;
+    Emitter *emitter = panels->emitter;
+    const Tile *tile = &emitter->kernel->tile;
     bind_panel(panels, panel);
     for (int64_t first = 0; first < width; first += tile->lanes) {
-        e->axes[tile->vector_axis->number] = binding_constant(first);
-        for_each_piece(e->b, loop_i64(e->b, 0), loop_i64(e->b, divide_up(axis_extent(tile->row_axis), tile->rows)),
+        emitter->axes[tile->vector_axis->number] = binding_constant(first);
+        for_each_piece(emitter->builder, loop_i64(emitter->builder, 0),
+                       loop_i64(emitter->builder, divide_up(axis_extent(tile->row_axis), tile->rows)),
                        axis_extent(tile->row_axis), tile->rows, emit_packed_rows,
                        &(Strip){panels, .width = min64(tile->lanes, width - first)});
     }
@@ -147,63 +151,66 @@ static void emit_turned_panel(const void *user, Ref panel, int64_t width)
 /* Goes through the source in the order in which it lies. */
 static void emit_packing(const Panels *panels)
 {
-    Emitter *e = panels->e;
+    Emitter *emitter = panels->emitter;
     TermList folded = panels->kernel->folded;
     const Tile *tile = &panels->matmul->packing->tile;
-    e->kernel = panels->matmul->packing;
+    emitter->kernel = panels->matmul->packing;
     for (int i = 0; i < folded.count; i++)
         if (folded.at[i] != tile->row_axis)
-            e->axes[folded.at[i]->number] = begin_steps(e->b, binding_constant(0), axis_extent(folded.at[i]), 1);
+            emitter->axes[folded.at[i]->number] =
+                begin_steps(emitter->builder, binding_constant(0), axis_extent(folded.at[i]), 1);
     if (tile->turns)
         for_each_panel(panels, emit_turned_panel, panels);
     else
         for_each_panel(panels, emit_panel, &(Strip){panels, {.count = 1}});
     for (int i = 0; i < folded.count; i++)
         if (folded.at[i] != tile->row_axis)
-            end_steps(e->b, axis_extent(folded.at[i]));
-    e->kernel = panels->kernel;
+            end_steps(emitter->builder, axis_extent(folded.at[i]));
+    emitter->kernel = panels->kernel;
 }
 
-void emit_matmul(Emitter *e, const Step *step, Ref begin, Ref end, Ref scratch)
+void emit_matmul(Emitter *emitter, const Step *step, Ref begin, Ref end, Ref scratch)
 {
-    LoopBuilder *b = e->b;
+    LoopBuilder *builder = emitter->builder;
     const Matmul *matmul = &step->matmul;
     const Kernel *kernel = step->kernels.at[0];
     int64_t items = matmul_items(step), rows = axes_points(matmul->row_axes, ALL_AXES);
-    emitter_begin_kernel(e, kernel);
-    begin = begin && items > 1 ? begin : loop_i64(b, 0);
-    Ref item = items > 1 ? loop_begin_for(b, begin, end ? end : loop_i64(b, items), 1) : begin, position = item;
+    emitter_begin_kernel(emitter, kernel);
+    begin = begin && items > 1 ? begin : loop_i64(builder, 0);
+    Ref item = items > 1 ? loop_begin_for(builder, begin, end ? end : loop_i64(builder, items), 1) : begin,
+        position = item;
 
-    Ref row_block = take_digit(b, &position, row_blocks(step));
-    Ref first_panel =
-        loop_binary_bits(b, LOOP_MULTIPLY, take_digit(b, &position, panel_blocks(step)), matmul->block_panels);
-    Ref end_panel = loop_binary_bits(b, LOOP_ADD, first_panel, matmul->block_panels);
-    Panels panels = {e, matmul, kernel, first_panel,
-                     loop_binary_bits(b, LOOP_MINIMUM, end_panel, axis_extent(matmul->panel_axis))};
+    Ref row_block = take_digit(builder, &position, row_blocks(step));
+    Ref first_panel = loop_binary_bits(builder, LOOP_MULTIPLY, take_digit(builder, &position, panel_blocks(step)),
+                                       matmul->block_panels);
+    Ref end_panel = loop_binary_bits(builder, LOOP_ADD, first_panel, matmul->block_panels);
+    Panels panels = {emitter, matmul, kernel, first_panel,
+                     loop_binary_bits(builder, LOOP_MINIMUM, end_panel, axis_extent(matmul->panel_axis))};
     Binding batch[MAX_AXES];
-    bind_position(b, matmul->batch_axes, position, 0, batch);
+    bind_position(builder, matmul->batch_axes, position, 0, batch);
     for (int i = 0; i < matmul->batch_axes.count; i++)
-        e->axes[matmul->batch_axes.at[i]->number] = batch[i];
+        emitter->axes[matmul->batch_axes.at[i]->number] = batch[i];
 
     if (matmul->packing) {
         Tensor *packed = matmul->packing->stores.at[0].tensor;
-        Ref skipped =
-            loop_binary_bits(b, LOOP_MULTIPLY, first_panel, tensor_bytes(packed) / axis_extent(matmul->panel_axis));
-        packed->base = loop_binary(b, LOOP_SUBTRACT, scratch, skipped);
+        Ref skipped = loop_binary_bits(builder, LOOP_MULTIPLY, first_panel,
+                                       tensor_bytes(packed) / axis_extent(matmul->panel_axis));
+        packed->base = loop_binary(builder, LOOP_SUBTRACT, scratch, skipped);
         /* The item before leaves the same panels behind, unless this one starts a block of them. */
         bool opened;
-        Ref fresh = loop_binary(b, LOOP_OR, loop_binary_bits(b, LOOP_EQUAL, row_block, 0),
-                                loop_binary(b, LOOP_EQUAL, item, begin));
-        begin_if_possible(b, fresh, &opened);
+        Ref fresh = loop_binary(builder, LOOP_OR, loop_binary_bits(builder, LOOP_EQUAL, row_block, 0),
+                                loop_binary(builder, LOOP_EQUAL, item, begin));
+        begin_if_possible(builder, fresh, &opened);
         emit_packing(&panels);
         if (opened)
-            loop_end(b);
-        loop_fence(b);
+            loop_end(builder);
+        loop_fence(builder);
     }
 
-    Ref first_tile = loop_binary_bits(b, LOOP_MULTIPLY, row_block, matmul->block_tiles);
-    Ref end_tile = loop_binary_bits(b, LOOP_MINIMUM, loop_binary_bits(b, LOOP_ADD, first_tile, matmul->block_tiles),
-                                    divide_up(rows, kernel->tile.rows));
-    for_each_piece(b, first_tile, end_tile, rows, kernel->tile.rows, emit_row_tile, &panels);
-    end_steps(b, items);
+    Ref first_tile = loop_binary_bits(builder, LOOP_MULTIPLY, row_block, matmul->block_tiles);
+    Ref end_tile =
+        loop_binary_bits(builder, LOOP_MINIMUM, loop_binary_bits(builder, LOOP_ADD, first_tile, matmul->block_tiles),
+                         divide_up(rows, kernel->tile.rows));
+    for_each_piece(builder, first_tile, end_tile, rows, kernel->tile.rows, emit_row_tile, &panels);
+    end_steps(builder, items);
 }

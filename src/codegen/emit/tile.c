@@ -5,7 +5,7 @@
 enum { MOST_UNROLLED_CYCLES = 480 };
 
 typedef struct {
-    Emitter *e;
+    Emitter *emitter;
     Rows rows;
     int vectors;   /* a row's, in the layout of `accumulators` */
     Binding start; /* along the vector axis */
@@ -14,19 +14,19 @@ typedef struct {
     int step_cycles;
 } Fold;
 
-Binding begin_steps(LoopBuilder *b, Binding start, int64_t count, int64_t step)
+Binding begin_steps(LoopBuilder *builder, Binding start, int64_t count, int64_t step)
 {
     if (count == 1)
         return start;
-    Ref first = start.base ? start.base : loop_i64(b, 0);
-    Ref counter = loop_begin_for(b, first, loop_binary_bits(b, LOOP_ADD, first, count * step), step);
+    Ref first = start.base ? start.base : loop_i64(builder, 0);
+    Ref counter = loop_begin_for(builder, first, loop_binary_bits(builder, LOOP_ADD, first, count * step), step);
     return (Binding){counter, start.offset, start.low, start.high + (count - 1) * step};
 }
 
-void end_steps(LoopBuilder *b, int64_t count)
+void end_steps(LoopBuilder *builder, int64_t count)
 {
     if (count > 1)
-        loop_end(b);
+        loop_end(builder);
 }
 
 static bool folds_lanes(const Kernel *kernel)
@@ -36,45 +36,49 @@ static bool folds_lanes(const Kernel *kernel)
 
 static int accumulator_count(const Fold *fold)
 {
-    return fold->rows.count * fold->vectors * fold->e->kernel->accumulators.count;
+    return fold->rows.count * fold->vectors * fold->emitter->kernel->accumulators.count;
 }
 
 /* Binds the axes for one vector of one row, or with -1 for the row as a scalar. Returns its accumulators. */
 static Ref *enter(Fold *fold, int row, int vector)
 {
-    Emitter *e = fold->e;
-    const Tile *tile = &e->kernel->tile;
+    Emitter *emitter = fold->emitter;
+    const Tile *tile = &emitter->kernel->tile;
     for (int i = 0; i < fold->rows.axes.count; i++)
-        e->axes[fold->rows.axes.at[i]->number] = fold->rows.bindings[row * fold->rows.axes.count + i];
-    e->vector_axis = vector < 0 ? NULL : tile->vector_axis;
-    e->lanes = e->active = 1;
-    if (e->vector_axis) {
-        e->axes[e->vector_axis->number] = binding_plus(fold->start, (int64_t)vector * tile->lanes);
-        e->lanes = tile->lanes;
-        e->active = (int)min64(tile->lanes, fold->width - (int64_t)vector * tile->lanes);
+        emitter->axes[fold->rows.axes.at[i]->number] = fold->rows.bindings[row * fold->rows.axes.count + i];
+    emitter->vector_axis = vector < 0 ? NULL : tile->vector_axis;
+    emitter->lanes = emitter->active = 1;
+    if (emitter->vector_axis) {
+        emitter->axes[emitter->vector_axis->number] = binding_plus(fold->start, (int64_t)vector * tile->lanes);
+        emitter->lanes = tile->lanes;
+        emitter->active = (int)min64(tile->lanes, fold->width - (int64_t)vector * tile->lanes);
     }
-    e->square_axis = tile->turns && fold->rows.count == e->active && e->active == tile->lanes ? tile->row_axis : NULL;
-    e->square_row = row;
-    terms_begin_walk(e->terms);
-    int64_t first = (row * fold->vectors + max64(vector, 0)) * e->kernel->accumulators.count;
+    emitter->square_axis =
+        tile->turns && fold->rows.count == emitter->active && emitter->active == tile->lanes ? tile->row_axis : NULL;
+    emitter->square_row = row;
+    terms_begin_walk(emitter->terms);
+    int64_t first = (row * fold->vectors + max64(vector, 0)) * emitter->kernel->accumulators.count;
     Ref *accumulators = fold->accumulators ? fold->accumulators + first : NULL;
-    e->accumulators = accumulators;
+    emitter->accumulators = accumulators;
     return accumulators;
 }
 
 static void fold_step(Fold *fold)
 {
-    Emitter *e = fold->e;
-    const Kernel *kernel = e->kernel;
+    Emitter *emitter = fold->emitter;
+    const Kernel *kernel = emitter->kernel;
     for (int row = 0; row < fold->rows.count; row++) {
         for (int vector = 0; vector < divide_up(fold->width, kernel->tile.lanes); vector++) {
             Ref *accumulators = enter(fold, row, vector);
             for (int i = 0; i < kernel->accumulators.count; i++)
-                fold->next[i] = loop_splat(e->b, emit_term(e, kernel->accumulators.at[i].next), e->lanes);
-            if (e->active < e->lanes && folds_lanes(kernel)) {
-                Ref lanes = loop_add(e->b, (Instruction){LOOP_LANE_INDEX, loop_type(LANE_I32, e->lanes)});
-                fold->next[0] = loop_select(e->b, loop_binary_bits(e->b, LOOP_LESS, lanes, e->active), fold->next[0],
-                                            accumulators[0]);
+                fold->next[i] =
+                    loop_splat(emitter->builder, emit_term(emitter, kernel->accumulators.at[i].next), emitter->lanes);
+            if (emitter->active < emitter->lanes && folds_lanes(kernel)) {
+                Ref lanes =
+                    loop_add(emitter->builder, (Instruction){LOOP_LANE_INDEX, loop_type(LANE_I32, emitter->lanes)});
+                fold->next[0] =
+                    loop_select(emitter->builder, loop_binary_bits(emitter->builder, LOOP_LESS, lanes, emitter->active),
+                                fold->next[0], accumulators[0]);
             }
             for (int i = 0; i < kernel->accumulators.count; i++)
                 accumulators[i] = fold->next[i];
@@ -87,23 +91,23 @@ static void fold_axes(Fold *fold, int level);
 /* `points` of one folded axis without a loop. */
 static void fold_points(Fold *fold, int level, Binding start, int64_t points)
 {
-    const Term *axis = fold->e->kernel->folded.at[level];
-    if (axis == fold->e->kernel->tile.vector_axis && points) {
+    const Term *axis = fold->emitter->kernel->folded.at[level];
+    if (axis == fold->emitter->kernel->tile.vector_axis && points) {
         fold->start = start;
         fold->width = points;
         fold_axes(fold, level + 1);
         return;
     }
     for (int64_t i = 0; i < points; i++) {
-        fold->e->axes[axis->number] = binding_plus(start, i);
+        fold->emitter->axes[axis->number] = binding_plus(start, i);
         fold_axes(fold, level + 1);
     }
 }
 
 static void fold_axes(Fold *fold, int level)
 {
-    Emitter *e = fold->e;
-    const Kernel *kernel = e->kernel;
+    Emitter *emitter = fold->emitter;
+    const Kernel *kernel = emitter->kernel;
     if (level == kernel->folded.count) {
         fold_step(fold);
         return;
@@ -121,17 +125,17 @@ static void fold_axes(Fold *fold, int level)
 
     int64_t count = extent / step;
     if (count) {
-        Binding start = begin_steps(e->b, binding_constant(0), count, step);
+        Binding start = begin_steps(emitter->builder, binding_constant(0), count, step);
         int carried = count > 1 ? accumulator_count(fold) : 0;
-        Ref *phis = NEW_ARRAY(e->terms->arena, Ref, carried);
+        Ref *phis = NEW_ARRAY(emitter->terms->arena, Ref, carried);
         for (int i = 0; i < carried; i++)
-            phis[i] = fold->accumulators[i] = loop_carry(e->b, fold->accumulators[i]);
+            phis[i] = fold->accumulators[i] = loop_carry(emitter->builder, fold->accumulators[i]);
         fold_points(fold, level, start, step);
         for (int i = 0; i < carried; i++)
-            loop_yield(e->b, phis[i], fold->accumulators[i]);
-        end_steps(e->b, count);
+            loop_yield(emitter->builder, phis[i], fold->accumulators[i]);
+        end_steps(emitter->builder, count);
         for (int i = 0; i < carried; i++)
-            fold->accumulators[i] = loop_result(e->b, phis[i]);
+            fold->accumulators[i] = loop_result(emitter->builder, phis[i]);
     }
     fold_points(fold, level, binding_constant(count * step), extent % step);
 }
@@ -139,45 +143,48 @@ static void fold_axes(Fold *fold, int level)
 /* Joins a row's vectors, their lanes and the initial value into its first accumulator. */
 static void join_lanes(Fold *fold, int row)
 {
-    Emitter *e = fold->e;
-    const Kernel *kernel = e->kernel;
+    Emitter *emitter = fold->emitter;
+    const Kernel *kernel = emitter->kernel;
     Term *initial = kernel->accumulators.at[0].initial;
     Ref *partial = enter(fold, row, -1);
     for (int count = fold->vectors; count > 1; count = (count + 1) / 2)
         for (int i = 0; i < count / 2; i++)
-            partial[i] = element_combine(e->b, kernel->combiner, initial->type, partial[i], partial[count - 1 - i]);
+            partial[i] =
+                element_combine(emitter->builder, kernel->combiner, initial->type, partial[i], partial[count - 1 - i]);
     for (int distance = kernel->tile.lanes / 2; distance > 0; distance /= 2)
-        partial[0] = element_combine(e->b, kernel->combiner, initial->type, partial[0],
-                                     loop_unary(e->b, LOOP_SWAP_LANES, partial[0], distance));
-    partial[0] = loop_extract(e->b, partial[0], 0);
-    if (initial != combiner_identity(e->terms, kernel->combiner, initial->type))
-        partial[0] = element_combine(e->b, kernel->combiner, initial->type, emit_term(e, initial), partial[0]);
+        partial[0] = element_combine(emitter->builder, kernel->combiner, initial->type, partial[0],
+                                     loop_unary(emitter->builder, LOOP_SWAP_LANES, partial[0], distance));
+    partial[0] = loop_extract(emitter->builder, partial[0], 0);
+    if (initial != combiner_identity(emitter->terms, kernel->combiner, initial->type))
+        partial[0] =
+            element_combine(emitter->builder, kernel->combiner, initial->type, emit_term(emitter, initial), partial[0]);
 }
 
 static void start_accumulators(Fold *fold, int row, int vector)
 {
-    Emitter *e = fold->e;
-    const Kernel *kernel = e->kernel;
+    Emitter *emitter = fold->emitter;
+    const Kernel *kernel = emitter->kernel;
     Ref *accumulators = enter(fold, row, vector);
     for (int i = 0; i < kernel->accumulators.count; i++) {
         Term *initial = kernel->accumulators.at[i].initial;
         if (folds_lanes(kernel))
-            initial = combiner_identity(e->terms, kernel->combiner, initial->type);
-        accumulators[i] = loop_splat(e->b, emit_term(e, initial), e->lanes);
+            initial = combiner_identity(emitter->terms, kernel->combiner, initial->type);
+        accumulators[i] = loop_splat(emitter->builder, emit_term(emitter, initial), emitter->lanes);
     }
 }
 
-void emit_tile(Emitter *e, Rows rows, int64_t width)
+void emit_tile(Emitter *emitter, Rows rows, int64_t width)
 {
-    const Kernel *kernel = e->kernel;
+    const Kernel *kernel = emitter->kernel;
     const Tile *tile = &kernel->tile;
     bool across = folds_lanes(kernel);
-    Fold fold = {e, rows, across ? tile->vectors : (int)divide_up(width, tile->lanes), .width = width};
+    Fold fold = {emitter, rows, across ? tile->vectors : (int)divide_up(width, tile->lanes), .width = width};
     if (tile->vector_axis && !across)
-        fold.start = e->axes[tile->vector_axis->number];
+        fold.start = emitter->axes[tile->vector_axis->number];
 
     if (kernel->accumulators.count) {
-        fold.accumulators = NEW_ARRAY(e->terms->arena, Ref, accumulator_count(&fold) + kernel->accumulators.count);
+        fold.accumulators =
+            NEW_ARRAY(emitter->terms->arena, Ref, accumulator_count(&fold) + kernel->accumulators.count);
         fold.next = fold.accumulators + accumulator_count(&fold);
         fold.step_cycles = rows.count * fold.vectors *
                            (int)min64(kernel_cycles(kernel, axes_set(kernel->folded)), 1 + kernel->terms.count);
@@ -190,10 +197,10 @@ void emit_tile(Emitter *e, Rows rows, int64_t width)
             join_lanes(&fold, row);
         for (int vector = 0; vector < (across ? 1 : fold.vectors); vector++) {
             enter(&fold, row, across ? -1 : vector);
-            emit_stores(e);
+            emit_stores(emitter);
         }
     }
     if (tile->vector_axis && !across)
-        e->axes[tile->vector_axis->number] = fold.start;
-    e->vector_axis = NULL;
+        emitter->axes[tile->vector_axis->number] = fold.start;
+    emitter->vector_axis = NULL;
 }

@@ -21,7 +21,7 @@ static int cumulative_dimension(const Window *window, Dims shape)
 }
 
 /* Padding repeats the initial value, which a running total may only skip if that changes nothing. */
-static bool is_neutral(Expresser *e, const Block *body, const Term *initial)
+static bool is_neutral(Expresser *expresser, const Block *body, const Term *initial)
 {
     const Op *last = op_operand(body->last, 0)->op;
     if (initial->kind != TERM_CONSTANT || !last)
@@ -32,7 +32,7 @@ static bool is_neutral(Expresser *e, const Block *body, const Term *initial)
 
     bool plain = last->traits & TRAIT_COMMUTES && op_operand(last, 0)->block == body &&
                  op_operand(last, 1)->block == body && op_operand(last, 0) != op_operand(last, 1);
-    return plain && (initial == combiner_identity(e->terms, last->kind, initial->type) ||
+    return plain && (initial == combiner_identity(expresser->terms, last->kind, initial->type) ||
                      (last->kind == OP_ADD && !initial->number));
 }
 
@@ -43,29 +43,31 @@ bool plan_cumulative(Planner *planner, const Op *op)
     int dimension = cumulative_dimension(&window, shape);
     if (dimension < 0 || op->results.count != 1 || dims_contain(shape, 0))
         return false;
-    Expresser e = expresser_new(planner, "cumulative", op);
+    Expresser expresser = expresser_new(planner, "cumulative", op);
     const Type *type = op_result(op)->type->element;
-    Term *initial = express_scalar(&e, op_operand(op, 1));
-    if (initial->type != type || !is_neutral(&e, op_body(op, 0), initial))
+    Term *initial = express_scalar(&expresser, op_operand(op, 1));
+    if (initial->type != type || !is_neutral(&expresser, op_body(op, 0), initial))
         return false;
 
     Tensor *result = tensor_for(planner, op_result(op));
-    Point point = point_of_new_axes(&e, shape);
+    Point point = point_of_new_axes(&expresser, shape);
     Term *step = point.at[dimension];
     int64_t direction = window.low.at[dimension] ? 1 : -1;
     if (direction < 0)
-        point.at[dimension] = index_affine(e.terms, -1, step, shape.at[dimension] - 1);
+        point.at[dimension] = index_affine(expresser.terms, -1, step, shape.at[dimension] - 1);
     Point before = point;
-    before.at[dimension] = index_affine(e.terms, 1, point.at[dimension], -direction);
-    point_finish(&e, &before, shape);
+    before.at[dimension] = index_affine(expresser.terms, 1, point.at[dimension], -direction);
+    point_finish(&expresser, &before, shape);
 
-    Term *started = guard_within(e.terms, step, 1, step->high), *total;
-    Term *previous = term_choose(e.terms, started, term_load(e.terms, type, result, before.position, started), initial);
-    express_body(&e, op_body(op, 0), (Term *[]){previous, express_at(&e, op_operand(op, 0), &point)}, &total);
-    add_store(&e, result, point.position, total, NULL);
-    e.kernel->ordered = step->axes;
-    e.kernel->updates = true;
-    schedule_kernel(planner, e.kernel, false);
+    Term *started = guard_within(expresser.terms, step, 1, step->high), *total;
+    Term *previous = term_choose(expresser.terms, started,
+                                 term_load(expresser.terms, type, result, before.position, started), initial);
+    express_body(&expresser, op_body(op, 0), (Term *[]){previous, express_at(&expresser, op_operand(op, 0), &point)},
+                 &total);
+    add_store(&expresser, result, point.position, total, NULL);
+    expresser.kernel->ordered = step->axes;
+    expresser.kernel->updates = true;
+    schedule_kernel(planner, expresser.kernel, false);
     tensor_bind(planner, op_result(op), result);
     return true;
 }

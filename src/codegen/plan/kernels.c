@@ -52,21 +52,21 @@ void plan_elements(Planner *planner, const Op *op)
     const Value *model = decision->fold && !decision->transposed ? op_result(decision->fold) : op_result(op);
     while (defined_by(model, OP_RESHAPE))
         model = op_operand(model->op, 0);
-    Expresser e = expresser_new(planner, family_of(decision->fold), decision->fold ? decision->fold : op);
-    Point point = point_of_new_axes(&e, value_shape(model));
+    Expresser expresser = expresser_new(planner, family_of(decision->fold), decision->fold ? decision->fold : op);
+    Point point = point_of_new_axes(&expresser, value_shape(model));
     if (model != op_result(op))
-        point = point_at_position(&e, point.position, value_shape(op_result(op)), NULL);
+        point = point_at_position(&expresser, point.position, value_shape(op_result(op)), NULL);
 
     Term **elements = NEW_ARRAY(planner->arena, Term *, op->results.count);
     if (op->results.count > 1)
-        express_fold(&e, op, &point, elements);
+        express_fold(&expresser, op, &point, elements);
     else
-        elements[0] = express(&e, op_result(op), &point);
+        elements[0] = express(&expresser, op_result(op), &point);
     for (int i = 0; i < op->results.count; i++) {
-        add_store(&e, tensor_for(planner, op->results.at[i]), point.position, elements[i], NULL);
-        tensor_bind(planner, op->results.at[i], e.kernel->stores.at[i].tensor);
+        add_store(&expresser, tensor_for(planner, op->results.at[i]), point.position, elements[i], NULL);
+        tensor_bind(planner, op->results.at[i], expresser.kernel->stores.at[i].tensor);
     }
-    schedule_kernel(planner, e.kernel, fits_registers(planner, op_result(op)));
+    schedule_kernel(planner, expresser.kernel, fits_registers(planner, op_result(op)));
 }
 
 void plan_complex(Planner *planner, const Op *op)
@@ -74,12 +74,12 @@ void plan_complex(Planner *planner, const Op *op)
     if (plan_empty(planner, op))
         return;
     Tensor *result = tensor_for(planner, op_result(op));
-    Expresser e = expresser_new(planner, "elements", op);
-    Point point = point_of_new_axes(&e, value_shape(op_result(op)));
+    Expresser expresser = expresser_new(planner, "elements", op);
+    Point point = point_of_new_axes(&expresser, value_shape(op_result(op)));
     for (int part = 0; part < 2; part++)
-        add_store(&e, result, index_affine(e.terms, 2, point.position, part), express(&e, op_operand(op, part), &point),
-                  NULL);
-    schedule_kernel(planner, e.kernel, false);
+        add_store(&expresser, result, index_affine(expresser.terms, 2, point.position, part),
+                  express(&expresser, op_operand(op, part), &point), NULL);
+    schedule_kernel(planner, expresser.kernel, false);
     tensor_bind(planner, op_result(op), result);
 }
 
@@ -93,13 +93,13 @@ void plan_concatenate(Planner *planner, const Op *op)
         const Value *part = op_operand(op, i);
         if (type_element_count(part->type) == 0)
             continue;
-        Expresser e = expresser_new(planner, "concatenate", op);
-        Point source = point_of_new_axes(&e, value_shape(part)), target = source;
-        target.at[dimension] = index_affine(e.terms, 1, source.at[dimension], start);
-        point_finish(&e, &target, value_shape(op_result(op)));
-        add_store(&e, result, target.position, express(&e, part, &source), NULL);
-        e.kernel->updates = true;
-        schedule_kernel(planner, e.kernel, false);
+        Expresser expresser = expresser_new(planner, "concatenate", op);
+        Point source = point_of_new_axes(&expresser, value_shape(part)), target = source;
+        target.at[dimension] = index_affine(expresser.terms, 1, source.at[dimension], start);
+        point_finish(&expresser, &target, value_shape(op_result(op)));
+        add_store(&expresser, result, target.position, express(&expresser, part, &source), NULL);
+        expresser.kernel->updates = true;
+        schedule_kernel(planner, expresser.kernel, false);
         start += value_shape(part).at[dimension];
     }
     tensor_bind(planner, op_result(op), result);

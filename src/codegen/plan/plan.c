@@ -118,13 +118,14 @@ void plan_copy(Planner *planner, const Op *op, Tensor *from, Tensor *to)
     bool scalars = from->home == HOME_REGISTERS || to->home == HOME_REGISTERS;
     const Type *type =
         scalars ? from->element : type_integer(planner->cx, 8 * type_element_bytes(from->element), UNSIGNED);
-    Expresser e = expresser_new(planner, "copy", op);
-    Term *position = point_of_new_axes(&e, DIMS(from->count)).position;
-    PUSH(planner->arena, e.kernel->stores, {to, position, term_load(e.terms, type, from, position, NULL)});
-    kernel_survey(e.terms, e.kernel);
+    Expresser expresser = expresser_new(planner, "copy", op);
+    Term *position = point_of_new_axes(&expresser, DIMS(from->count)).position;
+    PUSH(planner->arena, expresser.kernel->stores,
+         {to, position, term_load(expresser.terms, type, from, position, NULL)});
+    kernel_survey(expresser.terms, expresser.kernel);
     if (!scalars)
-        choose_tile(planner, e.kernel);
-    step_add_kernel(planner, step_add(planner, scalars ? STEP_SCALARS : STEP_COPY, op), e.kernel);
+        choose_tile(planner, expresser.kernel);
+    step_add_kernel(planner, step_add(planner, scalars ? STEP_SCALARS : STEP_COPY, op), expresser.kernel);
 }
 
 Tensor *plan_in_registers(Planner *planner, const Op *op, Tensor *tensor)

@@ -12,28 +12,32 @@ static Tensor *plan_selection(Planner *planner, const Op *op, const Window *wind
     if (selection->count == 0)
         return selection;
 
-    Expresser e = expresser_new(planner, "window", op);
-    Point point = point_of_new_axes(&e, value_shape(source)), element = {0};
+    Expresser expresser = expresser_new(planner, "window", op);
+    Point point = point_of_new_axes(&expresser, value_shape(source)), element = {0};
     for (int i = 0; i < value_rank(operand); i++) {
-        Term *offset = folded_axis(&e, window->sizes.at[i]);
-        Term *start = index_affine(e.terms, window->strides.at[i], point.at[i], -window->low.at[i]);
-        element.at[i] =
-            index_undilated(&e, index_add(e.terms, start, 1, offset), value_shape(operand).at[i], 1, &element.guard);
+        Term *offset = folded_axis(&expresser, window->sizes.at[i]);
+        Term *start = index_affine(expresser.terms, window->strides.at[i], point.at[i], -window->low.at[i]);
+        element.at[i] = index_undilated(&expresser, index_add(expresser.terms, start, 1, offset),
+                                        value_shape(operand).at[i], 1, &element.guard);
     }
-    Term *here = term_from_index(e.terms, place_type, axes_position(e.terms, e.kernel->folded, ALL_AXES));
-    Term *candidate = express_at(&e, operand, &element), *none = term_number(e.terms, place_type, -1), *keeps;
-    Term *best = term_accumulator(e.terms, candidate->type, 0), *place = term_accumulator(e.terms, place_type, 1);
-    express_body(&e, op_body(op, 0), (Term *[]){best, candidate}, &keeps);
-    keeps = term_apply(e.terms, OP_AND, 0, bool_type, keeps,
-                       term_apply(e.terms, OP_COMPARE, COMPARE_NE, bool_type, place, none, NULL), NULL);
+    Term *here = term_from_index(expresser.terms, place_type,
+                                 axes_position(expresser.terms, expresser.kernel->folded, ALL_AXES));
+    Term *candidate = express_at(&expresser, operand, &element), *none = term_number(expresser.terms, place_type, -1),
+         *keeps;
+    Term *best = term_accumulator(expresser.terms, candidate->type, 0),
+         *place = term_accumulator(expresser.terms, place_type, 1);
+    express_body(&expresser, op_body(op, 0), (Term *[]){best, candidate}, &keeps);
+    keeps = term_apply(expresser.terms, OP_AND, 0, bool_type, keeps,
+                       term_apply(expresser.terms, OP_COMPARE, COMPARE_NE, bool_type, place, none, NULL), NULL);
 
-    Term *next_best = term_apply(e.terms, OP_SELECT, 0, best->type, keeps, best, candidate);
-    Term *next_place = term_apply(e.terms, OP_SELECT, 0, place_type, keeps, place, here);
-    PUSH(planner->arena, e.kernel->accumulators,
-         {term_constant(e.terms, best->type, 0), term_choose(e.terms, element.guard, next_best, best)});
-    PUSH(planner->arena, e.kernel->accumulators, {none, term_choose(e.terms, element.guard, next_place, place)});
-    add_store(&e, selection, point.position, place, NULL);
-    schedule_kernel(planner, e.kernel, false);
+    Term *next_best = term_apply(expresser.terms, OP_SELECT, 0, best->type, keeps, best, candidate);
+    Term *next_place = term_apply(expresser.terms, OP_SELECT, 0, place_type, keeps, place, here);
+    PUSH(planner->arena, expresser.kernel->accumulators,
+         {term_constant(expresser.terms, best->type, 0), term_choose(expresser.terms, element.guard, next_best, best)});
+    PUSH(planner->arena, expresser.kernel->accumulators,
+         {none, term_choose(expresser.terms, element.guard, next_place, place)});
+    add_store(&expresser, selection, point.position, place, NULL);
+    schedule_kernel(planner, expresser.kernel, false);
     return selection;
 }
 
@@ -46,31 +50,33 @@ void plan_select_and_scatter(Planner *planner, const Op *op)
     Tensor *selection = plan_selection(planner, op, &window), *result = tensor_for(planner, op_result(op));
     Dims shape = value_shape(op_result(op)), windows = value_shape(op_operand(op, 1));
 
-    Expresser e = expresser_new(planner, "scatter", op);
-    Point point = point_of_new_axes(&e, shape), source = {0}, place = {0};
+    Expresser expresser = expresser_new(planner, "scatter", op);
+    Point point = point_of_new_axes(&expresser, shape), source = {0}, place = {0};
     for (int i = 0; i < shape.count; i++) {
         int64_t stride = window.strides.at[i], covering = divide_up(window.sizes.at[i], stride);
-        Term *padded = index_affine(e.terms, 1, point.at[i], window.low.at[i]);
-        Term *first = index_affine(e.terms, 1, index_quotient(e.terms, padded, stride), 1 - covering);
-        Term *which = index_add(e.terms, first, 1, folded_axis(&e, covering));
-        source.at[i] = index_undilated(&e, which, windows.at[i], 1, &source.guard);
-        place.at[i] = index_add(e.terms, padded, -stride, which);
+        Term *padded = index_affine(expresser.terms, 1, point.at[i], window.low.at[i]);
+        Term *first = index_affine(expresser.terms, 1, index_quotient(expresser.terms, padded, stride), 1 - covering);
+        Term *which = index_add(expresser.terms, first, 1, folded_axis(&expresser, covering));
+        source.at[i] = index_undilated(&expresser, which, windows.at[i], 1, &source.guard);
+        place.at[i] = index_add(expresser.terms, padded, -stride, which);
         if (covering * stride > window.sizes.at[i])
-            place.at[i] = index_undilated(&e, place.at[i], window.sizes.at[i], 1, &source.guard);
+            place.at[i] = index_undilated(&expresser, place.at[i], window.sizes.at[i], 1, &source.guard);
     }
-    point_finish(&e, &place, window.sizes);
+    point_finish(&expresser, &place, window.sizes);
 
     const Type *type = op_body(op, 1)->arguments.at[0]->type->element;
-    Term *total = term_accumulator(e.terms, type, 0), *combined;
-    express_body(&e, op_body(op, 1), (Term *[]){total, express_at(&e, op_operand(op, 1), &source)}, &combined);
-    Term *selected = term_apply(e.terms, OP_COMPARE, COMPARE_EQ, type_bool(planner->cx),
-                                term_load(e.terms, selection->element, selection, source.position, source.guard),
-                                term_from_index(e.terms, selection->element, place.position), NULL);
-    Term *next =
-        term_choose(e.terms, source.guard, term_apply(e.terms, OP_SELECT, 0, type, selected, combined, total), total);
-    PUSH(planner->arena, e.kernel->accumulators,
-         {term_convert(e.terms, express_scalar(&e, op_operand(op, 2)), type), next});
-    add_store(&e, result, point.position, total, NULL);
-    schedule_kernel(planner, e.kernel, false);
+    Term *total = term_accumulator(expresser.terms, type, 0), *combined;
+    express_body(&expresser, op_body(op, 1), (Term *[]){total, express_at(&expresser, op_operand(op, 1), &source)},
+                 &combined);
+    Term *selected =
+        term_apply(expresser.terms, OP_COMPARE, COMPARE_EQ, type_bool(planner->cx),
+                   term_load(expresser.terms, selection->element, selection, source.position, source.guard),
+                   term_from_index(expresser.terms, selection->element, place.position), NULL);
+    Term *next = term_choose(expresser.terms, source.guard,
+                             term_apply(expresser.terms, OP_SELECT, 0, type, selected, combined, total), total);
+    PUSH(planner->arena, expresser.kernel->accumulators,
+         {term_convert(expresser.terms, express_scalar(&expresser, op_operand(op, 2)), type), next});
+    add_store(&expresser, result, point.position, total, NULL);
+    schedule_kernel(planner, expresser.kernel, false);
     tensor_bind(planner, op_result(op), result);
 }

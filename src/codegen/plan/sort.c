@@ -2,24 +2,24 @@
 #include "runtime/sort.h"
 #include "codegen/plan/express.h"
 
-static Term *express_flat(Expresser *e, const Value *value, Term *position)
+static Term *express_flat(Expresser *expresser, const Value *value, Term *position)
 {
-    Point point = point_at_position(e, position, value_shape(value), NULL);
-    return express(e, value, &point);
+    Point point = point_at_position(expresser, position, value_shape(value), NULL);
+    return express(expresser, value, &point);
 }
 
 /* A kernel whose value compares the elements at its two axes. */
 static Kernel *comparator_kernel(Planner *planner, const Op *op, int64_t count)
 {
-    Expresser e = expresser_new(planner, "comparator", op);
-    Point point = point_of_new_axes(&e, DIMS(count, count));
+    Expresser expresser = expresser_new(planner, "comparator", op);
+    Point point = point_of_new_axes(&expresser, DIMS(count, count));
     Term **arguments = NEW_ARRAY(planner->arena, Term *, 2 * op->operands.count), *before;
     for (int i = 0; i < 2 * op->operands.count; i++)
-        arguments[i] = express_flat(&e, op_operand(op, i / 2), point.at[i % 2]);
-    express_body(&e, op_body(op, 0), arguments, &before);
-    PUSH(planner->arena, e.kernel->stores, {.value = before});
-    kernel_survey(e.terms, e.kernel);
-    return e.kernel;
+        arguments[i] = express_flat(&expresser, op_operand(op, i / 2), point.at[i % 2]);
+    express_body(&expresser, op_body(op, 0), arguments, &before);
+    PUSH(planner->arena, expresser.kernel->stores, {.value = before});
+    kernel_survey(expresser.terms, expresser.kernel);
+    return expresser.kernel;
 }
 
 /* If the comparator is f(first) < f(second), or the reverse, the keys that a radix sort can take in its place. */
@@ -42,10 +42,10 @@ static Tensor *plan_keys(Planner *planner, const Kernel *comparator)
     Tensor *keys = tensor_new(planner, type, axis_extent(first), op_result(comparator->op));
     int64_t detail =
         ((direction == COMPARE_LT) != swapped ? COMPARE_LT : COMPARE_GT) | (before->number & COMPARE_TOTAL_ORDER);
-    Expresser e = expresser_new(planner, "sort keys", comparator->op);
-    Term *position = point_of_new_axes(&e, DIMS(keys->count)).position;
-    add_store(&e, keys, position, term_apply(terms, APPLY_SORT_KEY, detail, type, key, NULL, NULL), NULL);
-    schedule_kernel(planner, e.kernel, false);
+    Expresser expresser = expresser_new(planner, "sort keys", comparator->op);
+    Term *position = point_of_new_axes(&expresser, DIMS(keys->count)).position;
+    add_store(&expresser, keys, position, term_apply(terms, APPLY_SORT_KEY, detail, type, key, NULL, NULL), NULL);
+    schedule_kernel(planner, expresser.kernel, false);
     return keys;
 }
 
@@ -104,15 +104,17 @@ void plan_sort(Planner *planner, const Op *op)
         tensor_bind(planner, op->results.at[i], result);
         if (!result->count || !op->results.at[i]->uses)
             continue;
-        Expresser e = expresser_new(planner, "gather", op);
-        Point point = point_of_new_axes(&e, DIMS(shape.at[0], wanted, shape.at[2])), source = point;
-        point_finish(&e, &point, shape);
+        Expresser expresser = expresser_new(planner, "gather", op);
+        Point point = point_of_new_axes(&expresser, DIMS(shape.at[0], wanted, shape.at[2])), source = point;
+        point_finish(&expresser, &point, shape);
         if (order)
-            source.at[1] = index_clamped(e.terms, term_load(e.terms, order->element, order, point.position, NULL), 0,
-                                         shape.at[1] - 1);
-        point_finish(&e, &source, shape);
-        add_store(&e, result, point.position, express_flat(&e, op_operand(op, i), source.position), NULL);
-        e.kernel->updates = wanted < shape.at[1];
-        schedule_kernel(planner, e.kernel, false);
+            source.at[1] =
+                index_clamped(expresser.terms, term_load(expresser.terms, order->element, order, point.position, NULL),
+                              0, shape.at[1] - 1);
+        point_finish(&expresser, &source, shape);
+        add_store(&expresser, result, point.position, express_flat(&expresser, op_operand(op, i), source.position),
+                  NULL);
+        expresser.kernel->updates = wanted < shape.at[1];
+        schedule_kernel(planner, expresser.kernel, false);
     }
 }

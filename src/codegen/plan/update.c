@@ -18,14 +18,14 @@ static void store_if_it_reads_target(Planner *planner, const Op *op, const Value
 {
     if (type_element_count(update->type) == 0 || map_get(&planner->values, update))
         return;
-    Expresser e = expresser_new(planner, "elements", op);
-    Point point = point_of_new_axes(&e, value_shape(update));
-    Term *element = express(&e, update, &point);
+    Expresser expresser = expresser_new(planner, "elements", op);
+    Point point = point_of_new_axes(&expresser, value_shape(update));
+    Term *element = express(&expresser, update, &point);
     if (!reads_any(planner, element, values_range(op->operands, 0, op->results.count)))
         return;
     Tensor *finished = tensor_for(planner, update);
-    add_store(&e, finished, point.position, element, NULL);
-    schedule_kernel(planner, e.kernel, fits_registers(planner, update));
+    add_store(&expresser, finished, point.position, element, NULL);
+    schedule_kernel(planner, expresser.kernel, fits_registers(planner, update));
     tensor_bind(planner, update, finished);
 }
 
@@ -40,12 +40,13 @@ static void plan_working_copies(Planner *planner, const Op *op)
         if (original->element == copy->element || copy->count == 0) {
             plan_copy(planner, op, original, copy);
         } else {
-            Expresser e = expresser_new(planner, "elements", op);
-            Term *position = point_of_new_axes(&e, DIMS(copy->count)).position;
-            add_store(&e, copy, position, term_load(e.terms, original->element, original, position, NULL), NULL);
+            Expresser expresser = expresser_new(planner, "elements", op);
+            Term *position = point_of_new_axes(&expresser, DIMS(copy->count)).position;
+            add_store(&expresser, copy, position,
+                      term_load(expresser.terms, original->element, original, position, NULL), NULL);
             /* Even the copy of a constant is made on every run, since it is about to be changed. */
-            e.kernel->updates = true;
-            schedule_kernel(planner, e.kernel, false);
+            expresser.kernel->updates = true;
+            schedule_kernel(planner, expresser.kernel, false);
         }
         tensor_bind(planner, op->results.at[i], copy);
     }
@@ -59,17 +60,18 @@ void plan_dynamic_update_slice(Planner *planner, const Op *op)
     if (type_element_count(update->type) == 0)
         return;
 
-    Expresser e = expresser_new(planner, "update", op);
-    Point source = point_of_new_axes(&e, value_shape(update)), target = {0};
+    Expresser expresser = expresser_new(planner, "update", op);
+    Point source = point_of_new_axes(&expresser, value_shape(update)), target = {0};
     for (int i = 0; i < shape.count; i++) {
-        Term *start = express_scalar(&e, op_operand(op, 2 + i));
-        target.at[i] = index_add(e.terms, source.at[i], 1,
-                                 index_clamped(e.terms, start, 0, shape.at[i] - value_shape(update).at[i]));
+        Term *start = express_scalar(&expresser, op_operand(op, 2 + i));
+        target.at[i] = index_add(expresser.terms, source.at[i], 1,
+                                 index_clamped(expresser.terms, start, 0, shape.at[i] - value_shape(update).at[i]));
     }
-    point_finish(&e, &target, shape);
-    add_store(&e, stored_tensor(planner, op_result(op)), target.position, express(&e, update, &source), NULL);
-    e.kernel->updates = true;
-    schedule_kernel(planner, e.kernel, false);
+    point_finish(&expresser, &target, shape);
+    add_store(&expresser, stored_tensor(planner, op_result(op)), target.position, express(&expresser, update, &source),
+              NULL);
+    expresser.kernel->updates = true;
+    schedule_kernel(planner, expresser.kernel, false);
 }
 
 /* The kernel that combines the updates into `targets`; NULL if they all fall outside. */
@@ -77,30 +79,30 @@ static Kernel *scatter_kernel(Planner *planner, const Op *op, Tensor *const *tar
 {
     int count = op->results.count;
     const Value *updates = op_operand(op, count + 1);
-    Expresser e = expresser_new(planner, "scatter", op);
-    Point source = point_of_new_axes(&e, value_shape(updates));
-    Point target = express_indexing(&e, op, op_operand(op, count), &source, value_rank(updates), NULL);
+    Expresser expresser = expresser_new(planner, "scatter", op);
+    Point source = point_of_new_axes(&expresser, value_shape(updates));
+    Point target = express_indexing(&expresser, op, op_operand(op, count), &source, value_rank(updates), NULL);
     if (guard_fails(target.guard))
         return NULL;
     Dims window = indexing_dimensions(op).window;
     for (int i = 0; i < value_rank(updates); i++)
         if (!dims_contain(window, i))
-            e.kernel->ordered |= source.at[i]->axes;
+            expresser.kernel->ordered |= source.at[i]->axes;
     /* Windows that start at different places along a dimension overlap at different offsets. */
     for (int i = 0; i < value_rank(op_result(op)); i++)
         if (target.at[i]->count > 1)
-            e.kernel->ordered |= target.at[i]->axes;
+            expresser.kernel->ordered |= target.at[i]->axes;
 
     Term **arguments = NEW_ARRAY(planner->arena, Term *, 3 * count), **combined = arguments + 2 * count;
     for (int i = 0; i < count; i++) {
-        arguments[i] = term_load(e.terms, targets[i]->element, targets[i], target.position, NULL);
-        arguments[count + i] = express(&e, op_operand(op, count + 1 + i), &source);
+        arguments[i] = term_load(expresser.terms, targets[i]->element, targets[i], target.position, NULL);
+        arguments[count + i] = express(&expresser, op_operand(op, count + 1 + i), &source);
     }
-    express_body(&e, op_body(op, 0), arguments, combined);
+    express_body(&expresser, op_body(op, 0), arguments, combined);
     for (int i = 0; i < count; i++)
-        add_store(&e, targets[i], target.position, combined[i], target.guard);
-    e.kernel->updates = true;
-    return e.kernel;
+        add_store(&expresser, targets[i], target.position, combined[i], target.guard);
+    expresser.kernel->updates = true;
+    return expresser.kernel;
 }
 
 /* Many updates of a small tensor, as in a histogram, go to several copies of it, which threads can fill at once. */

@@ -105,29 +105,33 @@ static Term *spectrum_load(Terms *terms, Spectrum spectrum, Term *place, Term *p
                      spectrum_address(terms, spectrum, place, point, feature), NULL);
 }
 
-static void store_spectrum(Expresser *e, Spectrum spectrum, Term *place, Term *feature, Term *square[POINTS][POINTS])
+static void store_spectrum(Expresser *expresser, Spectrum spectrum, Term *place, Term *feature,
+                           Term *square[POINTS][POINTS])
 {
     for (int i = 0; i < POINTS * POINTS; i++)
-        add_store(e, spectrum.tensor, spectrum_address(e->terms, spectrum, place, index_constant(e->terms, i), feature),
+        add_store(expresser, spectrum.tensor,
+                  spectrum_address(expresser->terms, spectrum, place, index_constant(expresser->terms, i), feature),
                   square[i / POINTS][i % POINTS], NULL);
-    schedule_kernel(e->planner, e->kernel, false);
+    schedule_kernel(expresser->planner, expresser->kernel, false);
 }
 
 /* Adds axes over [batch, tile rows, tile columns, features], and gives the tile's number too. */
-static Point point_of_tiles(Expresser *e, Dims tiles, int64_t features, Term **tile)
+static Point point_of_tiles(Expresser *expresser, Dims tiles, int64_t features, Term **tile)
 {
-    Point point = point_of_new_axes(e, tiles);
+    Point point = point_of_new_axes(expresser, tiles);
     *tile = point.position;
-    point.at[3] = kernel_add_axis(e->terms, e->kernel, &e->kernel->parallel, features);
+    point.at[3] = kernel_add_axis(expresser->terms, expresser->kernel, &expresser->kernel->parallel, features);
     return point;
 }
 
 /* An element of a tile, guarded against lying beyond the tensor. */
-static Point point_in_tile(Expresser *e, Point tile, Dims shape, int row, int column)
+static Point point_in_tile(Expresser *expresser, Point tile, Dims shape, int row, int column)
 {
-    tile.at[1] = index_undilated(e, index_affine(e->terms, OUTPUTS, tile.at[1], row), shape.at[1], 1, &tile.guard);
-    tile.at[2] = index_undilated(e, index_affine(e->terms, OUTPUTS, tile.at[2], column), shape.at[2], 1, &tile.guard);
-    point_finish(e, &tile, shape);
+    tile.at[1] = index_undilated(expresser, index_affine(expresser->terms, OUTPUTS, tile.at[1], row), shape.at[1], 1,
+                                 &tile.guard);
+    tile.at[2] = index_undilated(expresser, index_affine(expresser->terms, OUTPUTS, tile.at[2], column), shape.at[2], 1,
+                                 &tile.guard);
+    point_finish(expresser, &tile, shape);
     return tile;
 }
 
@@ -135,49 +139,52 @@ static Spectrum plan_filter_spectrum(Planner *planner, const Op *conv)
 {
     const Value *filter = op_operand(conv, 1);
     Dims features = {value_shape(filter).at + 2, 2};
-    Expresser e = expresser_new(planner, "winograd filter", conv);
-    Point point = point_of_new_axes(&e, features);
+    Expresser expresser = expresser_new(planner, "winograd filter", conv);
+    Point point = point_of_new_axes(&expresser, features);
     Term *square[POINTS][POINTS];
     for (int i = 0; i < TAPS * TAPS; i++)
-        square[i / TAPS][i % TAPS] = express_at(
-            &e, filter,
-            &(Point){{index_constant(e.terms, i / TAPS), index_constant(e.terms, i % TAPS), point.at[0], point.at[1]}});
+        square[i / TAPS][i % TAPS] =
+            express_at(&expresser, filter,
+                       &(Point){{index_constant(expresser.terms, i / TAPS), index_constant(expresser.terms, i % TAPS),
+                                 point.at[0], point.at[1]}});
     if (!reads_only_fixed(planner, square[0][0]))
         return (Spectrum){0};
-    transform_square(e.terms, transform_filter, square, TAPS, POINTS);
+    transform_square(expresser.terms, transform_filter, square, TAPS, POINTS);
     Spectrum spectrum = spectrum_new(planner, conv, features.at[0], features.at[1]);
-    store_spectrum(&e, spectrum, point.at[0], point.at[1], square);
+    store_spectrum(&expresser, spectrum, point.at[0], point.at[1], square);
     return spectrum;
 }
 
 static Spectrum plan_input_spectrum(Planner *planner, const Op *conv, Dims tiles)
 {
     const Value *input = op_operand(conv, 0);
-    Expresser e = expresser_new(planner, "winograd input", conv);
-    Term *tile, *square[POINTS][POINTS], *zero = term_constant(e.terms, input->type->element, 0);
-    Point point = point_of_tiles(&e, tiles, value_shape(input).at[3], &tile);
+    Expresser expresser = expresser_new(planner, "winograd input", conv);
+    Term *tile, *square[POINTS][POINTS], *zero = term_constant(expresser.terms, input->type->element, 0);
+    Point point = point_of_tiles(&expresser, tiles, value_shape(input).at[3], &tile);
     for (int i = 0; i < POINTS * POINTS; i++) {
-        Point element = point_in_tile(&e, point, value_shape(input), i / POINTS, i % POINTS);
-        square[i / POINTS][i % POINTS] = term_choose(e.terms, element.guard, express(&e, input, &element), zero);
+        Point element = point_in_tile(&expresser, point, value_shape(input), i / POINTS, i % POINTS);
+        square[i / POINTS][i % POINTS] =
+            term_choose(expresser.terms, element.guard, express(&expresser, input, &element), zero);
     }
-    transform_square(e.terms, transform_input, square, POINTS, POINTS);
+    transform_square(expresser.terms, transform_input, square, POINTS, POINTS);
     Spectrum spectrum = spectrum_new(planner, conv, dims_product(tiles), value_shape(input).at[3]);
-    store_spectrum(&e, spectrum, tile, point.at[3], square);
+    store_spectrum(&expresser, spectrum, tile, point.at[3], square);
     return spectrum;
 }
 
 static Spectrum plan_products(Planner *planner, const Op *conv, int64_t tiles, Spectrum input, Spectrum filter)
 {
     Dims shape = value_shape(op_operand(conv, 1));
-    Expresser e = expresser_new(planner, "winograd", conv);
-    Point point = point_of_new_axes(&e, DIMS((int64_t)POINTS * POINTS, tiles, shape.at[3]));
-    Term *depth = folded_axis(&e, shape.at[2]);
-    Term *x = spectrum_load(e.terms, input, point.at[1], point.at[0], depth);
-    Term *sum = sum_of_products(&e, conv, x, spectrum_load(e.terms, filter, depth, point.at[0], point.at[2]));
+    Expresser expresser = expresser_new(planner, "winograd", conv);
+    Point point = point_of_new_axes(&expresser, DIMS((int64_t)POINTS * POINTS, tiles, shape.at[3]));
+    Term *depth = folded_axis(&expresser, shape.at[2]);
+    Term *x = spectrum_load(expresser.terms, input, point.at[1], point.at[0], depth);
+    Term *sum =
+        sum_of_products(&expresser, conv, x, spectrum_load(expresser.terms, filter, depth, point.at[0], point.at[2]));
     Spectrum products = spectrum_new(planner, conv, tiles, shape.at[3]);
-    add_store(&e, products.tensor, spectrum_address(e.terms, products, point.at[1], point.at[0], point.at[2]), sum,
-              NULL);
-    schedule_kernel(planner, e.kernel, false);
+    add_store(&expresser, products.tensor,
+              spectrum_address(expresser.terms, products, point.at[1], point.at[0], point.at[2]), sum, NULL);
+    schedule_kernel(planner, expresser.kernel, false);
     return products;
 }
 
@@ -185,22 +192,22 @@ static void plan_outputs(Planner *planner, const Op *root, const Op *conv, Dims 
 {
     Dims shape = value_shape(op_result(conv));
     Tensor *result = tensor_for(planner, op_result(root));
-    Expresser e = expresser_new(planner, "winograd output", conv);
+    Expresser expresser = expresser_new(planner, "winograd output", conv);
     Term *tile, *square[POINTS][POINTS];
-    Point point = point_of_tiles(&e, tiles, shape.at[3], &tile);
+    Point point = point_of_tiles(&expresser, tiles, shape.at[3], &tile);
     for (int i = 0; i < POINTS * POINTS; i++)
         square[i / POINTS][i % POINTS] =
-            spectrum_load(e.terms, products, tile, index_constant(e.terms, i), point.at[3]);
-    transform_square(e.terms, transform_output, square, POINTS, OUTPUTS);
+            spectrum_load(expresser.terms, products, tile, index_constant(expresser.terms, i), point.at[3]);
+    transform_square(expresser.terms, transform_output, square, POINTS, OUTPUTS);
     for (int i = 0; i < OUTPUTS * OUTPUTS; i++) {
-        Point element = point_in_tile(&e, point, shape, i / OUTPUTS, i % OUTPUTS);
+        Point element = point_in_tile(&expresser, point, shape, i / OUTPUTS, i % OUTPUTS);
         if (guard_fails(element.guard))
             continue;
-        map_put(planner->arena, &e.arguments, op_result(conv), square[i / OUTPUTS][i % OUTPUTS]);
-        element = point_at_position(&e, element.position, value_shape(op_result(root)), element.guard);
-        add_store(&e, result, element.position, express(&e, op_result(root), &element), element.guard);
+        map_put(planner->arena, &expresser.arguments, op_result(conv), square[i / OUTPUTS][i % OUTPUTS]);
+        element = point_at_position(&expresser, element.position, value_shape(op_result(root)), element.guard);
+        add_store(&expresser, result, element.position, express(&expresser, op_result(root), &element), element.guard);
     }
-    schedule_kernel(planner, e.kernel, false);
+    schedule_kernel(planner, expresser.kernel, false);
     tensor_bind(planner, op_result(root), result);
 }
 

@@ -44,51 +44,52 @@ void put_section(Text *text, int id, const Text *contents)
     text_append_bytes(text, contents->at, contents->size);
 }
 
-Text item_begin(BytecodeWriter *w, Dialect dialect, bool is_text)
+Text item_begin(BytecodeWriter *writer, Dialect dialect, bool is_text)
 {
-    Text item = {.arena = w->arena};
+    Text item = {.arena = writer->arena};
     text_append_bytes(&item, (char[]){(char)dialect, (char)is_text}, KEY_BYTES);
     return item;
 }
 
-int item_number(BytecodeWriter *w, ItemTable *table, const Text *item, Bytes blob)
+int item_number(BytecodeWriter *writer, ItemTable *table, const Text *item, Bytes blob)
 {
     Bytes key = {item->at, item->size};
     uint64_t hash = hash_bytes(0, key.at, key.size);
     Item *known = blob.size ? NULL : set_find(&table->by_content, hash, same_bytes, &key);
     if (known)
         return known->number;
-    Item *added = arena_copy(w->arena, &(Item){key, blob, table->items.count}, sizeof(Item));
-    PUSH(w->arena, table->items, added);
+    Item *added = arena_copy(writer->arena, &(Item){key, blob, table->items.count}, sizeof(Item));
+    PUSH(writer->arena, table->items, added);
     if (!blob.size)
-        set_add(w->arena, &table->by_content, hash, added);
+        set_add(writer->arena, &table->by_content, hash, added);
     return added->number;
 }
 
-int string_number(BytecodeWriter *w, Bytes string)
+int string_number(BytecodeWriter *writer, Bytes string)
 {
-    Text item = item_begin(w, DIALECT_BUILTIN, true);
+    Text item = item_begin(writer, DIALECT_BUILTIN, true);
     text_append_bytes(&item, string.at, string.size);
-    return item_number(w, &w->strings, &item, (Bytes){0});
+    return item_number(writer, &writer->strings, &item, (Bytes){0});
 }
 
-void cannot_write(BytecodeWriter *w, const char *format, ...)
+void cannot_write(BytecodeWriter *writer, const char *format, ...)
 {
-    Text text = {.arena = w->arena};
+    Text text = {.arena = writer->arena};
     va_list arguments;
     va_start(arguments, format);
     text_format_list(&text, format, arguments);
     va_end(arguments);
-    if (!w->failed)
-        op_error(w->cx, w->op, "%s", text_string(&text));
-    w->failed = true;
+    if (!writer->failed)
+        op_error(writer->cx, writer->op, "%s", text_string(&text));
+    writer->failed = true;
 }
 
-void require_version(BytecodeWriter *w, int minor, const char *what)
+void require_version(BytecodeWriter *writer, int minor, const char *what)
 {
-    w->needed = (int)max64(w->needed, minor);
-    if (minor > w->minor && !w->is_probing)
-        cannot_write(w, "has %s, which needs StableHLO 1.%d, but the target version is 1.%d", what, minor, w->minor);
+    writer->needed = (int)max64(writer->needed, minor);
+    if (minor > writer->minor && !writer->is_probing)
+        cannot_write(writer, "has %s, which needs StableHLO 1.%d, but the target version is 1.%d", what, minor,
+                     writer->minor);
 }
 
 /* Text is terminated. */
@@ -140,46 +141,47 @@ static void put_by_dialect(Text *text, const ItemTable *table, void (*put)(Text 
 }
 
 /* A reader may load each dialect that is listed, so the last is left out unless an op is of it. */
-static void put_dialects(BytecodeWriter *w, Text *file)
+static void put_dialects(BytecodeWriter *writer, Text *file)
 {
-    Text section = {.arena = w->arena};
+    Text section = {.arena = writer->arena};
     int count = DIALECT_SDY;
-    for (int i = 0; i < w->op_names.items.count; i++)
-        count = (int)max64(count, w->op_names.items.at[i]->key.at[KEY_DIALECT] + 1);
+    for (int i = 0; i < writer->op_names.items.count; i++)
+        count = (int)max64(count, writer->op_names.items.at[i]->key.at[KEY_DIALECT] + 1);
     put_varint(&section, (uint64_t)count);
     for (int i = 0; i < count; i++)
-        put_flagged(&section, (uint64_t)string_number(w, (Bytes){DIALECT_NAMES[i], strlen(DIALECT_NAMES[i])}), false);
-    put_varint(&section, (uint64_t)w->op_names.items.count);
-    put_by_dialect(&section, &w->op_names, put_item);
+        put_flagged(&section, (uint64_t)string_number(writer, (Bytes){DIALECT_NAMES[i], strlen(DIALECT_NAMES[i])}),
+                    false);
+    put_varint(&section, (uint64_t)writer->op_names.items.count);
+    put_by_dialect(&section, &writer->op_names, put_item);
     put_section(file, SECTION_DIALECTS, &section);
 }
 
-static void put_entries(BytecodeWriter *w, Text *file)
+static void put_entries(BytecodeWriter *writer, Text *file)
 {
-    Text sizes = {.arena = w->arena};
-    put_varint(&sizes, (uint64_t)w->attributes.items.count);
-    put_varint(&sizes, (uint64_t)w->types.items.count);
-    put_by_dialect(&sizes, &w->attributes, put_size_and_form);
-    put_by_dialect(&sizes, &w->types, put_size_and_form);
+    Text sizes = {.arena = writer->arena};
+    put_varint(&sizes, (uint64_t)writer->attributes.items.count);
+    put_varint(&sizes, (uint64_t)writer->types.items.count);
+    put_by_dialect(&sizes, &writer->attributes, put_size_and_form);
+    put_by_dialect(&sizes, &writer->types, put_size_and_form);
     put_section(file, SECTION_ENTRY_SIZES, &sizes);
     put_byte(file, SECTION_ENTRIES);
-    put_varint(file, table_size(&w->attributes) + table_size(&w->types));
-    put_items(file, &w->attributes);
-    put_items(file, &w->types);
+    put_varint(file, table_size(&writer->attributes) + table_size(&writer->types));
+    put_items(file, &writer->attributes);
+    put_items(file, &writer->types);
 }
 
-static void put_strings_and_properties(BytecodeWriter *w, Text *file)
+static void put_strings_and_properties(BytecodeWriter *writer, Text *file)
 {
-    Text strings = {.arena = w->arena}, properties = strings;
-    put_varint(&strings, (uint64_t)w->strings.items.count);
-    for (int i = w->strings.items.count - 1; i >= 0; i--)
-        put_varint(&strings, item_size(w->strings.items.at[i]));
-    put_items(&strings, &w->strings);
+    Text strings = {.arena = writer->arena}, properties = strings;
+    put_varint(&strings, (uint64_t)writer->strings.items.count);
+    for (int i = writer->strings.items.count - 1; i >= 0; i--)
+        put_varint(&strings, item_size(writer->strings.items.at[i]));
+    put_items(&strings, &writer->strings);
     put_section(file, SECTION_STRINGS, &strings);
-    put_varint(&properties, (uint64_t)w->properties.items.count);
-    for (int i = 0; i < w->properties.items.count; i++) {
-        put_varint(&properties, item_size(w->properties.items.at[i]));
-        put_item(&properties, w->properties.items.at[i]);
+    put_varint(&properties, (uint64_t)writer->properties.items.count);
+    for (int i = 0; i < writer->properties.items.count; i++) {
+        put_varint(&properties, item_size(writer->properties.items.at[i]));
+        put_item(&properties, writer->properties.items.at[i]);
     }
     put_section(file, SECTION_PROPERTIES, &properties);
 }
@@ -201,24 +203,24 @@ Status bytecode_write(Context *cx, Op *module, int minor, Text *bytes)
     Arena *arena = arena_new(cx->heap);
     add_casts(cx, arena, module);
     bool is_probing = minor == OLDEST_THAT_FITS;
-    BytecodeWriter w = {cx, arena, is_probing ? 0 : minor, .is_probing = is_probing};
+    BytecodeWriter writer = {cx, arena, is_probing ? 0 : minor, .is_probing = is_probing};
     Text ops = {.arena = arena};
-    put_module(&w, &ops, module);
-    if (w.needed > w.minor && !w.failed) {
-        w = (BytecodeWriter){cx, arena, w.needed};
+    put_module(&writer, &ops, module);
+    if (writer.needed > writer.minor && !writer.failed) {
+        writer = (BytecodeWriter){cx, arena, writer.needed};
         ops.size = 0;
-        put_module(&w, &ops, module);
+        put_module(&writer, &ops, module);
     }
-    if (!w.failed) {
+    if (!writer.failed) {
         text_append(bytes, BYTECODE_MAGIC);
         put_varint(bytes, CONTAINER_VERSION);
-        text_format(bytes, "%s1.%d.0", PRODUCER_PREFIX, w.minor);
+        text_format(bytes, "%s1.%d.0", PRODUCER_PREFIX, writer.minor);
         put_byte(bytes, 0);
-        put_dialects(&w, bytes);
-        put_entries(&w, bytes);
+        put_dialects(&writer, bytes);
+        put_entries(&writer, bytes);
         put_section(bytes, SECTION_OPS, &ops);
-        put_strings_and_properties(&w, bytes);
+        put_strings_and_properties(&writer, bytes);
     }
     arena_free(arena);
-    return w.failed ? STATUS_ERROR : STATUS_OK;
+    return writer.failed ? STATUS_ERROR : STATUS_OK;
 }

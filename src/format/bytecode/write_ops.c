@@ -42,7 +42,7 @@ void add_casts(Context *cx, Arena *arena, Op *module)
 
 /* Values are numbered through all the open regions, from the nearest isolated op. */
 typedef struct {
-    BytecodeWriter *w;
+    BytecodeWriter *writer;
     Text *text;
     Map *numbers;
     int value_count;
@@ -50,20 +50,20 @@ typedef struct {
 
 static void put_region(RegionWriter out, const Region *region);
 
-static int name_number(BytecodeWriter *w, const Op *op, int *properties)
+static int name_number(BytecodeWriter *writer, const Op *op, int *properties)
 {
     Dialect dialect = becomes_vhlo(op) ? DIALECT_VHLO : is_of(op, "sdy.") ? DIALECT_SDY : DIALECT_BUILTIN;
     *properties = -1;
     if (dialect == DIALECT_BUILTIN && op->kind != OP_MODULE && op->kind != OP_UNREALIZED_CAST) {
-        cannot_write(w, "is not StableHLO, so portable bytecode cannot hold it; give --to stablehlo");
+        cannot_write(writer, "is not StableHLO, so portable bytecode cannot hold it; give --to stablehlo");
         return 0;
     }
     if (dialect == DIALECT_SDY)
-        require_version(w, SINCE_OTHER_DIALECTS, "a dialect of its own");
-    const char *name = dialect == DIALECT_VHLO ? vhlo_form(w, op, properties) : strchr(op->name, '.') + 1;
-    Text item = item_begin(w, dialect, false);
-    put_flagged(&item, (uint64_t)string_number(w, (Bytes){name, strlen(name)}), true);
-    return item_number(w, &w->op_names, &item, (Bytes){0});
+        require_version(writer, SINCE_OTHER_DIALECTS, "a dialect of its own");
+    const char *name = dialect == DIALECT_VHLO ? vhlo_form(writer, op, properties) : strchr(op->name, '.') + 1;
+    Text item = item_begin(writer, dialect, false);
+    put_flagged(&item, (uint64_t)string_number(writer, (Bytes){name, strlen(name)}), true);
+    return item_number(writer, &writer->op_names, &item, (Bytes){0});
 }
 
 static bool is_inherent(const Op *op, const char *name)
@@ -75,43 +75,43 @@ static bool is_inherent(const Op *op, const char *name)
 }
 
 /* -1 for none. A sharding rule is only a hint, so an old version goes without it. */
-static int dictionary_number(BytecodeWriter *w, const Op *op)
+static int dictionary_number(BytecodeWriter *writer, const Op *op)
 {
     VECTOR(Field) fields = {0};
     for (int i = 0; op->attributes && i < op->attributes->count; i++) {
         Field field = op->attributes->fields[i];
         bool is_lost =
-            w->minor < SINCE_OTHER_DIALECTS && !w->is_probing && strcmp(field.name, "sdy.sharding_rule") == 0;
+            writer->minor < SINCE_OTHER_DIALECTS && !writer->is_probing && strcmp(field.name, "sdy.sharding_rule") == 0;
         if (!is_lost && !(becomes_vhlo(op) && is_inherent(op, field.name)))
-            PUSH(w->arena, fields, field);
+            PUSH(writer->arena, fields, field);
     }
-    return fields.count ? op_dictionary_number(w, fields.at, fields.count, becomes_vhlo(op)) : -1;
+    return fields.count ? op_dictionary_number(writer, fields.at, fields.count, becomes_vhlo(op)) : -1;
 }
 
 static void put_regions(RegionWriter out, const Op *op)
 {
     bool isolated = op->kind == OP_MODULE || op->kind == OP_FUNC;
-    Text section = {.arena = out.w->arena};
+    Text section = {.arena = out.writer->arena};
     put_flagged(out.text, (uint64_t)op->region_count, isolated);
     for (int i = 0; i < op->region_count; i++)
-        put_region(isolated ? (RegionWriter){out.w, &section, out.numbers} : out, &op->regions[i]);
+        put_region(isolated ? (RegionWriter){out.writer, &section, out.numbers} : out, &op->regions[i]);
     if (isolated)
         put_section(out.text, SECTION_OPS, &section);
 }
 
 static void put_op(RegionWriter out, const Op *op)
 {
-    BytecodeWriter *w = out.w;
+    BytecodeWriter *writer = out.writer;
     Text *text = out.text;
-    w->op = op;
-    int properties, name = name_number(w, op, &properties), dictionary = dictionary_number(w, op);
-    if (w->failed)
+    writer->op = op;
+    int properties, name = name_number(writer, op, &properties), dictionary = dictionary_number(writer, op);
+    if (writer->failed)
         return;
     put_varint(text, (uint64_t)name);
     put_byte(text, (dictionary >= 0 ? HAS_ATTRIBUTES : 0) | (properties >= 0 ? HAS_PROPERTIES : 0) |
                        (op->results.count ? HAS_RESULTS : 0) | (op->operands.count ? HAS_OPERANDS : 0) |
                        (op->region_count ? HAS_REGIONS : 0));
-    put_varint(text, (uint64_t)location_number(w, op->loc));
+    put_varint(text, (uint64_t)location_number(writer, op->loc));
     if (dictionary >= 0)
         put_varint(text, (uint64_t)dictionary);
     if (properties >= 0)
@@ -119,7 +119,7 @@ static void put_op(RegionWriter out, const Op *op)
     if (op->results.count)
         put_varint(text, (uint64_t)op->results.count);
     for (int i = 0; i < op->results.count; i++)
-        put_varint(text, (uint64_t)type_number(w, op->results.at[i]->type, has_vhlo_type(op->results.at[i])));
+        put_varint(text, (uint64_t)type_number(writer, op->results.at[i]->type, has_vhlo_type(op->results.at[i])));
     if (op->operands.count)
         put_varint(text, (uint64_t)op->operands.count);
     for (int i = 0; i < op->operands.count; i++)
@@ -139,10 +139,10 @@ static void put_block(RegionWriter out, const Block *block)
         put_varint(out.text, (uint64_t)arguments.count);
         for (int i = 0; i < arguments.count; i++) {
             const Value *argument = arguments.at[i];
-            put_flagged(out.text, (uint64_t)type_number(out.w, argument->type, has_vhlo_type(argument)),
+            put_flagged(out.text, (uint64_t)type_number(out.writer, argument->type, has_vhlo_type(argument)),
                         argument->loc != NULL);
             if (argument->loc)
-                put_varint(out.text, (uint64_t)location_number(out.w, argument->loc));
+                put_varint(out.text, (uint64_t)location_number(out.writer, argument->loc));
         }
         put_byte(out.text, 0); /* no order of uses */
     }
@@ -153,7 +153,8 @@ static void put_block(RegionWriter out, const Block *block)
 static void number_values(RegionWriter *out, Values values)
 {
     for (int i = 0; i < values.count; i++, out->value_count++)
-        map_put(out->w->arena, out->numbers, values.at[i], arena_copy(out->w->arena, &out->value_count, sizeof(int)));
+        map_put(out->writer->arena, out->numbers, values.at[i],
+                arena_copy(out->writer->arena, &out->value_count, sizeof(int)));
 }
 
 static void put_region(RegionWriter out, const Region *region)
@@ -172,8 +173,8 @@ static void put_region(RegionWriter out, const Region *region)
         put_block(out, block);
 }
 
-void put_module(BytecodeWriter *w, Text *text, const Op *module)
+void put_module(BytecodeWriter *writer, Text *text, const Op *module)
 {
     put_flagged(text, 1, false);
-    put_op((RegionWriter){w, text, &(Map){0}}, module);
+    put_op((RegionWriter){writer, text, &(Map){0}}, module);
 }

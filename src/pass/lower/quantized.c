@@ -27,52 +27,53 @@ Term along_axis(Term like, int axis, const double *numbers, int count)
     return term(builder, build_broadcast_to(builder, vector, shape_of(builder, like.value), DIMS(axis)));
 }
 
-static Term scales_like(Term like, const Quantization *q)
+static Term scales_like(Term like, const Quantization *quantization)
 {
-    return along_axis(like, q->axis, q->scales, q->count);
+    return along_axis(like, quantization->axis, quantization->scales, quantization->count);
 }
 
-Term zero_points_like(Term like, const Quantization *q)
+Term zero_points_like(Term like, const Quantization *quantization)
 {
-    double *numbers = NEW_ARRAY(like.builder->scratch, double, q->count);
-    for (int i = 0; i < q->count; i++)
-        numbers[i] = (double)q->zero_points[i];
-    return along_axis(like, q->axis, numbers, q->count);
+    double *numbers = NEW_ARRAY(like.builder->scratch, double, quantization->count);
+    for (int i = 0; i < quantization->count; i++)
+        numbers[i] = (double)quantization->zero_points[i];
+    return along_axis(like, quantization->axis, numbers, quantization->count);
 }
 
-bool is_symmetric(const Quantization *q)
+bool is_symmetric(const Quantization *quantization)
 {
-    return dims_all((Dims){(int64_t *)q->zero_points, q->count}, 0);
+    return dims_all((Dims){(int64_t *)quantization->zero_points, quantization->count}, 0);
 }
 
-Term less_zero_points(Term stored, const Quantization *q, const Type *element)
+Term less_zero_points(Term stored, const Quantization *quantization, const Type *element)
 {
     Term wide = term_cast_to(stored, element);
-    return is_symmetric(q) ? wide : subtract(wide, zero_points_like(wide, q));
+    return is_symmetric(quantization) ? wide : subtract(wide, zero_points_like(wide, quantization));
 }
 
-Term real_values(Term stored, const Quantization *q)
+Term real_values(Term stored, const Quantization *quantization)
 {
     /* An f32 holds narrow integers and their differences exactly. */
-    bool exact = q->storage->bits <= 16 && q->expressed->bits >= 32;
-    const Type *wide = type_integer(stored.builder->cx, q->storage->bits < 32 ? 32 : 64, SIGNLESS);
-    Term steps =
-        term_cast_to(less_zero_points(stored, q, exact || is_symmetric(q) ? q->expressed : wide), q->expressed);
-    return multiply(steps, scales_like(steps, q));
+    bool exact = quantization->storage->bits <= 16 && quantization->expressed->bits >= 32;
+    const Type *wide = type_integer(stored.builder->cx, quantization->storage->bits < 32 ? 32 : 64, SIGNLESS);
+    Term steps = term_cast_to(
+        less_zero_points(stored, quantization, exact || is_symmetric(quantization) ? quantization->expressed : wide),
+        quantization->expressed);
+    return multiply(steps, scales_like(steps, quantization));
 }
 
 static Term centered(Builder *builder, Value *x, const Type *element)
 {
-    const Quantization *q = quantization_of(x);
-    return less_zero_points(term_bitcast(term(builder, x), q->storage), q, element);
+    const Quantization *quantization = quantization_of(x);
+    return less_zero_points(term_bitcast(term(builder, x), quantization->storage), quantization, element);
 }
 
 static Value *dequantize(Builder *builder, Value *x)
 {
     if (!type_is_quantized(x->type))
         return x;
-    const Quantization *q = quantization_of(x);
-    return real_values(term_bitcast(term(builder, x), q->storage), q).value;
+    const Quantization *quantization = quantization_of(x);
+    return real_values(term_bitcast(term(builder, x), quantization->storage), quantization).value;
 }
 
 /* Gives the real tensor `x` the element type `element`, which may be quantized or not. */
@@ -80,13 +81,14 @@ static Value *quantize(Builder *builder, Value *x, const Type *element)
 {
     if (!type_is_quantized(element))
         return build_convert(builder, x, element);
-    const Quantization *q = &element->quantization;
-    Term real = term_cast_to(term(builder, x), q->expressed);
-    Term steps = divide(real, scales_like(real, q));
-    if (!is_symmetric(q))
-        steps = add(steps, zero_points_like(real, q));
-    Term rounded = nearest_integer(term_clamp(steps, (double)q->storage_min, (double)q->storage_max));
-    return term_bitcast(term_cast_to(rounded, q->storage), element).value;
+    const Quantization *quantization = &element->quantization;
+    Term real = term_cast_to(term(builder, x), quantization->expressed);
+    Term steps = divide(real, scales_like(real, quantization));
+    if (!is_symmetric(quantization))
+        steps = add(steps, zero_points_like(real, quantization));
+    Term rounded =
+        nearest_integer(term_clamp(steps, (double)quantization->storage_min, (double)quantization->storage_max));
+    return term_bitcast(term_cast_to(rounded, quantization->storage), element).value;
 }
 
 static Value *requantize(Builder *builder, Value *x, const Type *element)
@@ -126,17 +128,18 @@ static int64_t term_count(Arena *arena, const Op *op)
 /* All of an i32, around 0. */
 static bool is_accumulator(const Type *element)
 {
-    const Quantization *q = &element->quantization;
-    return type_is_quantized(element) && q->storage->bits == 32 && q->storage_min == INT32_MIN &&
-           q->storage_max == INT32_MAX && is_symmetric(q);
+    const Quantization *quantization = &element->quantization;
+    return type_is_quantized(element) && quantization->storage->bits == 32 && quantization->storage_min == INT32_MIN &&
+           quantization->storage_max == INT32_MAX && is_symmetric(quantization);
 }
 
 bool accumulates_steps(const Type *element, int axis, const double *scales, int count)
 {
-    const Quantization *q = &element->quantization;
-    bool same = is_accumulator(element) && q->axis == axis && q->count == count && q->expressed->bits <= 32;
+    const Quantization *quantization = &element->quantization;
+    bool same = is_accumulator(element) && quantization->axis == axis && quantization->count == count &&
+                quantization->expressed->bits <= 32;
     for (int i = 0; same && i < count; i++)
-        same = (float)q->scales[i] == (float)scales[i];
+        same = (float)quantization->scales[i] == (float)scales[i];
     return same;
 }
 

@@ -240,16 +240,16 @@ static Status apply_to_layer(Quantizer *quantizer, Layer *layer)
 static const Type *border_element(const Quantizer *quantizer, Signal *signal, IntegerFormat format)
 {
     const Type *inner = signal_element(quantizer, signal);
-    Quantization q = inner->quantization;
+    Quantization quantization = inner->quantization;
     if (format.bits != inner->bits)
-        return type_for_range(quantizer->cx, format, q.expressed, quantized_range(&q, 0));
+        return type_for_range(quantizer->cx, format, quantization.expressed, quantized_range(&quantization, 0));
     if (!format.is_unsigned)
         return inner;
-    q.storage = type_integer(quantizer->cx, format.bits, UNSIGNED);
-    q.zero_points = &(int64_t){q.zero_points[0] - q.storage_min};
-    q.storage_max -= q.storage_min;
-    q.storage_min = 0;
-    return type_quantized(quantizer->cx, &q);
+    quantization.storage = type_integer(quantizer->cx, format.bits, UNSIGNED);
+    quantization.zero_points = &(int64_t){quantization.zero_points[0] - quantization.storage_min};
+    quantization.storage_max -= quantization.storage_min;
+    quantization.storage_min = 0;
+    return type_quantized(quantizer->cx, &quantization);
 }
 
 /* `outputs` has the signal of each result from before the layers were rewritten. */

@@ -46,11 +46,12 @@ Value *build_on_quantized(Builder *builder, const Op *op, Values operands, const
 static const Type *usable_weights(Builder *builder, const Op *op)
 {
     const Type *weights = dequantized_from(builder->cx, op_operand(op, 1));
-    const Quantization *q = weights ? &weights->quantization : NULL;
-    if (!q || op_operand(op, 0)->type->element != q->expressed || op_result(op)->type->element != q->expressed ||
-        op_attribute(op, "algorithm") || (q->axis >= 0 && product_axis(builder->scratch, op, q->axis) < 0))
+    const Quantization *quantization = weights ? &weights->quantization : NULL;
+    if (!quantization || op_operand(op, 0)->type->element != quantization->expressed ||
+        op_result(op)->type->element != quantization->expressed || op_attribute(op, "algorithm") ||
+        (quantization->axis >= 0 && product_axis(builder->scratch, op, quantization->axis) < 0))
         return NULL;
-    return op->kind == OP_CONVOLUTION || is_symmetric(q) ? weights : NULL;
+    return op->kind == OP_CONVOLUTION || is_symmetric(quantization) ? weights : NULL;
 }
 
 static Value *multiply_integers(Rewriter *rewriter, Op *op)
@@ -94,8 +95,9 @@ static Value *add_bias(Rewriter *rewriter, Op *op)
         (bias->quantization.axis >= 0 && bias->quantization.axis != sums->quantization.axis))
         return NULL;
     /* Two ways of rounding one product of scales would have the sums rescaled for nothing. */
-    const Quantization *q = &sums->quantization;
-    if (accumulates_steps(bias, q->axis, q->scales, q->count) && value_has_one_use(op_operand(op, side))) {
+    const Quantization *quantization = &sums->quantization;
+    if (accumulates_steps(bias, quantization->axis, quantization->scales, quantization->count) &&
+        value_has_one_use(op_operand(op, side))) {
         Value *product = op_operand(op_operand(op, side)->op, 0);
         sums = bias;
         product->type = type_with_element(builder->cx, product->type, sums);
@@ -156,21 +158,22 @@ static bool known_bound(const Value *value, double *number)
     value = is_broadcast(value->op) ? op_operand(value->op, 0) : value;
     const Value *stored = defined_by(value, OP_UNIFORM_DEQUANTIZE) ? op_operand(value->op, 0) : NULL;
     const Attribute *dense = stored ? value_constant(stored) : NULL;
-    const Quantization *q = stored ? &stored->type->element->quantization : NULL;
-    if (!dense || !dense->splat || q->axis >= 0)
+    const Quantization *quantization = stored ? &stored->type->element->quantization : NULL;
+    if (!dense || !dense->splat || quantization->axis >= 0)
         return known_float(value, number) && !isnan(*number);
-    *number = (double)(attribute_integer_at(dense, 0) - q->zero_points[0]) * q->scales[0];
+    *number = (double)(attribute_integer_at(dense, 0) - quantization->zero_points[0]) * quantization->scales[0];
     return true;
 }
 
 /* Whether saturating to `q` does what this bound of an activation would. */
-static bool bound_is_implied(const Value *bound, bool is_lower, const Quantization *q)
+static bool bound_is_implied(const Value *bound, bool is_lower, const Quantization *quantization)
 {
     double number;
     if (!known_bound(bound, &number))
         return false;
-    for (int i = 0; i < q->count; i++)
-        if (quantize_number(q, i, number) != (is_lower ? q->storage_min : q->storage_max))
+    for (int i = 0; i < quantization->count; i++)
+        if (quantize_number(quantization, i, number) !=
+            (is_lower ? quantization->storage_min : quantization->storage_max))
             return false;
     return true;
 }
@@ -178,13 +181,13 @@ static bool bound_is_implied(const Value *bound, bool is_lower, const Quantizati
 static bool drop_implied_activation(Rewriter *rewriter, Op *op)
 {
     const Op *activation = op_operand(op, 0)->op;
-    const Quantization *q = &op_result(op)->type->element->quantization;
+    const Quantization *quantization = &op_result(op)->type->element->quantization;
     int kind = activation ? activation->kind : OP_UNREGISTERED, kept = -1;
-    if (kind == OP_CLAMP && bound_is_implied(op_operand(activation, 0), true, q) &&
-        bound_is_implied(op_operand(activation, 2), false, q))
+    if (kind == OP_CLAMP && bound_is_implied(op_operand(activation, 0), true, quantization) &&
+        bound_is_implied(op_operand(activation, 2), false, quantization))
         kept = 1;
     for (int i = 0; (kind == OP_MAXIMUM || kind == OP_MINIMUM) && i < 2; i++)
-        if (bound_is_implied(op_operand(activation, !i), kind == OP_MAXIMUM, q))
+        if (bound_is_implied(op_operand(activation, !i), kind == OP_MAXIMUM, quantization))
             kept = i;
     if (kept >= 0)
         rewriter_set_operand(rewriter, op, 0, op_operand(activation, kept));

@@ -22,10 +22,11 @@ const Type *type_for_ranges(Context *cx, IntegerFormat format, const Type *expre
                             int count)
 {
     Arena *scratch = arena_new(cx->heap);
-    Quantization q = storage_of(cx, format, expressed);
+    Quantization quantization = storage_of(cx, format, expressed);
     double *scales = NEW_ARRAY(scratch, double, count);
     int64_t *zero_points = NEW_ARRAY(scratch, int64_t, count);
-    double lowest = (double)q.storage_min, highest = (double)q.storage_max, middle = ceil((lowest + highest) / 2);
+    double lowest = (double)quantization.storage_min, highest = (double)quantization.storage_max,
+           middle = ceil((lowest + highest) / 2);
     for (int i = 0; i < count; i++) {
         double low = fmin(ranges[i].low, 0), high = fmax(ranges[i].high, 0);
         double scale = format.symmetric ? fmax(-low, high) / (highest - middle) : (high - low) / (highest - lowest);
@@ -33,11 +34,11 @@ const Type *type_for_ranges(Context *cx, IntegerFormat format, const Type *expre
         double zero = format.symmetric ? middle : scale > 0 ? round(lowest - low / scale) : 0;
         zero_points[i] = (int64_t)fmin(fmax(zero, lowest), highest);
     }
-    q.axis = axis;
-    q.count = count;
-    q.scales = scales;
-    q.zero_points = zero_points;
-    const Type *type = type_quantized(cx, &q);
+    quantization.axis = axis;
+    quantization.count = count;
+    quantization.scales = scales;
+    quantization.zero_points = zero_points;
+    const Type *type = type_quantized(cx, &quantization);
     arena_free(scratch);
     return type;
 }
@@ -53,10 +54,11 @@ RealRange slid_to_zero(RealRange range)
     return (RealRange){range.low - shift, range.high - shift};
 }
 
-RealRange quantized_range(const Quantization *q, int channel)
+RealRange quantized_range(const Quantization *quantization, int channel)
 {
-    double zero = (double)q->zero_points[channel], scale = q->scales[channel];
-    return (RealRange){((double)q->storage_min - zero) * scale, ((double)q->storage_max - zero) * scale};
+    double zero = (double)quantization->zero_points[channel], scale = quantization->scales[channel];
+    return (RealRange){((double)quantization->storage_min - zero) * scale,
+                       ((double)quantization->storage_max - zero) * scale};
 }
 
 /* The channel of element i is i / run % count. */
@@ -98,38 +100,40 @@ const Type *type_for_bias(Context *cx, const Type *input, const Type *weights, i
 {
     Arena *scratch = arena_new(cx->heap);
     const Quantization *left = &type_element(input)->quantization, *right = &type_element(weights)->quantization;
-    Quantization q = storage_of(cx, (IntegerFormat){bits}, left->expressed);
+    Quantization quantization = storage_of(cx, (IntegerFormat){bits}, left->expressed);
     double *scales = NEW_ARRAY(scratch, double, right->count);
     for (int i = 0; i < right->count; i++)
         scales[i] = storable_scale(left->scales[0] * right->scales[i]);
-    q.axis = right->axis < 0 ? -1 : axis;
-    q.count = right->count;
-    q.scales = scales;
-    q.zero_points = NEW_ARRAY(scratch, int64_t, q.count);
-    const Type *type = type_quantized(cx, &q);
+    quantization.axis = right->axis < 0 ? -1 : axis;
+    quantization.count = right->count;
+    quantization.scales = scales;
+    quantization.zero_points = NEW_ARRAY(scratch, int64_t, quantization.count);
+    const Type *type = type_quantized(cx, &quantization);
     arena_free(scratch);
     return type;
 }
 
-int64_t quantize_number(const Quantization *q, int channel, double real)
+int64_t quantize_number(const Quantization *quantization, int channel, double real)
 {
-    double stored = rint((isnan(real) ? 0 : real / q->scales[channel]) + (double)q->zero_points[channel]);
-    if (stored <= (double)q->storage_min)
-        return q->storage_min;
-    return stored >= (double)q->storage_max ? q->storage_max : (int64_t)stored;
+    double stored =
+        rint((isnan(real) ? 0 : real / quantization->scales[channel]) + (double)quantization->zero_points[channel]);
+    if (stored <= (double)quantization->storage_min)
+        return quantization->storage_min;
+    return stored >= (double)quantization->storage_max ? quantization->storage_max : (int64_t)stored;
 }
 
 const Attribute *quantize_constant(Context *cx, const Attribute *dense, const Type *element)
 {
-    const Quantization *q = &element->quantization;
-    const Type *type = type_with_element(cx, dense->type, q->storage);
-    Channels channels = channels_along(type->shape, q->axis);
-    bool splat = dense->splat && q->axis < 0;
+    const Quantization *quantization = &element->quantization;
+    const Type *type = type_with_element(cx, dense->type, quantization->storage);
+    Channels channels = channels_along(type->shape, quantization->axis);
+    bool splat = dense->splat && quantization->axis < 0;
     int64_t count = splat ? 1 : type_element_count(type);
     void *stored = arena_allocate_blob(cx->arena, (size_t)(count * type_element_bytes(type)));
     for (int64_t i = 0; i < count; i++) {
         double x = attribute_float_at(dense, i);
-        element_set_integer(type, stored, i, quantize_number(q, (int)(i / channels.run % channels.count), x));
+        element_set_integer(type, stored, i,
+                            quantize_number(quantization, (int)(i / channels.run % channels.count), x));
     }
     return splat ? attribute_splat(cx, type, stored) : attribute_dense(cx, type, stored);
 }

@@ -27,7 +27,7 @@ double storable_scale(double scale);
 /* Fake quantization keeps the width of a range that lacks 0, and slides it there. */
 RealRange slid_to_zero(RealRange range);
 /* The reals that the lowest and highest integer stand for. */
-RealRange quantized_range(const Quantization *q, int channel);
+RealRange quantized_range(const Quantization *quantization, int channel);
 
 /* Of a dense float attribute, for each entry along `axis`, or one for -1. What is not finite is left out. */
 RealRange *constant_ranges(Arena *arena, const Attribute *dense, int axis);
@@ -38,7 +38,7 @@ const Type *type_for_constant(Context *cx, IntegerFormat format, const Attribute
 const Type *type_for_bias(Context *cx, const Type *input, const Type *weights, int bits, int axis);
 
 /* Rounds halves to even and saturates, as uniform_quantize does. NaN becomes the zero point. */
-int64_t quantize_number(const Quantization *q, int channel, double real);
+int64_t quantize_number(const Quantization *quantization, int channel, double real);
 /* The integers, in a dense attribute of the storage type, which is what a quantized constant holds. */
 const Attribute *quantize_constant(Context *cx, const Attribute *dense, const Type *element);
 /* A stablehlo.constant of those integers, with the quantized type. */

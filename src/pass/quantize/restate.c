@@ -111,18 +111,18 @@ static Value *reformat_pair(Rewriter *rewriter, Op *op)
     IntegerFormat format = *(const IntegerFormat *)rewriter->user;
     if (!quantize || !type_is_float(op_operand(quantize, 0)->type))
         return NULL;
-    const Quantization *q = &op_result(quantize)->type->element->quantization;
+    const Quantization *quantization = &op_result(quantize)->type->element->quantization;
     int64_t highest = ((int64_t)1 << (format.bits - 1)) - 1;
-    if (q->axis >= 0 ||
-        (q->storage_min == -highest - 1 && q->storage_max == highest && !(format.symmetric && q->zero_points[0])))
+    if (quantization->axis >= 0 || (quantization->storage_min == -highest - 1 && quantization->storage_max == highest &&
+                                    !(format.symmetric && quantization->zero_points[0])))
         return NULL;
-    RealRange range = quantized_range(q, 0);
-    const Type *element = type_for_range(builder->cx, format, q->expressed, range);
+    RealRange range = quantized_range(quantization, 0);
+    const Type *element = type_for_range(builder->cx, format, quantization->expressed, range);
     Value *x = op_operand(quantize, 0);
     RealRange covered = quantized_range(&element->quantization, 0);
-    if (covered.low < range.low - q->scales[0])
+    if (covered.low < range.low - quantization->scales[0])
         x = build_binary(builder, OP_MAXIMUM, x, build_splat(builder, x->type, range.low));
-    if (covered.high > range.high + q->scales[0])
+    if (covered.high > range.high + quantization->scales[0])
         x = build_binary(builder, OP_MINIMUM, x, build_splat(builder, x->type, range.high));
     return build_dequantize(builder, build_quantize(builder, x, element));
 }

@@ -96,11 +96,13 @@ static const Type *own_element(const Quantizer *quantizer, const Slot *slot)
 
 static const Type *scaled_element(Context *cx, const Type *element, double factor)
 {
-    Quantization q = element->quantization;
-    q.scales = &(double){storable_scale(q.scales[0] * fabs(factor))};
-    int64_t mirrored = q.storage->bits > 8 ? 0 : q.storage_min + q.storage_max - q.zero_points[0];
-    q.zero_points = factor < 0 ? &mirrored : q.zero_points;
-    return type_quantized(cx, &q);
+    Quantization quantization = element->quantization;
+    quantization.scales = &(double){storable_scale(quantization.scales[0] * fabs(factor))};
+    int64_t mirrored = quantization.storage->bits > 8
+                           ? 0
+                           : quantization.storage_min + quantization.storage_max - quantization.zero_points[0];
+    quantization.zero_points = factor < 0 ? &mirrored : quantization.zero_points;
+    return type_quantized(cx, &quantization);
 }
 
 /* The type that all inputs have, if they are signals and have one. */

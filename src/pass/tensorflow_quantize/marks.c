@@ -60,12 +60,12 @@ static Status simulated_type(Builder *builder, const Op *op, const Type **elemen
             range.low == range.high ? (RealRange){0, ldexp(1, format.bits) - 1 - format.narrow} : slid_to_zero(range);
     }
     /* The levels are those of `bits`, inside the next width that tensors have. */
-    Quantization q = type_for_ranges(cx, format, type->element, (int)axis, ranges, count)->quantization;
+    Quantization quantization = type_for_ranges(cx, format, type->element, (int)axis, ranges, count)->quantization;
     int width = 4;
     while (width < bits)
         width *= 2;
-    q.storage = type_integer(cx, width, q.storage->signedness);
-    *element = type_quantized(cx, &q);
+    quantization.storage = type_integer(cx, width, quantization.storage->signedness);
+    *element = type_quantized(cx, &quantization);
     return STATUS_OK;
 }
 

@@ -152,15 +152,15 @@ static bool plan_scaling(Arena *arena, Value *value, bool depthwise, const Value
     if (!stored)
         return true;
     /* The same integers under other scales, or their negatives, must give the scaled tensor. */
-    const Quantization *q = &stored->type->element->quantization;
+    const Quantization *quantization = &stored->type->element->quantization;
     const Attribute *dense = known_elements(factors);
     for (int64_t i = 0; i < type_element_count(dense->type); i++) {
         double factor = attribute_float_at(dense, i);
-        if (!isfinite(factor) || (factor < 0 && q->storage_min != -q->storage_max))
+        if (!isfinite(factor) || (factor < 0 && quantization->storage_min != -quantization->storage_max))
             return false;
     }
-    return IS_MARK(stored->op, QCAST) && op_operand(stored->op, 0)->type == value->type && is_symmetric(q) &&
-           scaled->axis >= 0 && (q->axis < 0 || q->axis == scaled->axis);
+    return IS_MARK(stored->op, QCAST) && op_operand(stored->op, 0)->type == value->type && is_symmetric(quantization) &&
+           scaled->axis >= 0 && (quantization->axis < 0 || quantization->axis == scaled->axis);
 }
 
 static Value *build_scaled(Builder *builder, const Scaled *scaled, Value *factors)
@@ -171,19 +171,20 @@ static Value *build_scaled(Builder *builder, const Scaled *scaled, Value *factor
     if (!stored)
         return product;
     const Attribute *dense = known_elements(factors);
-    Quantization q = stored->type->element->quantization;
+    Quantization quantization = stored->type->element->quantization;
     int count = (int)type_element_count(dense->type);
     double *scales = NEW_ARRAY(builder->scratch, double, count);
     for (int i = 0; i < count; i++) {
-        double old = q.scales[q.axis < 0 ? 0 : i];
+        double old = quantization.scales[quantization.axis < 0 ? 0 : i];
         double scale = old * fabs(attribute_float_at(dense, i));
         scales[i] = isnormal((float)scale) ? scale : old;
     }
-    q.axis = scaled->axis;
-    q.count = count;
-    q.scales = scales;
-    q.zero_points = dims_new(builder->scratch, count).at;
-    return build_dcast(builder, stored->op, build_qcast(builder, stored->op, product, type_quantized(builder->cx, &q)));
+    quantization.axis = scaled->axis;
+    quantization.count = count;
+    quantization.scales = scales;
+    quantization.zero_points = dims_new(builder->scratch, count).at;
+    return build_dcast(builder, stored->op,
+                       build_qcast(builder, stored->op, product, type_quantized(builder->cx, &quantization)));
 }
 
 /* (product + bias) * factors, or (product - mean) * factors, or the product alone times them. */

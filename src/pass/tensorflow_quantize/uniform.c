@@ -89,21 +89,25 @@ static Status port_element(const Conversion *conversion, Port port, const Type *
         return REFUSE(conversion, "needs one scale and zero point, or one for each entry along its quantized axis");
 
     IntegerFormat format = {tensor->element->bits, type_is_unsigned(tensor)};
-    Quantization q = type_for_range(builder->cx, format, scales->type->element, (RealRange){0, 1})->quantization;
-    q.storage_min = max64(q.storage_min, port_integer(conversion, port, "min_val", q.storage_min));
-    q.storage_max = min64(q.storage_max, port_integer(conversion, port, "max_val", q.storage_max));
-    q.axis = (int)axis;
-    q.count = (int)count;
-    q.zero_points = attribute_integers(builder->scratch, zero_points).at;
+    Quantization quantization =
+        type_for_range(builder->cx, format, scales->type->element, (RealRange){0, 1})->quantization;
+    quantization.storage_min =
+        max64(quantization.storage_min, port_integer(conversion, port, "min_val", quantization.storage_min));
+    quantization.storage_max =
+        min64(quantization.storage_max, port_integer(conversion, port, "max_val", quantization.storage_max));
+    quantization.axis = (int)axis;
+    quantization.count = (int)count;
+    quantization.zero_points = attribute_integers(builder->scratch, zero_points).at;
     double *numbers = NEW_ARRAY(builder->scratch, double, count);
-    q.scales = numbers;
-    for (int i = 0; i < q.count; i++) {
+    quantization.scales = numbers;
+    for (int i = 0; i < quantization.count; i++) {
         numbers[i] = attribute_float_at(scales, i);
-        if (!(numbers[i] > 0) || !isfinite(numbers[i]) || q.storage_min >= q.storage_max ||
-            q.zero_points[i] < q.storage_min || q.zero_points[i] > q.storage_max)
+        if (!(numbers[i] > 0) || !isfinite(numbers[i]) || quantization.storage_min >= quantization.storage_max ||
+            quantization.zero_points[i] < quantization.storage_min ||
+            quantization.zero_points[i] > quantization.storage_max)
             return REFUSE(conversion, "needs positive scales, and zero points within the range of its integers");
     }
-    *element = type_quantized(builder->cx, &q);
+    *element = type_quantized(builder->cx, &quantization);
     return STATUS_OK;
 }
 

@@ -20,10 +20,13 @@ const Quantization *quantization_in(const Type *type)
     return type_is_quantized(type) ? &type_element(type)->quantization : NULL;
 }
 
-static void expect_scales_fit(const Call *call, const Quantization *q, Dims shape)
+static void expect_scales_fit(const Call *call, const Quantization *quantization, Dims shape)
 {
-    EXPECT(call, !q || q->axis < 0 || (q->axis < shape.count && shape.at[q->axis] == q->count),
-           "has %d scales along dimension %d of %s", q->count, q->axis, dims_text(call->scratch, shape));
+    EXPECT(call,
+           !quantization || quantization->axis < 0 ||
+               (quantization->axis < shape.count && shape.at[quantization->axis] == quantization->count),
+           "has %d scales along dimension %d of %s", quantization->count, quantization->axis,
+           dims_text(call->scratch, shape));
 }
 
 Stored stored_operand(const Call *call, int index)
@@ -73,15 +76,15 @@ static void widen_halves(const uint16_t *halves, float *floats, int64_t count)
     }
 }
 
-static void dequantize_elements(const Attribute *dense, const Quantization *q, float *floats)
+static void dequantize_elements(const Attribute *dense, const Quantization *quantization, float *floats)
 {
     Dims shape = dense->type->shape;
-    int64_t count = dims_product(shape), run = dims_product_between(shape, q->axis + 1, shape.count);
+    int64_t count = dims_product(shape), run = dims_product_between(shape, quantization->axis + 1, shape.count);
     bool is_int8 = dense->type->element->bits == 8 && !type_is_unsigned(dense->type);
     const int8_t *bytes = (const int8_t *)dense->bytes.at;
-    for (int64_t start = 0, channel = 0; start < count; start += run, channel = (channel + 1) % q->count) {
-        float scale = (float)q->scales[channel];
-        int64_t zero = q->zero_points[channel];
+    for (int64_t start = 0, channel = 0; start < count; start += run, channel = (channel + 1) % quantization->count) {
+        float scale = (float)quantization->scales[channel];
+        int64_t zero = quantization->zero_points[channel];
         for (int64_t i = start; i < start + run; i++)
             floats[i] = scale * (float)((is_int8 ? bytes[i] : element_integer(dense->type, bytes, i)) - zero);
     }
@@ -93,18 +96,19 @@ typedef struct {
 } Expansion;
 
 /* Weights are too large for the folder, and it is too slow for them. */
-static Value *expand_constant(const Call *call, const Attribute *dense, const Quantization *q)
+static Value *expand_constant(const Call *call, const Attribute *dense, const Quantization *quantization)
 {
     Model *model = call->user;
     Expansion *known = map_get(&model->expanded, dense);
-    if (!known || known->quantization != q) {
+    if (!known || known->quantization != quantization) {
         const Type *type = type_with_element(call->cx, dense->type, type_f32(call->cx));
         float *floats = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(type));
-        if (q)
-            dequantize_elements(dense, q, floats);
+        if (quantization)
+            dequantize_elements(dense, quantization, floats);
         else
             widen_halves((const uint16_t *)dense->bytes.at, floats, type_element_count(type));
-        known = arena_copy(call->scratch, &(Expansion){q, attribute_dense(call->cx, type, floats)}, sizeof *known);
+        known = arena_copy(call->scratch, &(Expansion){quantization, attribute_dense(call->cx, type, floats)},
+                           sizeof *known);
         map_put(call->scratch, &model->expanded, dense, known);
     }
     return build_constant(call->builder, known->floats);
@@ -125,12 +129,12 @@ const Rectifier *fused_rectifier(const Call *call)
     return &RECTIFIERS[word_attribute(call, "fused_activation_function", RECTIFIER_WORDS)];
 }
 
-void stored_range(const Quantization *q, const Rectifier *rectifier, double range[2])
+void stored_range(const Quantization *quantization, const Rectifier *rectifier, double range[2])
 {
     for (int i = 0; i < 2; i++) {
-        double limit =
-            (double)q->zero_points[0] + roundf((float)(i ? rectifier->high : rectifier->low) / (float)q->scales[0]);
-        range[i] = fmin(fmax(limit, (double)q->storage_min), (double)q->storage_max);
+        double limit = (double)quantization->zero_points[0] +
+                       roundf((float)(i ? rectifier->high : rectifier->low) / (float)quantization->scales[0]);
+        range[i] = fmin(fmax(limit, (double)quantization->storage_min), (double)quantization->storage_max);
     }
 }
 
@@ -142,32 +146,33 @@ Value *activate_stored(const Call *call, Value *x, const Quantization *quantizat
     return idle ? x : term_clamp(term(call->builder, x), range[0], range[1]).value;
 }
 
-Value *store_steps(const Call *call, Term steps, const Quantization *q, bool activated)
+Value *store_steps(const Call *call, Term steps, const Quantization *quantization, bool activated)
 {
-    expect_scales_fit(call, q, value_shape(steps.value));
-    double range[2], zero = (double)q->zero_points[0];
-    stored_range(activated ? one_scale(call, q) : q, activated ? fused_rectifier(call) : &RECTIFIERS[RECTIFY_NONE],
-                 range);
-    if (q->axis >= 0) {
-        steps = term_clamp(add(nearest_integer(steps), zero_points_like(steps, q)), range[0], range[1]);
+    expect_scales_fit(call, quantization, value_shape(steps.value));
+    double range[2], zero = (double)quantization->zero_points[0];
+    stored_range(activated ? one_scale(call, quantization) : quantization,
+                 activated ? fused_rectifier(call) : &RECTIFIERS[RECTIFY_NONE], range);
+    if (quantization->axis >= 0) {
+        steps = term_clamp(add(nearest_integer(steps), zero_points_like(steps, quantization)), range[0], range[1]);
     } else {
         /* Rounding before the zero point is added keeps the result the same with and without fused multiply-adds. */
         steps = nearest_integer(term_clamp(steps, range[0] - zero, range[1] - zero));
         steps = zero == 0 ? steps : add(steps, number(zero));
     }
-    return build_convert(call->builder, steps.value, stored_element(call->cx, type_quantized(call->cx, q)));
+    return build_convert(call->builder, steps.value, stored_element(call->cx, type_quantized(call->cx, quantization)));
 }
 
-Value *store_real(const Call *call, Term real, const Quantization *q)
+Value *store_real(const Call *call, Term real, const Quantization *quantization)
 {
-    if (!q)
+    if (!quantization)
         return real.value;
-    expect_scales_fit(call, q, value_shape(real.value));
-    double *inverses = NEW_ARRAY(call->scratch, double, q->count);
-    for (int i = 0; i < q->count; i++)
-        inverses[i] = 1 / q->scales[i];
+    expect_scales_fit(call, quantization, value_shape(real.value));
+    double *inverses = NEW_ARRAY(call->scratch, double, quantization->count);
+    for (int i = 0; i < quantization->count; i++)
+        inverses[i] = 1 / quantization->scales[i];
     real = term_cast_to(real, type_f32(call->cx));
-    return store_steps(call, multiply(real, along_axis(real, q->axis, inverses, q->count)), q, false);
+    return store_steps(call, multiply(real, along_axis(real, quantization->axis, inverses, quantization->count)),
+                       quantization, false);
 }
 
 static Value *lower_constant(Call *call)

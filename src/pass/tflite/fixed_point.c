@@ -21,11 +21,12 @@ typedef struct {
 static Addend addend(const Call *call, int index, Dims shape)
 {
     Stored x = stored_operand(call, index);
-    const Quantization *q = x.quantization;
-    int64_t zero = q->zero_points[0];
+    const Quantization *quantization = x.quantization;
+    int64_t zero = quantization->zero_points[0];
     Value *wide = broadcast_to_shape(call, build_convert(call->builder, x.value, type_i32(call->cx)), shape);
-    return (Addend){term(call->builder, wide), zero, (double)max64(q->storage_max - zero, zero - q->storage_min),
-                    q->scales[0] / result_quantization(call, 0)->scales[0]};
+    return (Addend){term(call->builder, wide), zero,
+                    (double)max64(quantization->storage_max - zero, zero - quantization->storage_min),
+                    quantization->scales[0] / result_quantization(call, 0)->scales[0]};
 }
 
 static Dims result_shape(const Call *call)

@@ -141,12 +141,12 @@ static bool lower_blocks_as_rows(Call *call)
         if (!(numbers[i] > 0) || isinf(numbers[i]))
             return false;
     }
-    Quantization q = {op_operand(call->op, 0)->type->element, type_f32(call->cx), .count = (int)count,
-                      .scales = numbers, .zero_points = dims_new(call->scratch, (int)count).at};
-    storage_range(q.storage, &q.storage_min, &q.storage_max);
+    Quantization quantization = {op_operand(call->op, 0)->type->element, type_f32(call->cx), .count = (int)count,
+                                 .scales = numbers, .zero_points = dims_new(call->scratch, (int)count).at};
+    storage_range(quantization.storage, &quantization.storage_min, &quantization.storage_max);
     const Type *rows = tensor_of(call, DIMS(count, block.at[1]), integers->type->element);
     Value *stored = build_constant(call->builder, attribute_dense(call->cx, rows, integers->bytes.at));
-    give_result(call, 0, build_reshape(call->builder, kept_as_real(call, stored, &q), shape));
+    give_result(call, 0, build_reshape(call->builder, kept_as_real(call, stored, &quantization), shape));
     return true;
 }
 

@@ -216,8 +216,9 @@ static Term hybrid_sums(Call *call, Layer layer)
 /* Depthwise weights are too few to repay quantizing the input. */
 static bool suits_hybrid(const Call *call, const Layer *layer)
 {
-    const Quantization *q = layer->weights.quantization;
-    return q && is_symmetric(q) && q->storage->bits <= 8 && (q->axis < 0 || q->axis == output_axis(call, layer)) &&
+    const Quantization *quantization = layer->weights.quantization;
+    return quantization && is_symmetric(quantization) && quantization->storage->bits <= 8 &&
+           (quantization->axis < 0 || quantization->axis == output_axis(call, layer)) &&
            known_elements(layer->weights.value) && type_is_float(layer->x.value->type) && layer->kind != DEPTHWISE &&
            sums_whole_weights(layer) && !integer_attribute(call, "adj_x", 0);
 }

@@ -132,17 +132,17 @@ static void lower_embedding(Call *call)
         run_lowering(call);
         return;
     }
-    Quantization q = *table.quantization;
+    Quantization quantization = *table.quantization;
     Value *indices = operand_of_rank(call, 0, 1, 1);
     call->elements.at[0] = table.value->type->element;
     run_lowering(call);
     Term rows = term(call->builder, call->results.at[0]);
-    if (q.axis != 0) {
-        call->results.at[0] = real_values(rows, &q).value;
+    if (quantization.axis != 0) {
+        call->results.at[0] = real_values(rows, &quantization).value;
         return;
     }
-    Term like = term(call->builder, zeros_of(call, DIMS(q.count), type_f32(call->cx)));
-    Term each[] = {zero_points_like(like, &q), along_axis(like, 0, q.scales, q.count)};
+    Term like = term(call->builder, zeros_of(call, DIMS(quantization.count), type_f32(call->cx)));
+    Term each[] = {zero_points_like(like, &quantization), along_axis(like, 0, quantization.scales, quantization.count)};
     for (int i = 0; i < COUNT_OF(each); i++)
         each[i].value =
             broadcast_along(call, take_along(call, each[i].value, 0, indices, 0), value_shape(rows.value), 0);
@@ -189,9 +189,9 @@ static const QuantizedForm FORMS[OP_KIND_COUNT] = {
     [OP_TFL_TANH] = {lower_by_table, 1},
 };
 
-static bool is_narrow_activation(const Quantization *q)
+static bool is_narrow_activation(const Quantization *quantization)
 {
-    return q && q->axis < 0 && q->storage->bits <= 16;
+    return quantization && quantization->axis < 0 && quantization->storage->bits <= 16;
 }
 
 static bool form_applies(const Call *call, const QuantizedForm *form)

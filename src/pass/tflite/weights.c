@@ -22,39 +22,44 @@ static Value *flip_signs(const Call *call, const Attribute *dense)
 
 static Value *center(const Call *call, Stored stored, const Attribute *dense)
 {
-    const Quantization *q = stored.quantization;
+    const Quantization *quantization = stored.quantization;
     const Type *element = type_integer(call->cx, 2 * stored.value->type->element->bits, SIGNLESS);
     if (!dense)
-        return less_zero_points(term(call->builder, stored.value), q, element).value;
+        return less_zero_points(term(call->builder, stored.value), quantization, element).value;
     const Type *type = type_with_element(call->cx, dense->type, element);
     const void *from = attribute_elements(call->scratch, dense);
     void *to = arena_allocate_blob(call->cx->arena, (size_t)type_bytes(type));
-    int64_t count = type_element_count(type), run = dims_product_between(type->shape, q->axis + 1, type->shape.count);
+    int64_t count = type_element_count(type),
+            run = dims_product_between(type->shape, quantization->axis + 1, type->shape.count);
     for (int64_t i = 0; i < count; i++)
-        element_set_integer(type, to, i, element_integer(dense->type, from, i) - q->zero_points[i / run % q->count]);
+        element_set_integer(type, to, i,
+                            element_integer(dense->type, from, i) -
+                                quantization->zero_points[i / run % quantization->count]);
     return build_constant(call->builder, attribute_dense(call->cx, type, to));
 }
 
 Weights integer_weights(const Call *call, Stored stored, int axis, bool may_keep_zero_point)
 {
-    const Quantization *q = stored.quantization;
+    const Quantization *quantization = stored.quantization;
     Dims shape = value_shape(stored.value);
-    EXPECT(call, q->axis < 0 || q->axis == axis, "has weights with scales along dimension %d; expected %d", q->axis,
-           axis);
-    EXPECT(call, q->storage->bits <= 16, "has weights of %d bits; expected at most 16", q->storage->bits);
+    EXPECT(call, quantization->axis < 0 || quantization->axis == axis,
+           "has weights with scales along dimension %d; expected %d", quantization->axis, axis);
+    EXPECT(call, quantization->storage->bits <= 16, "has weights of %d bits; expected at most 16",
+           quantization->storage->bits);
     Weights weights = {stored.value,
                        known_elements(stored.value),
                        axis,
                        shape.at[axis],
                        dims_product(dims_without(call->scratch, shape, axis)),
-                       .quantization = q};
+                       .quantization = quantization};
 
     bool is_unsigned = type_is_unsigned(stored.value->type);
-    int64_t signed_zero = q->zero_points[0] - UNSIGNED_OFFSET;
-    if (is_unsigned && weights.dense && q->axis < 0 && q->storage->bits == 8 && (may_keep_zero_point || !signed_zero)) {
+    int64_t signed_zero = quantization->zero_points[0] - UNSIGNED_OFFSET;
+    if (is_unsigned && weights.dense && quantization->axis < 0 && quantization->storage->bits == 8 &&
+        (may_keep_zero_point || !signed_zero)) {
         weights.value = flip_signs(call, weights.dense);
         weights.zero_point = signed_zero;
-    } else if (is_unsigned || !is_symmetric(q)) {
+    } else if (is_unsigned || !is_symmetric(quantization)) {
         weights.value = center(call, stored, weights.dense);
     }
     weights.dense = known_elements(weights.value);

@@ -58,10 +58,12 @@ static const Attribute *float_constant(const Value *value)
 /* Whether quantizing loses nothing of a constant. */
 static bool holds_exactly(const Type *element, const Attribute *dense)
 {
-    const Quantization *q = &element->quantization;
+    const Quantization *quantization = &element->quantization;
     for (int64_t i = 0; i < attribute_stored_count(dense); i++) {
         double real = attribute_float_at(dense, i);
-        if ((float)q->scales[0] * (float)(quantize_number(q, 0, real) - q->zero_points[0]) != (float)real)
+        if ((float)quantization->scales[0] *
+                (float)(quantize_number(quantization, 0, real) - quantization->zero_points[0]) !=
+            (float)real)
             return false;
     }
     return true;
@@ -262,18 +264,19 @@ static Status clamp_to_narrow_range(void *user, Op *op)
     if (op->kind != OP_TFL_QUANTIZE || !type_is_quantized(op_result(op)->type) || float_constant(op_operand(op, 0)) ||
         !type_is_float(op_operand(op, 0)->type))
         return STATUS_OK;
-    const Quantization *q = &op_result(op)->type->element->quantization;
+    const Quantization *quantization = &op_result(op)->type->element->quantization;
     int64_t least, most;
-    storage_range(q->storage, &least, &most);
+    storage_range(quantization->storage, &least, &most);
     Builder builder = {user, ((Context *)user)->arena};
     builder_move_before(&builder, op);
     for (int is_top = 0; is_top < 2; is_top++) {
-        if (is_top ? q->storage_max == most : q->storage_min == least)
+        if (is_top ? quantization->storage_max == most : quantization->storage_min == least)
             continue;
-        if (q->axis >= 0)
+        if (quantization->axis >= 0)
             return op_error(builder.cx, op, "has several scales and a narrow range, which a .tflite file cannot say");
         Value *x = op_operand(op, 0);
-        Value *bound = build_scalar_like(&builder, x, is_top ? quantized_range(q, 0).high : quantized_range(q, 0).low);
+        Value *bound = build_scalar_like(
+            &builder, x, is_top ? quantized_range(quantization, 0).high : quantized_range(quantization, 0).low);
         op_set_operand(
             op, 0, build_value(&builder, is_top ? OP_TFL_MINIMUM : OP_TFL_MAXIMUM, VALUES(x, bound), x->type, NULL));
     }

@@ -20,13 +20,14 @@ static const Type *expressed_type(Context *cx, const Type *type)
 /* Patterns look for plain zeros, limits and identities. */
 static Value *build_real_splat(Builder *builder, const Op *user, const Value *constant)
 {
-    const Quantization *q = &constant->type->element->quantization;
+    const Quantization *quantization = &constant->type->element->quantization;
     int64_t stored = element_integer(constant->type, value_constant(constant)->bytes.at, 0);
-    double real = q->scales[0] * (double)(stored - q->zero_points[0]);
+    double real = quantization->scales[0] * (double)(stored - quantization->zero_points[0]);
     bool folds_alike = (user->kind == OP_REDUCE || user->kind == OP_REDUCE_WINDOW) &&
                        op_operand(user, 0)->type->element == constant->type->element;
     OpKind combiner = folds_alike ? combiner_kind(op_body(user, 0)) : OP_UNREGISTERED;
-    if ((combiner == OP_MAXIMUM && stored == q->storage_min) || (combiner == OP_MINIMUM && stored == q->storage_max))
+    if ((combiner == OP_MAXIMUM && stored == quantization->storage_min) ||
+        (combiner == OP_MINIMUM && stored == quantization->storage_max))
         real = combiner == OP_MAXIMUM ? -INFINITY : INFINITY;
     return build_splat(builder, expressed_type(builder->cx, constant->type), real);
 }

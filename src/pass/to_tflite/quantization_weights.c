@@ -62,12 +62,13 @@ static double *constant_reals(Arena *arena, const Value *value)
     const Attribute *dense = source ? stored_integers(source) : value_constant(value);
     if (!dense || !dense->bytes.at || value_rank(value) != 1 || !dims_equal(dense->type->shape, value_shape(value)))
         return NULL;
-    const Quantization *q = source ? &source->type->element->quantization : NULL;
+    const Quantization *quantization = source ? &source->type->element->quantization : NULL;
     double *reals = NEW_ARRAY(arena, double, type_element_count(dense->type));
     for (int64_t i = 0; i < type_element_count(dense->type); i++) {
-        int64_t channel = q && q->axis >= 0 ? i : 0;
-        reals[i] = q ? q->scales[channel] * (double)(attribute_integer_at(dense, i) - q->zero_points[channel])
-                     : attribute_float_at(dense, i);
+        int64_t channel = quantization && quantization->axis >= 0 ? i : 0;
+        reals[i] = quantization ? quantization->scales[channel] *
+                                      (double)(attribute_integer_at(dense, i) - quantization->zero_points[channel])
+                                : attribute_float_at(dense, i);
     }
     return reals;
 }
@@ -84,16 +85,17 @@ static Value *build_integer_bias(Builder *builder, const Value *bias, const Type
     Context *cx = builder->cx;
     const double *reals = constant_reals(builder->scratch, bias);
     const Type *element = type_for_bias(cx, input, weights, input->bits == 16 ? 64 : 32, 0);
-    const Quantization *q = &element->quantization;
-    const Type *type = type_with_element(cx, bias->type, q->storage);
-    if (!reals || (q->axis >= 0 && q->count != type_element_count(type)))
+    const Quantization *quantization = &element->quantization;
+    const Type *type = type_with_element(cx, bias->type, quantization->storage);
+    if (!reals || (quantization->axis >= 0 && quantization->count != type_element_count(type)))
         return NULL;
     void *data = arena_allocate_blob(cx->arena, (size_t)type_bytes(type));
     for (int64_t i = 0; i < type_element_count(type); i++) {
-        double steps = nearbyint(reals[i] / q->scales[q->axis < 0 ? 0 : i]);
-        if (!(fabs(steps) < (double)q->storage_max + 2))
+        double steps = nearbyint(reals[i] / quantization->scales[quantization->axis < 0 ? 0 : i]);
+        if (!(fabs(steps) < (double)quantization->storage_max + 2))
             return NULL;
-        element_set_integer(type, data, i, clamp64((int64_t)steps, q->storage_min, q->storage_max));
+        element_set_integer(type, data, i,
+                            clamp64((int64_t)steps, quantization->storage_min, quantization->storage_max));
     }
     /* No quantized type has 64 bits. */
     return element->bits == 64 ? build_plain_constant(builder, type, data)
@@ -155,17 +157,17 @@ static Value *build_hybrid(Builder *builder, const Op *op, Value *weights)
 /* The hybrid depthwise kernel takes no other weights. */
 static Value *with_scale_for_each_channel(Builder *builder, const Op *op, Value *weights)
 {
-    Quantization q = weights->type->element->quantization;
-    if (q.axis >= 0 || op->kind != OP_TFL_DEPTHWISE_CONV_2D)
+    Quantization quantization = weights->type->element->quantization;
+    if (quantization.axis >= 0 || op->kind != OP_TFL_DEPTHWISE_CONV_2D)
         return weights;
-    q.axis = channel_axis(op);
-    q.count = (int)value_shape(weights).at[q.axis];
-    double *scales = NEW_ARRAY(builder->scratch, double, q.count);
-    for (int i = 0; i < q.count; i++)
-        scales[i] = q.scales[0];
-    q.scales = scales;
-    q.zero_points = dims_new(builder->scratch, q.count).at;
-    return build_tfl_quantized_constant(builder, stored_integers(weights), type_quantized(builder->cx, &q));
+    quantization.axis = channel_axis(op);
+    quantization.count = (int)value_shape(weights).at[quantization.axis];
+    double *scales = NEW_ARRAY(builder->scratch, double, quantization.count);
+    for (int i = 0; i < quantization.count; i++)
+        scales[i] = quantization.scales[0];
+    quantization.scales = scales;
+    quantization.zero_points = dims_new(builder->scratch, quantization.count).at;
+    return build_tfl_quantized_constant(builder, stored_integers(weights), type_quantized(builder->cx, &quantization));
 }
 
 Value *fuse_hybrid_product(Rewriter *rewriter, Op *op)
@@ -183,10 +185,10 @@ Value *fuse_hybrid_product(Rewriter *rewriter, Op *op)
     return build_hybrid(&rewriter->builder, op, with_scale_for_each_channel(&rewriter->builder, op, weights));
 }
 
-static bool scales_fit_halves(const Quantization *q)
+static bool scales_fit_halves(const Quantization *quantization)
 {
-    for (int i = 0; i < q->count; i++)
-        if (float_decode(FLOAT_F16, float_encode(FLOAT_F16, q->scales[i])) != q->scales[i])
+    for (int i = 0; i < quantization->count; i++)
+        if (float_decode(FLOAT_F16, float_encode(FLOAT_F16, quantization->scales[i])) != quantization->scales[i])
             return false;
     return true;
 }

@@ -3,14 +3,14 @@
 
 #include "target/c/writer.h"
 
-bool c_needs_definition(CWriter *w, const char *name)
+bool c_needs_definition(CWriter *writer, const char *name)
 {
     Bytes key = {name, strlen(name)};
     uint64_t hash = hash_bytes(0, key.at, key.size);
-    if (set_find(&w->defined, hash, same_bytes, &key))
+    if (set_find(&writer->defined, hash, same_bytes, &key))
         return false;
-    key.at = arena_copy(w->arena, name, key.size);
-    set_add(w->arena, &w->defined, hash, arena_copy(w->arena, &key, sizeof key));
+    key.at = arena_copy(writer->arena, name, key.size);
+    set_add(writer->arena, &writer->defined, hash, arena_copy(writer->arena, &key, sizeof key));
     return true;
 }
 
@@ -30,16 +30,16 @@ static void take_parameters(CFunction *function, int64_t count)
     function->parameter_count = (int)max64(function->parameter_count, count);
 }
 
-static void reach_callees(CWriter *w, int number)
+static void reach_callees(CWriter *writer, int number)
 {
-    const LoopFunction *function = &w->module->functions.at[number];
+    const LoopFunction *function = &writer->module->functions.at[number];
     int arguments = 0;
     for (Ref ref = 1; ref < function->count; ref++) {
         const Instruction *instruction = &function->code[ref];
         if (instruction->opcode == LOOP_PARAMETER)
-            take_parameters(&w->functions[number], instruction->immediate + 1);
+            take_parameters(&writer->functions[number], instruction->immediate + 1);
         if (instruction->opcode == LOOP_CALL || instruction->opcode == LOOP_FUNCTION) {
-            CFunction *callee = &w->functions[instruction->immediate];
+            CFunction *callee = &writer->functions[instruction->immediate];
             callee->is_reached = true;
             callee->is_comparator |= instruction->opcode == LOOP_FUNCTION;
             take_parameters(callee, arguments);
@@ -49,17 +49,17 @@ static void reach_callees(CWriter *w, int number)
 }
 
 /* A function comes after all that it refers to. */
-static void survey(CWriter *w)
+static void survey(CWriter *writer)
 {
-    const CRequest *request = w->request;
+    const CRequest *request = writer->request;
     for (int i = 0; i < request->root_count; i++)
-        w->functions[request->roots[i]].is_reached = true;
-    for (int number = w->module->functions.count - 1; number >= 0; number--) {
+        writer->functions[request->roots[i]].is_reached = true;
+    for (int number = writer->module->functions.count - 1; number >= 0; number--) {
         const char *const *names = request->notes ? request->notes[number].parameters : NULL;
         for (int i = 0; names && names[i]; i++)
-            take_parameters(&w->functions[number], i + 1);
-        if (w->functions[number].is_reached)
-            reach_callees(w, number);
+            take_parameters(&writer->functions[number], i + 1);
+        if (writer->functions[number].is_reached)
+            reach_callees(writer, number);
     }
 }
 
@@ -74,24 +74,24 @@ static void append_part(Text *source, const char *title, const Text *part)
 void c_write_code(Arena *arena, const CRequest *request, Text *source)
 {
     const LoopModule *module = request->module;
-    CWriter w = {arena, request, module};
-    w.routines = w.types = w.helpers = w.data = w.code = (Text){.arena = arena};
-    w.functions = NEW_ARRAY(arena, CFunction, module->functions.count);
-    w.data_addresses = NEW_ARRAY(arena, const char *, module->data.count);
-    survey(&w);
+    CWriter writer = {arena, request, module};
+    writer.routines = writer.types = writer.helpers = writer.data = writer.code = (Text){.arena = arena};
+    writer.functions = NEW_ARRAY(arena, CFunction, module->functions.count);
+    writer.data_addresses = NEW_ARRAY(arena, const char *, module->data.count);
+    survey(&writer);
     for (int number = 0; number < module->functions.count; number++) {
-        if (w.functions[number].is_reached && module->functions.at[number].code)
-            c_write_function(&w, number);
-        else if (w.functions[number].is_reached)
-            c_include_routine(&w, module->functions.at[number].name);
+        if (writer.functions[number].is_reached && module->functions.at[number].code)
+            c_write_function(&writer, number);
+        else if (writer.functions[number].is_reached)
+            c_include_routine(&writer, module->functions.at[number].name);
     }
 
-    c_include(&w, source, "target/c/prelude.inc");
+    c_include(&writer, source, "target/c/prelude.inc");
     if (request->side_file)
         text_append(source, "\nstatic u64 weights;\n");
-    append_part(source, "Routines", &w.routines);
-    append_part(source, "Vectors", &w.types);
-    append_part(source, "Operations", &w.helpers);
-    append_part(source, "Constants", &w.data);
-    append_part(source, "Kernels", &w.code);
+    append_part(source, "Routines", &writer.routines);
+    append_part(source, "Vectors", &writer.types);
+    append_part(source, "Operations", &writer.helpers);
+    append_part(source, "Constants", &writer.data);
+    append_part(source, "Kernels", &writer.code);
 }

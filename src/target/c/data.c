@@ -6,19 +6,19 @@
 enum { WORDS_A_LINE = 6, LEAST_SIDE_BYTES = 1024 };
 
 /* Kernels may load a whole vector that only starts in the data. */
-static size_t padding_of(const CWriter *w)
+static size_t padding_of(const CWriter *writer)
 {
-    return (size_t)w->module->target.vector_bytes;
+    return (size_t)writer->module->target.vector_bytes;
 }
 
-static const char *add_to_side_file(CWriter *w, Bytes data)
+static const char *add_to_side_file(CWriter *writer, Bytes data)
 {
-    Text *file = w->request->side_file;
+    Text *file = writer->request->side_file;
     size_t offset = (size_t)round_up((int64_t)file->size, C_ALIGNMENT);
-    size_t added = offset + data.size + padding_of(w) - file->size;
+    size_t added = offset + data.size + padding_of(writer) - file->size;
     memset(text_extend(file, added), 0, added);
     memcpy(file->at + offset, data.at, data.size);
-    return arena_format(w->arena, "(weights + %zu)", offset);
+    return arena_format(writer->arena, "(weights + %zu)", offset);
 }
 
 static void write_word(Text *text, uint64_t word)
@@ -45,19 +45,19 @@ void c_write_array(Text *text, const char *name, Bytes data, size_t padding)
     text_append(text, "\n};\n");
 }
 
-static const char *add_to_source(CWriter *w, Bytes data, int number)
+static const char *add_to_source(CWriter *writer, Bytes data, int number)
 {
-    const char *name = arena_format(w->arena, "constant_%d", number);
-    c_write_array(&w->data, name, data, padding_of(w));
-    return arena_format(w->arena, "ADDRESS(%s)", name);
+    const char *name = arena_format(writer->arena, "constant_%d", number);
+    c_write_array(&writer->data, name, data, padding_of(writer));
+    return arena_format(writer->arena, "ADDRESS(%s)", name);
 }
 
-CExpression c_data_address(CWriter *w, int number)
+CExpression c_data_address(CWriter *writer, int number)
 {
-    Bytes data = w->module->data.at[number];
-    if (!w->data_addresses[number])
-        w->data_addresses[number] = w->request->side_file && data.size >= LEAST_SIDE_BYTES
-                                        ? add_to_side_file(w, data)
-                                        : add_to_source(w, data, number);
-    return (CExpression){w->data_addresses[number]};
+    Bytes data = writer->module->data.at[number];
+    if (!writer->data_addresses[number])
+        writer->data_addresses[number] = writer->request->side_file && data.size >= LEAST_SIDE_BYTES
+                                             ? add_to_side_file(writer, data)
+                                             : add_to_source(writer, data, number);
+    return (CExpression){writer->data_addresses[number]};
 }

@@ -13,16 +13,16 @@ static const char *text_of(const char *path)
     return file->text;
 }
 
-void c_include(CWriter *w, Text *text, const char *path)
+void c_include(CWriter *writer, Text *text, const char *path)
 {
     static const char INCLUDE[] = "#include \"", ONCE[] = "#pragma once";
     const char *line = text_of(path);
-    if (strstr(line, ONCE) && !c_needs_definition(w, path))
+    if (strstr(line, ONCE) && !c_needs_definition(writer, path))
         return;
     for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
         const char *name = line + sizeof INCLUDE - 1;
         if (strncmp(line, INCLUDE, sizeof INCLUDE - 1) == 0)
-            c_include(w, text, arena_format(w->arena, "%.*s", (int)strcspn(name, "\""), name));
+            c_include(writer, text, arena_format(writer->arena, "%.*s", (int)strcspn(name, "\""), name));
         else if (strncmp(line, ONCE, sizeof ONCE - 1) != 0)
             text_append_bytes(text, line, (size_t)(end + 1 - line));
     }
@@ -47,9 +47,9 @@ bool c_has_routine(const char *name)
     return file_of_routine(name) != NULL;
 }
 
-void c_include_routine(CWriter *w, const char *name)
+void c_include_routine(CWriter *writer, const char *name)
 {
     const char *path = file_of_routine(name);
-    if (c_needs_definition(w, path))
-        c_include(w, &w->routines, path);
+    if (c_needs_definition(writer, path))
+        c_include(writer, &writer->routines, path);
 }

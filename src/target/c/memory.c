@@ -11,7 +11,7 @@ static const struct {
 };
 
 typedef struct {
-    CWriter *w;
+    CWriter *writer;
     const Instruction *instruction;
     const char *type;   /* of the vector */
     const char *stored; /* of a lane in memory */
@@ -26,26 +26,26 @@ static bool is_whole(const Access *access)
 /* `condition` may be "". */
 static const char *load_lanes(const Access *access, const char *condition, const char *offset)
 {
-    Arena *arena = access->w->arena;
+    Arena *arena = access->writer->arena;
     const char *lane = arena_format(arena, "load_%s(at + %s)", access->stored, offset);
     if (!is_whole(access))
         condition = arena_format(arena, "i < %d%s%s", access->active, *condition ? " && " : "", condition);
-    return c_each_lane(access->w, access->instruction->type,
+    return c_each_lane(access->writer, access->instruction->type,
                        *condition ? arena_format(arena, "%s ? %s : 0", condition, lane) : lane);
 }
 
 static const char *part_in_memory(const Access *access)
 {
-    return arena_format(access->w->arena, "((%s_unaligned *)POINTER(at))[i]", access->type);
+    return arena_format(access->writer->arena, "((%s_unaligned *)POINTER(at))[i]", access->type);
 }
 
 static CBodies load_bodies(const Access *access)
 {
-    Arena *arena = access->w->arena;
+    Arena *arena = access->writer->arena;
     LoopStorage storage = access->instruction->storage;
     CBodies bodies = {.plain = load_lanes(access, "", arena_format(arena, "%d * i", access->stored_bytes))};
     if (is_whole(access) && storage == STORAGE_LANE)
-        bodies.vectors = c_each_part(access->w, access->instruction->type, part_in_memory(access));
+        bodies.vectors = c_each_part(access->writer, access->instruction->type, part_in_memory(access));
     else if (is_whole(access))
         bodies.avx2 = arena_format(arena, "return (%s)%s_%s(load_%d_bytes(at));", access->type,
                                    access->active == 8 ? "_mm256" : "_mm", STORAGES[storage].widen,
@@ -55,7 +55,7 @@ static CBodies load_bodies(const Access *access)
 
 static CBodies store_bodies(const Access *access)
 {
-    Arena *arena = access->w->arena;
+    Arena *arena = access->writer->arena;
     CBodies bodies = {.plain = arena_format(arena, "REPEAT(%d, store_%s(at + %d * i, LANE(value, i)))", access->active,
                                             access->stored, access->stored_bytes)};
     if (is_whole(access) && access->instruction->storage == STORAGE_LANE)
@@ -68,57 +68,58 @@ static CBodies store_bodies(const Access *access)
 
 static void define_gather(const Access *access, const char *name, LoopType index)
 {
-    CWriter *w = access->w;
+    CWriter *writer = access->writer;
     const Instruction *gather = access->instruction;
-    const char *mask = arena_format(w->arena, ", %s mask", c_type(w, gather->type, VIEW_UNSIGNED));
-    const char *offset = arena_format(w->arena, "%d * (u64)(%s)LANE(index, i)", gather->scale,
-                                      c_type(w, c_lane_type(index), VIEW_SIGNED));
-    c_define_helper(w, access->type, name,
-                    arena_format(w->arena, "u64 at, %s index%s", c_type(w, index, VIEW_OWN), gather->c ? mask : ""),
-                    (CBodies){.plain = load_lanes(access, gather->c ? "LANE(mask, i)" : "", offset)});
+    const char *mask = arena_format(writer->arena, ", %s mask", c_type(writer, gather->type, VIEW_UNSIGNED));
+    const char *offset = arena_format(writer->arena, "%d * (u64)(%s)LANE(index, i)", gather->scale,
+                                      c_type(writer, c_lane_type(index), VIEW_SIGNED));
+    c_define_helper(
+        writer, access->type, name,
+        arena_format(writer->arena, "u64 at, %s index%s", c_type(writer, index, VIEW_OWN), gather->c ? mask : ""),
+        (CBodies){.plain = load_lanes(access, gather->c ? "LANE(mask, i)" : "", offset)});
 }
 
 static const char *name_of(const Access *access, LoopType index)
 {
     const Instruction *instruction = access->instruction;
-    Text name = {.arena = access->w->arena};
+    Text name = {.arena = access->writer->arena};
     text_format(&name, "%s_%s", loop_opcode_name(instruction->opcode), access->type);
     if (instruction->storage != STORAGE_LANE)
         text_format(&name, "_as_%s", access->stored);
     if (!is_whole(access))
         text_format(&name, "_first_%d", access->active);
     if (instruction->opcode == LOOP_GATHER)
-        text_format(&name, "_at_%s_times_%d%s", c_type(access->w, c_lane_type(index), VIEW_SIGNED), instruction->scale,
-                    instruction->c ? "_masked" : "");
+        text_format(&name, "_at_%s_times_%d%s", c_type(access->writer, c_lane_type(index), VIEW_SIGNED),
+                    instruction->scale, instruction->c ? "_masked" : "");
     return text_string(&name);
 }
 
-const char *c_memory_helper(CWriter *w, const Instruction *instruction, LoopType index)
+const char *c_memory_helper(CWriter *writer, const Instruction *instruction, LoopType index)
 {
     LoopType type = instruction->type;
     LoopStorage storage = instruction->storage;
-    const char *stored = storage == STORAGE_LANE ? c_type(w, c_lane_type(type), VIEW_OWN) : STORAGES[storage].name;
+    const char *stored = storage == STORAGE_LANE ? c_type(writer, c_lane_type(type), VIEW_OWN) : STORAGES[storage].name;
     if (type.lanes == 1 || instruction->opcode == LOOP_LOAD_SPLAT)
-        return arena_format(w->arena, "%s_%s", instruction->opcode == LOOP_STORE ? "store" : "load", stored);
+        return arena_format(writer->arena, "%s_%s", instruction->opcode == LOOP_STORE ? "store" : "load", stored);
 
-    Access access = {w,
+    Access access = {writer,
                      instruction,
-                     c_type(w, type, VIEW_OWN),
+                     c_type(writer, type, VIEW_OWN),
                      stored,
                      storage_bytes(storage, type.kind),
                      instruction->active ? instruction->active : type.lanes};
     const char *name = name_of(&access, index);
-    if (!c_needs_definition(w, name))
+    if (!c_needs_definition(writer, name))
         return name;
     if (instruction->opcode == LOOP_GATHER)
         define_gather(&access, name, index);
     else if (instruction->opcode == LOOP_STORE)
-        c_define_helper(w, "void", name, arena_format(w->arena, "u64 at, %s value", access.type),
+        c_define_helper(writer, "void", name, arena_format(writer->arena, "u64 at, %s value", access.type),
                         store_bodies(&access));
     else if (instruction->opcode == LOOP_LOAD_STRIDED)
-        c_define_helper(w, access.type, name, "u64 at, u64 stride",
+        c_define_helper(writer, access.type, name, "u64 at, u64 stride",
                         (CBodies){.plain = load_lanes(&access, "", "stride * i")});
     else
-        c_define_helper(w, access.type, name, "u64 at", load_bodies(&access));
+        c_define_helper(writer, access.type, name, "u64 at", load_bodies(&access));
     return name;
 }

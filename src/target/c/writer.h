@@ -25,15 +25,15 @@ typedef struct {
 
 /* c.c */
 /* True once for each name. */
-bool c_needs_definition(CWriter *w, const char *name);
+bool c_needs_definition(CWriter *writer, const char *name);
 
 /* types.c. Integers are unsigned, so that they wrap round; a scalar mask is a bool, a vector mask has integers. */
 typedef enum { VIEW_OWN, VIEW_SIGNED, VIEW_UNSIGNED } CView;
-const char *c_type(CWriter *w, LoopType type, CView view);
+const char *c_type(CWriter *writer, LoopType type, CView view);
 /* The type of one lane of a vector. */
 LoopType c_lane_type(LoopType type);
 /* Of that type exactly. */
-const char *c_literal(CWriter *w, LoopType scalar, int64_t bits);
+const char *c_literal(CWriter *writer, LoopType scalar, int64_t bits);
 
 /* operations.c */
 typedef struct {
@@ -42,10 +42,10 @@ typedef struct {
     const char *plain; /* of a constant that is not negative: its digits alone */
 } CExpression;
 
-CExpression c_call(CWriter *w, const char *function, const CExpression *arguments, int count);
-const char *c_operand(CWriter *w, CExpression operand);
+CExpression c_call(CWriter *writer, const char *function, const CExpression *arguments, int count);
+const char *c_operand(CWriter *writer, CExpression operand);
 /* An instruction of operations.def, whose first operand has the type `from`. */
-CExpression c_operation(CWriter *w, const Instruction *instruction, LoopType from, const CExpression *operands);
+CExpression c_operation(CWriter *writer, const Instruction *instruction, LoopType from, const CExpression *operands);
 
 /* helpers.c */
 /* The bodies of a helper, best first. Those for AVX2 and for vector extensions may be NULL. */
@@ -53,28 +53,28 @@ typedef struct {
     const char *avx2, *vectors, *plain;
 } CBodies;
 
-void c_define_helper(CWriter *w, const char *result, const char *name, const char *parameters, CBodies bodies);
+void c_define_helper(CWriter *writer, const char *result, const char *name, const char *parameters, CBodies bodies);
 /* A body that gives a vector whose lane i is `lane`. */
-const char *c_each_lane(CWriter *w, LoopType type, const char *lane);
+const char *c_each_lane(CWriter *writer, LoopType type, const char *lane);
 /* Likewise by parts of 16 bytes, which are the widest vectors of most processors. */
 int c_part_count(LoopType type);
-const char *c_each_part(CWriter *w, LoopType type, const char *part);
+const char *c_each_part(CWriter *writer, LoopType type, const char *part);
 /* The helper for an instruction that makes or rearranges lanes. */
-const char *c_lanes_helper(CWriter *w, const Instruction *instruction);
+const char *c_lanes_helper(CWriter *writer, const Instruction *instruction);
 
 /* memory.c: the helper for a load or a store. It takes the address, and then what opcodes.def calls b and c, but for an
  * index that is a scalar. */
-const char *c_memory_helper(CWriter *w, const Instruction *instruction, LoopType index);
+const char *c_memory_helper(CWriter *writer, const Instruction *instruction, LoopType index);
 
 /* data.c */
 /* Defines an array of u64 that holds the data, and then at least `padding` zeros. */
 void c_write_array(Text *text, const char *name, Bytes data, size_t padding);
-CExpression c_data_address(CWriter *w, int number);
+CExpression c_data_address(CWriter *writer, int number);
 
 /* embedded.c */
 /* Appends a file of tensel's own source, with those that it includes. */
-void c_include(CWriter *w, Text *text, const char *path);
-void c_include_routine(CWriter *w, const char *name);
+void c_include(CWriter *writer, Text *text, const char *path);
+void c_include_routine(CWriter *writer, const char *name);
 
 /* function.c */
-void c_write_function(CWriter *w, int number);
+void c_write_function(CWriter *writer, int number);

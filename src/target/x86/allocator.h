@@ -113,51 +113,51 @@ static inline bool is_outside(const VirtualRegister *value, const MachineScope *
 }
 
 /* liveness.c: fills in the uses of the values and the pressure of the loops. */
-void x86_find_liveness(RegisterAllocator *r);
+void x86_find_liveness(RegisterAllocator *allocator);
 
 /* registers.c: which value is where */
 
-void x86_link_after(RegisterAllocator *r, MachineInstruction *earlier, MachineInstruction *instruction);
+void x86_link_after(RegisterAllocator *allocator, MachineInstruction *earlier, MachineInstruction *instruction);
 
-static inline MachineInstruction *last_output(const RegisterAllocator *r)
+static inline MachineInstruction *last_output(const RegisterAllocator *allocator)
 {
-    return r->tails[r->is_out_of_line];
+    return allocator->tails[allocator->is_out_of_line];
 }
 
-void x86_output(RegisterAllocator *r, MachineInstruction instruction);
+void x86_output(RegisterAllocator *allocator, MachineInstruction instruction);
 /* Takes note that the instruction at the current position uses its operands. */
-void x86_pass_uses(RegisterAllocator *r, const MachineInstruction *instruction);
+void x86_pass_uses(RegisterAllocator *allocator, const MachineInstruction *instruction);
 /* Whether the value has no more need of a register in the innermost scope. */
-bool x86_is_done_with(const RegisterAllocator *r, Register value);
-void x86_occupy(RegisterAllocator *r, Register physical, Register value);
-void x86_vacate(RegisterAllocator *r, Register physical);
+bool x86_is_done_with(const RegisterAllocator *allocator, Register value);
+void x86_occupy(RegisterAllocator *allocator, Register physical, Register value);
+void x86_vacate(RegisterAllocator *allocator, Register physical);
 /* Notes that the last instruction of the output made the value. */
-void x86_note_definition(RegisterAllocator *r, Register physical, Register value);
+void x86_note_definition(RegisterAllocator *allocator, Register physical, Register value);
 /* Sees to it that the value can be had without a register. */
-void x86_back_up(RegisterAllocator *r, Register value);
-Register x86_best_free(const RegisterAllocator *r, RegisterSet free);
-Register x86_best_victim(const RegisterAllocator *r, RegisterSet candidates);
+void x86_back_up(RegisterAllocator *allocator, Register value);
+Register x86_best_free(const RegisterAllocator *allocator, RegisterSet free);
+Register x86_best_victim(const RegisterAllocator *allocator, RegisterSet candidates);
 /* The register that the value had best be in, or 0. */
-Register x86_preference(const RegisterAllocator *r, Register value);
+Register x86_preference(const RegisterAllocator *allocator, Register value);
 /* An empty register for the value, by eviction if need be. */
-Register x86_take_register(RegisterAllocator *r, Register value, RegisterSet excluded);
+Register x86_take_register(RegisterAllocator *allocator, Register value, RegisterSet excluded);
 
 /* moves.c: stack slots and copies */
 
 /* A slot that nothing else uses between the two positions. */
-Location x86_lease_slot(RegisterAllocator *r, int bytes, int from, int until);
-void x86_copy_after(RegisterAllocator *r, MachineInstruction *earlier, Move move);
-void x86_output_copy(RegisterAllocator *r, Move move);
+Location x86_lease_slot(RegisterAllocator *allocator, int bytes, int from, int until);
+void x86_copy_after(RegisterAllocator *allocator, MachineInstruction *earlier, Move move);
+void x86_output_copy(RegisterAllocator *allocator, Move move);
 /* From wherever the value is now. */
-Move x86_move_of(const RegisterAllocator *r, Location to, Register value);
-void x86_plan_move(RegisterAllocator *r, Move move);
+Move x86_move_of(const RegisterAllocator *allocator, Location to, Register value);
+void x86_plan_move(RegisterAllocator *allocator, Move move);
 /* Does the planned moves as if at once. Registers that are neither written nor `kept` may be overwritten; the flags are
  * not. */
-void x86_perform_moves(RegisterAllocator *r, RegisterSet kept);
+void x86_perform_moves(RegisterAllocator *allocator, RegisterSet kept);
 
 /* allocate_scopes.c. Each is called when the position is at that instruction. */
 
-void x86_enter_scope(RegisterAllocator *r, const MachineInstruction *start);
-void x86_exit_loop(RegisterAllocator *r, const MachineInstruction *exit);
-void x86_end_scope(RegisterAllocator *r, const MachineInstruction *end);
-void x86_take_result(RegisterAllocator *r, const MachineInstruction *result);
+void x86_enter_scope(RegisterAllocator *allocator, const MachineInstruction *start);
+void x86_exit_loop(RegisterAllocator *allocator, const MachineInstruction *exit);
+void x86_end_scope(RegisterAllocator *allocator, const MachineInstruction *end);
+void x86_take_result(RegisterAllocator *allocator, const MachineInstruction *result);

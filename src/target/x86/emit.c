@@ -24,149 +24,151 @@ typedef struct {
     int32_t link;
 } Emitter;
 
-static int32_t here(const Emitter *e)
+static int32_t here(const Emitter *emitter)
 {
-    return (int32_t)e->object->code.size;
+    return (int32_t)emitter->object->code.size;
 }
 
-static void patch(Emitter *e, int32_t position, int32_t number)
+static void patch(Emitter *emitter, int32_t position, int32_t number)
 {
-    memcpy(e->object->code.at + position, &number, sizeof number);
+    memcpy(emitter->object->code.at + position, &number, sizeof number);
 }
 
-static void put(Emitter *e, const MachineInstruction *instruction)
+static void put(Emitter *emitter, const MachineInstruction *instruction)
 {
-    Text *code = &e->object->code;
+    Text *code = &emitter->object->code;
     int length = x86_encode(instruction, (uint8_t *)text_extend(code, X86_ENCODING_ROOM));
     assert(length > 0 && "selection and allocation make only legal instructions");
     code->size -= (size_t)(X86_ENCODING_ROOM - length);
 }
 
 /* Leaves the 32 bits at `position` for the linker to add the target's start to. */
-static void relocate(Emitter *e, int32_t position, int32_t function, int32_t offset)
+static void relocate(Emitter *emitter, int32_t position, int32_t function, int32_t offset)
 {
-    patch(e, position, offset - here(e));
-    PUSH(e->object->code.arena, e->object->relocations, (Relocation){position, function});
+    patch(emitter, position, offset - here(emitter));
+    PUSH(emitter->object->code.arena, emitter->object->relocations, (Relocation){position, function});
 }
 
-static void align(Emitter *e, int alignment)
+static void align(Emitter *emitter, int alignment)
 {
-    int padding = -here(e) & (alignment - 1);
-    x86_pad((uint8_t *)text_extend(&e->object->code, (size_t)padding), padding);
+    int padding = -here(emitter) & (alignment - 1);
+    x86_pad((uint8_t *)text_extend(&emitter->object->code, (size_t)padding), padding);
 }
 
-static void mark(Emitter *e, int64_t number)
+static void mark(Emitter *emitter, int64_t number)
 {
-    ObjectCode *object = e->object;
-    if (object->marks.count && object->marks.at[object->marks.count - 1].start == here(e))
+    ObjectCode *object = emitter->object;
+    if (object->marks.count && object->marks.at[object->marks.count - 1].start == here(emitter))
         object->marks.count--;
     const CodeMark *last = object->marks.count ? &object->marks.at[object->marks.count - 1] : NULL;
-    if (!last || last->function != e->number || last->mark != number)
-        PUSH(object->code.arena, object->marks, (CodeMark){here(e), e->number, number});
+    if (!last || last->function != emitter->number || last->mark != number)
+        PUSH(object->code.arena, object->marks, (CodeMark){here(emitter), emitter->number, number});
 }
 
 /* `target` is -1 if it is not placed yet. Only backward jumps are made short. */
-static void jump(Emitter *e, MachineInstruction instruction, int32_t target)
+static void jump(Emitter *emitter, MachineInstruction instruction, int32_t target)
 {
     int32_t label = (int32_t)instruction.immediate;
-    instruction.immediate = target - (here(e) + SHORT_JUMP_BYTES);
+    instruction.immediate = target - (here(emitter) + SHORT_JUMP_BYTES);
     if (target >= 0 && instruction.immediate >= INT8_MIN) {
         instruction.form = instruction.form == X86_JMP ? X86_JMP_SHORT : X86_JCC_SHORT;
-        put(e, &instruction);
+        put(emitter, &instruction);
         return;
     }
-    put(e, &instruction);
-    PUSH(e->function->arena, e->jumps, (LongJump){here(e), label});
+    put(emitter, &instruction);
+    PUSH(emitter->function->arena, emitter->jumps, (LongJump){here(emitter), label});
 }
 
-static void put_on_stack_pointer(Emitter *e, MachineForm form, int64_t immediate)
+static void put_on_stack_pointer(Emitter *emitter, MachineForm form, int64_t immediate)
 {
-    put(e, &(MachineInstruction){form, 8, .result = RSP, .a = RSP, .immediate = immediate});
+    put(emitter, &(MachineInstruction){form, 8, .result = RSP, .a = RSP, .immediate = immediate});
 }
 
-static void put_prologue(Emitter *e)
+static void put_prologue(Emitter *emitter)
 {
     for (Register physical = RAX; physical <= R15; physical++) {
-        if (e->function->used_registers & CALLEE_SAVED & ONLY(physical))
-            put(e, &(MachineInstruction){X86_PUSH, 4, .a = physical});
+        if (emitter->function->used_registers & CALLEE_SAVED & ONLY(physical))
+            put(emitter, &(MachineInstruction){X86_PUSH, 4, .a = physical});
     }
-    if (e->link < 0)
+    if (emitter->link < 0)
         return;
-    int64_t bytes = e->link + 8;
-    put(e, &(MachineInstruction){X86_MOV, 8, .result = RAX, .b = RSP});
+    int64_t bytes = emitter->link + 8;
+    put(emitter, &(MachineInstruction){X86_MOV, 8, .result = RAX, .b = RSP});
     if (bytes >= PROBE_STEP) {
-        put(e, &(MachineInstruction){X86_MOV_WHOLE, 4, .result = R11, .immediate = bytes / PROBE_STEP});
-        int32_t again = here(e);
-        put_on_stack_pointer(e, X86_SUB_IMMEDIATE, PROBE_STEP);
-        put(e, &(MachineInstruction){X86_STORE, 4, MODE_MEMORY, .a = RAX, .b = RSP});
-        put(e, &(MachineInstruction){X86_SUB_IMMEDIATE, 4, .result = R11, .a = R11, .immediate = 1});
-        jump(e, (MachineInstruction){X86_JCC, 4, .condition = IF_NOT_EQUAL}, again);
+        put(emitter, &(MachineInstruction){X86_MOV_WHOLE, 4, .result = R11, .immediate = bytes / PROBE_STEP});
+        int32_t again = here(emitter);
+        put_on_stack_pointer(emitter, X86_SUB_IMMEDIATE, PROBE_STEP);
+        put(emitter, &(MachineInstruction){X86_STORE, 4, MODE_MEMORY, .a = RAX, .b = RSP});
+        put(emitter, &(MachineInstruction){X86_SUB_IMMEDIATE, 4, .result = R11, .a = R11, .immediate = 1});
+        jump(emitter, (MachineInstruction){X86_JCC, 4, .condition = IF_NOT_EQUAL}, again);
     }
-    put_on_stack_pointer(e, X86_SUB_IMMEDIATE, bytes % PROBE_STEP);
-    put_on_stack_pointer(e, X86_AND_IMMEDIATE, -VECTOR_BYTES);
-    put(e, &(MachineInstruction){X86_STORE, 8, MODE_MEMORY, .a = RAX, .b = RSP, .displacement = e->link});
+    put_on_stack_pointer(emitter, X86_SUB_IMMEDIATE, bytes % PROBE_STEP);
+    put_on_stack_pointer(emitter, X86_AND_IMMEDIATE, -VECTOR_BYTES);
+    put(emitter, &(MachineInstruction){X86_STORE, 8, MODE_MEMORY, .a = RAX, .b = RSP, .displacement = emitter->link});
 }
 
-static void put_epilogue(Emitter *e)
+static void put_epilogue(Emitter *emitter)
 {
-    if (e->link >= 0)
-        put(e, &(MachineInstruction){X86_MOV, 8, MODE_MEMORY, .result = RSP, .b = RSP, .displacement = e->link});
+    if (emitter->link >= 0)
+        put(emitter,
+            &(MachineInstruction){X86_MOV, 8, MODE_MEMORY, .result = RSP, .b = RSP, .displacement = emitter->link});
     for (Register physical = R15; physical >= RAX; physical--) {
-        if (e->function->used_registers & CALLEE_SAVED & ONLY(physical))
-            put(e, &(MachineInstruction){X86_POP, 4, .result = physical});
+        if (emitter->function->used_registers & CALLEE_SAVED & ONLY(physical))
+            put(emitter, &(MachineInstruction){X86_POP, 4, .result = physical});
     }
-    if (e->function->uses_upper_halves)
-        put(e, &(MachineInstruction){X86_VZEROUPPER, HALF_VECTOR_BYTES});
-    put(e, &(MachineInstruction){X86_RET, 4});
+    if (emitter->function->uses_upper_halves)
+        put(emitter, &(MachineInstruction){X86_VZEROUPPER, HALF_VECTOR_BYTES});
+    put(emitter, &(MachineInstruction){X86_RET, 4});
 }
 
-static void put_instruction(Emitter *e, const MachineInstruction *instruction)
+static void put_instruction(Emitter *emitter, const MachineInstruction *instruction)
 {
     switch (instruction->form) {
-    case X86_MARK: mark(e, instruction->immediate); break;
-    case X86_RETURN: put_epilogue(e); break;
+    case X86_MARK: mark(emitter, instruction->immediate); break;
+    case X86_RETURN: put_epilogue(emitter); break;
     case X86_JMP:
-    case X86_JCC: jump(e, *instruction, e->labels[instruction->immediate]); break;
+    case X86_JCC: jump(emitter, *instruction, emitter->labels[instruction->immediate]); break;
     case X86_LABEL:
-        align(e, instruction->size);
-        e->labels[instruction->immediate] = here(e);
+        align(emitter, instruction->size);
+        emitter->labels[instruction->immediate] = here(emitter);
         break;
     case X86_CALL:
-        put(e, instruction);
-        relocate(e, here(e) - 4, (int32_t)instruction->immediate, 0);
+        put(emitter, instruction);
+        relocate(emitter, here(emitter) - 4, (int32_t)instruction->immediate, 0);
         break;
     default:
-        put(e, instruction);
+        put(emitter, instruction);
         if (instruction->mode == MODE_POOL)
-            relocate(e, here(e) - x86_immediate_bytes(instruction) - 4, -1, instruction->displacement);
+            relocate(emitter, here(emitter) - x86_immediate_bytes(instruction) - 4, -1, instruction->displacement);
         else if (instruction->mode == MODE_FUNCTION)
-            relocate(e, here(e) - 4, instruction->displacement, 0);
+            relocate(emitter, here(emitter) - 4, instruction->displacement, 0);
     }
 }
 
 int32_t x86_emit(const MachineFunction *function, int number, ObjectCode *object)
 {
-    Emitter e = {function, object, number, NEW_ARRAY(function->arena, int32_t, function->label_count)};
-    e.link = function->frame_bytes || function->has_calls ? (int32_t)round_up(function->frame_bytes, 8) : -1;
+    Emitter emitter = {function, object, number, NEW_ARRAY(function->arena, int32_t, function->label_count)};
+    emitter.link = function->frame_bytes || function->has_calls ? (int32_t)round_up(function->frame_bytes, 8) : -1;
     for (int i = 0; i < function->label_count; i++)
-        e.labels[i] = -1;
+        emitter.labels[i] = -1;
 
-    align(&e, FUNCTION_ALIGNMENT);
-    int32_t start = here(&e);
-    mark(&e, -1);
-    put_prologue(&e);
+    align(&emitter, FUNCTION_ALIGNMENT);
+    int32_t start = here(&emitter);
+    mark(&emitter, -1);
+    put_prologue(&emitter);
     for (const MachineInstruction *instruction = function->allocated; instruction; instruction = instruction->next)
-        put_instruction(&e, instruction);
-    for (int i = 0; i < e.jumps.count; i++)
-        patch(&e, e.jumps.at[i].end - 4, e.labels[e.jumps.at[i].label] - e.jumps.at[i].end);
+        put_instruction(&emitter, instruction);
+    for (int i = 0; i < emitter.jumps.count; i++)
+        patch(&emitter, emitter.jumps.at[i].end - 4,
+              emitter.labels[emitter.jumps.at[i].label] - emitter.jumps.at[i].end);
     return start;
 }
 
 int32_t x86_emit_stub(void (*external)(void), int number, ConstantPool *pool, ObjectCode *object)
 {
-    Emitter e = {.object = object, .number = number};
-    int32_t start = here(&e), offset = x86_pool_entry(pool, (const void *)&external, sizeof external)->offset;
-    mark(&e, -1);
-    put_instruction(&e, &(MachineInstruction){X86_JMP_INDIRECT, 4, MODE_POOL, .displacement = offset});
+    Emitter emitter = {.object = object, .number = number};
+    int32_t start = here(&emitter), offset = x86_pool_entry(pool, (const void *)&external, sizeof external)->offset;
+    mark(&emitter, -1);
+    put_instruction(&emitter, &(MachineInstruction){X86_JMP_INDIRECT, 4, MODE_POOL, .displacement = offset});
     return start;
 }

@@ -21,30 +21,31 @@ static void note_pressure(Level *level, int more_general, int more_vector)
     pressure[BANK_VECTOR] = (int)max64(pressure[BANK_VECTOR], level->live[BANK_VECTOR] + more_vector);
 }
 
-static void note_use(RegisterAllocator *r, const Levels *levels, Register value, int position)
+static void note_use(RegisterAllocator *allocator, const Levels *levels, Register value, int position)
 {
-    ValueState *state = &r->values[value];
-    PUSH(r->arena, r->later_uses, state->next_use);
+    ValueState *state = &allocator->values[value];
+    PUSH(allocator->arena, allocator->later_uses, state->next_use);
     if (state->next_use == NEVER_USED) {
         int depth = levels->count - 1;
         state->last_live = position;
-        for (; depth > 0 && is_outside(&r->info[value], levels->at[depth].scope); depth--)
+        for (; depth > 0 && is_outside(&allocator->info[value], levels->at[depth].scope); depth--)
             state->last_live = levels->at[depth].scope->end;
-        levels->at[depth].live[r->info[value].bank]++;
+        levels->at[depth].live[allocator->info[value].bank]++;
     }
     state->next_use = position;
 }
 
 /* Gives the position to go on from. */
-static int note_structure(RegisterAllocator *r, Levels *levels, const MachineInstruction *instruction, int position)
+static int note_structure(RegisterAllocator *allocator, Levels *levels, const MachineInstruction *instruction,
+                          int position)
 {
     Level *level = &levels->at[levels->count - 1];
-    MachineScope *scopes = r->function->scopes.at;
+    MachineScope *scopes = allocator->function->scopes.at;
     Register phi = (Register)instruction->immediate;
     switch (instruction->form) {
     case X86_END:
         if (scopes[instruction->immediate].is_loop)
-            PUSH(r->arena, *levels, (Level){&scopes[instruction->immediate]});
+            PUSH(allocator->arena, *levels, (Level){&scopes[instruction->immediate]});
         else
             level->open_rare_bodies += scopes[instruction->immediate].is_rare;
         break;
@@ -56,26 +57,27 @@ static int note_structure(RegisterAllocator *r, Levels *levels, const MachineIns
         level->scope->has_loops |= !level->open_rare_bodies;
         /* The phis were counted in the loop, and their first values are used outside it. */
         for (position = loop->start - 1; position >= loop->first; position--)
-            note_use(r, levels, r->function->code.at[position].a, position);
+            note_use(allocator, levels, allocator->function->code.at[position].a, position);
         return loop->first;
     }
     case X86_YIELD:
-        if (!r->info[instruction->a].leaf && r->info[instruction->a].definition > r->info[phi].definition)
-            r->values[instruction->a].phi = phi;
+        if (!allocator->info[instruction->a].leaf &&
+            allocator->info[instruction->a].definition > allocator->info[phi].definition)
+            allocator->values[instruction->a].phi = phi;
         break;
-    case X86_RESULT: r->values[phi].heir = instruction->result; break;
+    case X86_RESULT: allocator->values[phi].heir = instruction->result; break;
     default: break;
     }
     return position;
 }
 
-void x86_find_liveness(RegisterAllocator *r)
+void x86_find_liveness(RegisterAllocator *allocator)
 {
-    MachineFunction *function = r->function;
+    MachineFunction *function = allocator->function;
     for (int i = 0; i < function->registers.count; i++)
-        r->values[i] = (ValueState){.next_use = NEVER_USED};
+        allocator->values[i] = (ValueState){.next_use = NEVER_USED};
     Levels levels = {0};
-    PUSH(r->arena, levels, (Level){&function->scopes.at[0]});
+    PUSH(allocator->arena, levels, (Level){&function->scopes.at[0]});
 
     for (int position = function->code.count - 1; position >= 0; position--) {
         const MachineInstruction *instruction = &function->code.at[position];
@@ -85,13 +87,13 @@ void x86_find_liveness(RegisterAllocator *r)
             note_pressure(level, MORE_THAN_ALL_REGISTERS, MORE_THAN_ALL_REGISTERS);
         else
             note_pressure(level, form->flags & FORM_USES_RAX_RDX ? 2 : 0, 0);
-        if (r->values[instruction->result].next_use != NEVER_USED)
-            level->live[r->info[instruction->result].bank]--;
+        if (allocator->values[instruction->result].next_use != NEVER_USED)
+            level->live[allocator->info[instruction->result].bank]--;
         for (int i = OPERAND_COUNT - 1; i >= OPERAND_A; i--) {
             if (is_virtual(instruction->operands[i]))
-                note_use(r, &levels, instruction->operands[i], position);
+                note_use(allocator, &levels, instruction->operands[i], position);
         }
         if (form->layout == LAYOUT_PSEUDO)
-            position = note_structure(r, &levels, instruction, position);
+            position = note_structure(allocator, &levels, instruction, position);
     }
 }

@@ -8,10 +8,10 @@ static bool is_slot(Location location)
     return location >= FIRST_VIRTUAL;
 }
 
-static Location add_slot(RegisterAllocator *r, int bytes)
+static Location add_slot(RegisterAllocator *allocator, int bytes)
 {
-    PUSH(r->arena, r->locations, (LocationState){grow_frame(r->function, bytes, bytes)});
-    return r->locations.count - 1;
+    PUSH(allocator->arena, allocator->locations, (LocationState){grow_frame(allocator->function, bytes, bytes)});
+    return allocator->locations.count - 1;
 }
 
 static void replace_top(SlotLeases *heap, SlotLease lease)
@@ -26,18 +26,18 @@ static void replace_top(SlotLeases *heap, SlotLease lease)
     heap->at[at] = lease;
 }
 
-Location x86_lease_slot(RegisterAllocator *r, int bytes, int from, int until)
+Location x86_lease_slot(RegisterAllocator *allocator, int bytes, int from, int until)
 {
     bytes = (int)max64(bytes, SMALLEST_SLOT_BYTES);
-    SlotLeases *heap = &r->leases[__builtin_ctz((unsigned)bytes / SMALLEST_SLOT_BYTES)];
+    SlotLeases *heap = &allocator->leases[__builtin_ctz((unsigned)bytes / SMALLEST_SLOT_BYTES)];
     if (heap->count && heap->at[0].busy_until < from) {
         Location slot = heap->at[0].slot;
         replace_top(heap, (SlotLease){until, slot});
         return slot;
     }
-    SlotLease lease = {until, add_slot(r, bytes)};
+    SlotLease lease = {until, add_slot(allocator, bytes)};
     int at = heap->count;
-    PUSH(r->arena, *heap, lease);
+    PUSH(allocator->arena, *heap, lease);
     for (; at > 0 && heap->at[(at - 1) / 2].busy_until > until; at = (at - 1) / 2)
         heap->at[at] = heap->at[(at - 1) / 2];
     heap->at[at] = lease;
@@ -66,136 +66,136 @@ static MachineInstruction make_leaf(const VirtualRegister *leaf, Register to)
     }
 }
 
-void x86_copy_after(RegisterAllocator *r, MachineInstruction *earlier, Move move)
+void x86_copy_after(RegisterAllocator *allocator, MachineInstruction *earlier, Move move)
 {
-    MachineInstruction *copy = NEW(r->arena, MachineInstruction);
-    Bank bank = r->info[move.value].bank;
+    MachineInstruction *copy = NEW(allocator->arena, MachineInstruction);
+    Bank bank = allocator->info[move.value].bank;
     uint8_t size = operation_size(bank, move.bytes);
     if (!move.from)
-        *copy = make_leaf(&r->info[move.value], move.to);
+        *copy = make_leaf(&allocator->info[move.value], move.to);
     else if (is_slot(move.to))
         *copy = (MachineInstruction){store_form(bank, move.bytes),
                                      size,
                                      MODE_MEMORY,
                                      .a = move.from,
                                      .b = RSP,
-                                     .displacement = r->locations.at[move.to].offset};
+                                     .displacement = allocator->locations.at[move.to].offset};
     else if (is_slot(move.from))
         *copy = (MachineInstruction){
             load_form(bank, move.bytes), size,     MODE_MEMORY,
-            .result = move.to,           .b = RSP, .displacement = r->locations.at[move.from].offset};
+            .result = move.to,           .b = RSP, .displacement = allocator->locations.at[move.from].offset};
     else
         *copy = (MachineInstruction){load_form(bank, size), size, .result = move.to, .b = move.from};
-    x86_link_after(r, earlier, copy);
+    x86_link_after(allocator, earlier, copy);
 }
 
-void x86_output_copy(RegisterAllocator *r, Move move)
+void x86_output_copy(RegisterAllocator *allocator, Move move)
 {
-    x86_copy_after(r, last_output(r), move);
+    x86_copy_after(allocator, last_output(allocator), move);
 }
 
-Move x86_move_of(const RegisterAllocator *r, Location to, Register value)
+Move x86_move_of(const RegisterAllocator *allocator, Location to, Register value)
 {
-    const ValueState *state = &r->values[value];
-    assert(state->physical || state->is_stored || r->info[value].leaf);
+    const ValueState *state = &allocator->values[value];
+    assert(state->physical || state->is_stored || allocator->info[value].leaf);
     bool from_slot = !state->physical || (state->is_stored && state->slot == to);
-    return (Move){to, from_slot ? state->slot : state->physical, value, r->info[value].bytes};
+    return (Move){to, from_slot ? state->slot : state->physical, value, allocator->info[value].bytes};
 }
 
-void x86_plan_move(RegisterAllocator *r, Move move)
+void x86_plan_move(RegisterAllocator *allocator, Move move)
 {
-    PUSH(r->arena, r->moves, move);
+    PUSH(allocator->arena, allocator->moves, move);
 }
 
-static Location spare_slot(RegisterAllocator *r, int which)
+static Location spare_slot(RegisterAllocator *allocator, int which)
 {
-    if (!r->spare_slots[which])
-        r->spare_slots[which] = add_slot(r, VECTOR_BYTES);
-    return r->spare_slots[which];
+    if (!allocator->spare_slots[which])
+        allocator->spare_slots[which] = add_slot(allocator, VECTOR_BYTES);
+    return allocator->spare_slots[which];
 }
 
 /* A register of the value's bank that is not `filled` and that no move has yet to read, or 0. */
-static Register idle_register(const RegisterAllocator *r, Register value, RegisterSet filled)
+static Register idle_register(const RegisterAllocator *allocator, Register value, RegisterSet filled)
 {
     RegisterSet idle = 0;
-    FOR_EACH_REGISTER (physical, registers_of(r->info[value].bank) & ~filled)
-        idle |= r->locations.at[physical].readers ? 0 : ONLY(physical);
-    return idle ? x86_best_free(r, idle) : NO_REGISTER;
+    FOR_EACH_REGISTER (physical, registers_of(allocator->info[value].bank) & ~filled)
+        idle |= allocator->locations.at[physical].readers ? 0 : ONLY(physical);
+    return idle ? x86_best_free(allocator, idle) : NO_REGISTER;
 }
 
-static void perform_move(RegisterAllocator *r, Move move, RegisterSet filled)
+static void perform_move(RegisterAllocator *allocator, Move move, RegisterSet filled)
 {
     if (!is_slot(move.to) || (move.from && !is_slot(move.from))) {
-        x86_output_copy(r, move);
+        x86_output_copy(allocator, move);
         return;
     }
-    Bank bank = r->info[move.value].bank;
-    int whole = bank == BANK_GENERAL ? 8 : r->function->uses_upper_halves ? VECTOR_BYTES : HALF_VECTOR_BYTES;
-    Register idle = idle_register(r, move.value, filled);
+    Bank bank = allocator->info[move.value].bank;
+    int whole = bank == BANK_GENERAL ? 8 : allocator->function->uses_upper_halves ? VECTOR_BYTES : HALF_VECTOR_BYTES;
+    Register idle = idle_register(allocator, move.value, filled);
     Register carrier = idle ? idle : first_of(registers_of(bank));
     if (!idle)
-        x86_output_copy(r, (Move){spare_slot(r, 0), carrier, move.value, whole});
-    x86_output_copy(r, (Move){carrier, move.from, move.value, move.bytes});
-    x86_output_copy(r, (Move){move.to, carrier, move.value, move.bytes});
+        x86_output_copy(allocator, (Move){spare_slot(allocator, 0), carrier, move.value, whole});
+    x86_output_copy(allocator, (Move){carrier, move.from, move.value, move.bytes});
+    x86_output_copy(allocator, (Move){move.to, carrier, move.value, move.bytes});
     if (!idle)
-        x86_output_copy(r, (Move){carrier, spare_slot(r, 0), move.value, whole});
+        x86_output_copy(allocator, (Move){carrier, spare_slot(allocator, 0), move.value, whole});
 }
 
 /* Notes that a move no longer needs the location, which may let the move that writes it go. */
-static void stop_reading(RegisterAllocator *r, Location location)
+static void stop_reading(RegisterAllocator *allocator, Location location)
 {
-    LocationState *state = &r->locations.at[location];
+    LocationState *state = &allocator->locations.at[location];
     if (--state->readers == 0 && state->written)
-        PUSH(r->arena, r->ready_moves, state->written - 1);
+        PUSH(allocator->arena, allocator->ready_moves, state->written - 1);
 }
 
-static RegisterSet perform_ready_moves(RegisterAllocator *r, RegisterSet filled)
+static RegisterSet perform_ready_moves(RegisterAllocator *allocator, RegisterSet filled)
 {
-    for (int i = 0; i < r->ready_moves.count; i++) {
-        Move move = r->moves.at[r->ready_moves.at[i]];
-        perform_move(r, move, filled);
+    for (int i = 0; i < allocator->ready_moves.count; i++) {
+        Move move = allocator->moves.at[allocator->ready_moves.at[i]];
+        perform_move(allocator, move, filled);
         filled |= is_slot(move.to) ? 0 : ONLY(move.to);
-        r->locations.at[move.to].written = 0;
-        stop_reading(r, move.from);
+        allocator->locations.at[move.to].written = 0;
+        stop_reading(allocator, move.from);
     }
-    r->ready_moves.count = 0;
+    allocator->ready_moves.count = 0;
     return filled;
 }
 
-void x86_perform_moves(RegisterAllocator *r, RegisterSet kept)
+void x86_perform_moves(RegisterAllocator *allocator, RegisterSet kept)
 {
     RegisterSet filled = kept;
-    for (int i = 0; i < r->moves.count; i++) {
-        Move move = r->moves.at[i];
+    for (int i = 0; i < allocator->moves.count; i++) {
+        Move move = allocator->moves.at[i];
         if (move.to == move.from) {
             filled |= is_slot(move.to) ? 0 : ONLY(move.to);
             continue;
         }
-        r->locations.at[move.from].readers++;
-        r->locations.at[move.to].written = i + 1;
+        allocator->locations.at[move.from].readers++;
+        allocator->locations.at[move.to].written = i + 1;
     }
     /* Moves from registers go first, which frees those to carry the others. */
     for (int round = 0; round < 2; round++) {
-        for (int i = 0; i < r->moves.count; i++) {
-            Move move = r->moves.at[i];
-            const LocationState *target = &r->locations.at[move.to];
+        for (int i = 0; i < allocator->moves.count; i++) {
+            Move move = allocator->moves.at[i];
+            const LocationState *target = &allocator->locations.at[move.to];
             if (target->written && !target->readers && (round || (move.from && !is_slot(move.from))))
-                PUSH(r->arena, r->ready_moves, i);
+                PUSH(allocator->arena, allocator->ready_moves, i);
         }
-        filled = perform_ready_moves(r, filled);
+        filled = perform_ready_moves(allocator, filled);
     }
     /* What is left are cycles. Each is opened by setting one value aside. */
-    for (int i = 0; i < r->moves.count; i++) {
-        Move move = r->moves.at[i];
-        if (!r->locations.at[move.to].written)
+    for (int i = 0; i < allocator->moves.count; i++) {
+        Move move = allocator->moves.at[i];
+        if (!allocator->locations.at[move.to].written)
             continue;
-        Location aside = idle_register(r, move.value, filled);
-        aside = aside ? aside : spare_slot(r, 1);
-        perform_move(r, (Move){aside, move.from, move.value, move.bytes}, filled);
-        r->moves.at[i].from = aside;
-        r->locations.at[aside].readers++;
-        stop_reading(r, move.from);
-        filled = perform_ready_moves(r, filled);
+        Location aside = idle_register(allocator, move.value, filled);
+        aside = aside ? aside : spare_slot(allocator, 1);
+        perform_move(allocator, (Move){aside, move.from, move.value, move.bytes}, filled);
+        allocator->moves.at[i].from = aside;
+        allocator->locations.at[aside].readers++;
+        stop_reading(allocator, move.from);
+        filled = perform_ready_moves(allocator, filled);
     }
-    r->moves.count = 0;
+    allocator->moves.count = 0;
 }

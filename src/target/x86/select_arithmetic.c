@@ -36,226 +36,231 @@ MachineForm x86_float_form(MachineForm family, LoopType type)
     return (MachineForm)(family + is_wide(type) + (type.lanes == 1 ? 2 : 0));
 }
 
-Register x86_binary_bits(Selector *s, LoopOpcode opcode, LoopType type, Register a, int64_t bits)
+Register x86_binary_bits(Selector *selector, LoopOpcode opcode, LoopType type, Register a, int64_t bits)
 {
-    return x86_binary(s, opcode, type, a, x86_constant(s, type, bits));
+    return x86_binary(selector, opcode, type, a, x86_constant(selector, type, bits));
 }
 
-Register x86_float_operation(Selector *s, const Instruction *instruction)
+Register x86_float_operation(Selector *selector, const Instruction *instruction)
 {
     enum { NO_INEXACT_EXCEPTION = 8 };
     LoopType type = instruction->type;
     MachineForm form = x86_float_form(opcode_forms[instruction->opcode].floats, type);
-    Register a = s->registers[instruction->a];
+    Register a = selector->registers[instruction->a];
     if (instruction->c)
-        return x86_define(s, BANK_VECTOR, bytes_of(type),
-                          (MachineInstruction){form, size_of(type), .a = s->registers[instruction->c],
-                                               .b = s->registers[instruction->b], .c = a});
+        return x86_define(selector, BANK_VECTOR, bytes_of(type),
+                          (MachineInstruction){form, size_of(type), .a = selector->registers[instruction->c],
+                                               .b = selector->registers[instruction->b], .c = a});
     /* A scalar form takes its upper lanes from a register; the operand's own brings no further wait. LoopRounding is in
      * the processor's order. */
-    return x86_operate(s, form, type, type.lanes == 1 ? a : 0, a,
+    return x86_operate(selector, form, type, type.lanes == 1 ? a : 0, a,
                        instruction->opcode == LOOP_ROUND ? instruction->immediate | NO_INEXACT_EXCEPTION : 0);
 }
 
-static Register select_bits(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+static Register select_bits(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
     const OpcodeForms *forms = &opcode_forms[opcode];
     MachineForm form = lane_is_float(type.kind) ? forms->floats : type.lanes > 1 ? forms->vector[0] : forms->scalar;
     /* The processor inverts the first operand. */
-    return opcode == LOOP_AND_NOT ? x86_operate(s, form, type, b, a, 0) : x86_operate(s, form, type, a, b, 0);
+    return opcode == LOOP_AND_NOT ? x86_operate(selector, form, type, b, a, 0)
+                                  : x86_operate(selector, form, type, a, b, 0);
 }
 
-static Register select_shift(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register count)
+static Register select_shift(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register count)
 {
     const OpcodeForms *forms = &opcode_forms[opcode];
-    bool is_constant = register_info(s, count)->is_uniform;
-    int64_t bits = register_info(s, count)->bits & (8 * lane_bytes(type.kind) - 1);
+    bool is_constant = register_info(selector, count)->is_uniform;
+    int64_t bits = register_info(selector, count)->bits & (8 * lane_bytes(type.kind) - 1);
     if (type.lanes == 1)
-        return is_constant ? x86_operate(s, forms->scalar_immediate, type, a, 0, bits)
-                           : x86_operate(s, forms->scalar, type, count, a, 0);
+        return is_constant ? x86_operate(selector, forms->scalar_immediate, type, a, 0, bits)
+                           : x86_operate(selector, forms->scalar, type, count, a, 0);
     if (forms->vector[is_wide(type)])
-        return is_constant ? x86_operate(s, forms->vector_immediate[is_wide(type)], type, 0, a, bits)
-                           : x86_operate(s, forms->vector[is_wide(type)], type, a, count, 0);
+        return is_constant ? x86_operate(selector, forms->vector_immediate[is_wide(type)], type, 0, a, bits)
+                           : x86_operate(selector, forms->vector[is_wide(type)], type, a, count, 0);
     /* Inverting a negative number before and after brings in ones. */
-    Register sign = x86_compare(s, LOOP_LESS, type, a, x86_constant(s, type, 0));
-    Register shifted = x86_binary(s, LOOP_SHIFT_RIGHT_UNSIGNED, type, x86_binary(s, LOOP_XOR, type, a, sign), count);
-    return x86_binary(s, LOOP_XOR, type, shifted, sign);
+    Register sign = x86_compare(selector, LOOP_LESS, type, a, x86_constant(selector, type, 0));
+    Register shifted =
+        x86_binary(selector, LOOP_SHIFT_RIGHT_UNSIGNED, type, x86_binary(selector, LOOP_XOR, type, a, sign), count);
+    return x86_binary(selector, LOOP_XOR, type, shifted, sign);
 }
 
-static Register select_extreme(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+static Register select_extreme(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
     LoopOpcode less = opcode == LOOP_MINIMUM || opcode == LOOP_MAXIMUM ? LOOP_LESS : LOOP_LESS_UNSIGNED;
     bool least = opcode == LOOP_MINIMUM || opcode == LOOP_MINIMUM_UNSIGNED;
     if (type.lanes == 1)
-        return x86_choose(s, x86_compare_flags(s, less, type, a, b), type, least ? a : b, least ? b : a);
-    return x86_blend(s, type, x86_compare(s, less, type, a, b), least ? a : b, least ? b : a);
+        return x86_choose(selector, x86_compare_flags(selector, less, type, a, b), type, least ? a : b, least ? b : a);
+    return x86_blend(selector, type, x86_compare(selector, less, type, a, b), least ? a : b, least ? b : a);
 }
 
-static Register select_scalar_division(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+static Register select_scalar_division(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
     MachineForm form = opcode == LOOP_DIVIDE ? X86_IDIV : X86_DIV;
-    if (register_info(s, b)->is_uniform && !is_uniform(s, b, 0) && !is_uniform(s, b, -1))
-        return x86_operate(s, form, type, a, b, 0);
+    if (register_info(selector, b)->is_uniform && !is_uniform(selector, b, 0) && !is_uniform(selector, b, -1))
+        return x86_operate(selector, form, type, a, b, 0);
 
     /* The divisors that could trap become 1, and the dividend becomes the answer. */
-    Register zero = x86_constant(s, type, 0), one = x86_constant(s, type, 1), minus_one = x86_constant(s, type, -1);
+    Register zero = x86_constant(selector, type, 0), one = x86_constant(selector, type, 1),
+             minus_one = x86_constant(selector, type, -1);
     if (opcode == LOOP_DIVIDE) {
-        Register opposite = x86_operate(s, X86_NEG, type, a, 0, 0);
-        Condition is_minus_one = x86_compare_flags(s, LOOP_EQUAL, type, b, minus_one);
-        a = x86_choose(s, is_minus_one, type, opposite, a);
-        b = x86_choose(s, is_minus_one, type, one, b);
+        Register opposite = x86_operate(selector, X86_NEG, type, a, 0, 0);
+        Condition is_minus_one = x86_compare_flags(selector, LOOP_EQUAL, type, b, minus_one);
+        a = x86_choose(selector, is_minus_one, type, opposite, a);
+        b = x86_choose(selector, is_minus_one, type, one, b);
     }
-    Condition is_zero = x86_compare_flags(s, LOOP_EQUAL, type, b, zero);
-    a = x86_choose(s, is_zero, type, minus_one, a);
-    b = x86_choose(s, is_zero, type, one, b);
-    return x86_operate(s, form, type, a, b, 0);
+    Condition is_zero = x86_compare_flags(selector, LOOP_EQUAL, type, b, zero);
+    a = x86_choose(selector, is_zero, type, minus_one, a);
+    b = x86_choose(selector, is_zero, type, one, b);
+    return x86_operate(selector, form, type, a, b, 0);
 }
 
-static Register select_division(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+static Register select_division(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
     if (type.lanes == 1)
-        return select_scalar_division(s, opcode, type, a, b);
+        return select_scalar_division(selector, opcode, type, a, b);
     Lanes quotient = {type};
     for (int i = 0; i < type.lanes; i++) {
-        Register dividend = x86_extract(s, type, a, i);
-        Register divisor = x86_extract(s, type, b, i);
-        x86_add_lane(s, &quotient, select_scalar_division(s, opcode, loop_type(type.kind, 1), dividend, divisor));
+        Register dividend = x86_extract(selector, type, a, i);
+        Register divisor = x86_extract(selector, type, b, i);
+        x86_add_lane(selector, &quotient,
+                     select_scalar_division(selector, opcode, loop_type(type.kind, 1), dividend, divisor));
     }
-    return x86_join_lanes(s, &quotient);
+    return x86_join_lanes(selector, &quotient);
 }
 
-static Register upper_word(Selector *s, LoopType wide, Register x)
+static Register upper_word(Selector *selector, LoopType wide, Register x)
 {
-    return x86_operate(s, X86_VPSRLQ, wide, 0, x, 32);
+    return x86_operate(selector, X86_VPSRLQ, wide, 0, x, 32);
 }
 
 /* Of the low 32 bits of each 64-bit lane. */
-static Register word_product(Selector *s, LoopType wide, Register a, Register b)
+static Register word_product(Selector *selector, LoopType wide, Register a, Register b)
 {
-    return x86_operate(s, X86_VPMULUDQ, wide, a, b, 0);
+    return x86_operate(selector, X86_VPMULUDQ, wide, a, b, 0);
 }
 
-static Register select_wide_product(Selector *s, LoopType type, Register a, Register b)
+static Register select_wide_product(Selector *selector, LoopType type, Register a, Register b)
 {
-    Register cross = word_product(s, type, upper_word(s, type, a), b);
-    if (!register_info(s, b)->is_uniform || (uint64_t)register_info(s, b)->bits > UINT32_MAX)
-        cross = x86_binary(s, LOOP_ADD, type, cross, word_product(s, type, a, upper_word(s, type, b)));
-    cross = x86_operate(s, X86_VPSLLQ, type, 0, cross, 32);
-    return x86_binary(s, LOOP_ADD, type, cross, word_product(s, type, a, b));
+    Register cross = word_product(selector, type, upper_word(selector, type, a), b);
+    if (!register_info(selector, b)->is_uniform || (uint64_t)register_info(selector, b)->bits > UINT32_MAX)
+        cross =
+            x86_binary(selector, LOOP_ADD, type, cross, word_product(selector, type, a, upper_word(selector, type, b)));
+    cross = x86_operate(selector, X86_VPSLLQ, type, 0, cross, 32);
+    return x86_binary(selector, LOOP_ADD, type, cross, word_product(selector, type, a, b));
 }
 
-static Register select_high_product(Selector *s, LoopType type, Register a, Register b)
+static Register select_high_product(Selector *selector, LoopType type, Register a, Register b)
 {
     LoopType wide = loop_type(LANE_I64, (int)max64(1, bytes_of(type) / 8));
     if (type.lanes == 1 && is_wide(type))
-        return x86_operate(s, X86_MUL, type, a, b, 0);
+        return x86_operate(selector, X86_MUL, type, a, b, 0);
     if (type.lanes == 1) {
-        Register x = x86_zero_extend(s, a);
-        Register y = x86_zero_extend(s, b);
-        return x86_operate(s, X86_SHR_IMMEDIATE, wide, x86_operate(s, X86_IMUL, wide, x, y, 0), 0, 32);
+        Register x = x86_zero_extend(selector, a);
+        Register y = x86_zero_extend(selector, b);
+        return x86_operate(selector, X86_SHR_IMMEDIATE, wide, x86_operate(selector, X86_IMUL, wide, x, y, 0), 0, 32);
     }
-    Register a_upper = upper_word(s, wide, a);
-    Register b_upper = !is_wide(type) && register_info(s, b)->is_uniform ? b : upper_word(s, wide, b);
-    Register low = upper_word(s, wide, word_product(s, wide, a, b));
-    Register high = word_product(s, wide, a_upper, b_upper);
+    Register a_upper = upper_word(selector, wide, a);
+    Register b_upper = !is_wide(type) && register_info(selector, b)->is_uniform ? b : upper_word(selector, wide, b);
+    Register low = upper_word(selector, wide, word_product(selector, wide, a, b));
+    Register high = word_product(selector, wide, a_upper, b_upper);
     if (!is_wide(type))
-        return x86_operate(s, X86_VBLENDPS, type, low, high, 0xAA);
+        return x86_operate(selector, X86_VBLENDPS, type, low, high, 0xAA);
 
-    Register first = x86_binary(s, LOOP_ADD, type, low, word_product(s, type, a_upper, b));
-    Register second = x86_binary_bits(s, LOOP_AND, type, first, UINT32_MAX);
-    second = x86_binary(s, LOOP_ADD, type, second, word_product(s, type, a, b_upper));
-    high = x86_binary(s, LOOP_ADD, type, high, upper_word(s, type, first));
-    return x86_binary(s, LOOP_ADD, type, high, upper_word(s, type, second));
+    Register first = x86_binary(selector, LOOP_ADD, type, low, word_product(selector, type, a_upper, b));
+    Register second = x86_binary_bits(selector, LOOP_AND, type, first, UINT32_MAX);
+    second = x86_binary(selector, LOOP_ADD, type, second, word_product(selector, type, a, b_upper));
+    high = x86_binary(selector, LOOP_ADD, type, high, upper_word(selector, type, first));
+    return x86_binary(selector, LOOP_ADD, type, high, upper_word(selector, type, second));
 }
 
-static Register load_address(Selector *s, LoopType type, Memory address)
+static Register load_address(Selector *selector, LoopType type, Memory address)
 {
-    return x86_define(s, BANK_GENERAL, bytes_of(type), x86_access(X86_LEA, size_of(type), 0, address));
+    return x86_define(selector, BANK_GENERAL, bytes_of(type), x86_access(X86_LEA, size_of(type), 0, address));
 }
 
 /* Gives 0 where the constant is no help. */
-static Register select_with_immediate(Selector *s, LoopOpcode opcode, LoopType type, Register a, int64_t bits)
+static Register select_with_immediate(Selector *selector, LoopOpcode opcode, LoopType type, Register a, int64_t bits)
 {
     if (opcode == LOOP_AND && bits == UINT32_MAX)
-        return x86_zero_extend(s, a);
+        return x86_zero_extend(selector, a);
     if (!fits_32_bits(bits))
         return 0;
     if (opcode == LOOP_SUBTRACT && bits != INT32_MIN)
-        return x86_operate(s, X86_ADD_IMMEDIATE, type, a, 0, -bits);
+        return x86_operate(selector, X86_ADD_IMMEDIATE, type, a, 0, -bits);
     if (opcode == LOOP_XOR && bits == -1)
-        return x86_operate(s, X86_NOT, type, a, 0, 0);
+        return x86_operate(selector, X86_NOT, type, a, 0, 0);
     if (opcode == LOOP_MULTIPLY && bits > 0 && !(bits & (bits - 1)))
-        return x86_operate(s, X86_SHL_IMMEDIATE, type, a, 0, __builtin_ctzll((uint64_t)bits));
+        return x86_operate(selector, X86_SHL_IMMEDIATE, type, a, 0, __builtin_ctzll((uint64_t)bits));
     if (opcode == LOOP_MULTIPLY && (bits == 3 || bits == 5 || bits == 9))
-        return load_address(s, type, (Memory){a, a, (uint8_t)(bits - 1)});
+        return load_address(selector, type, (Memory){a, a, (uint8_t)(bits - 1)});
     if (opcode == LOOP_MULTIPLY)
-        return x86_operate(s, X86_IMUL_IMMEDIATE, type, 0, a, bits);
+        return x86_operate(selector, X86_IMUL_IMMEDIATE, type, 0, a, bits);
     MachineForm form = opcode_forms[opcode].scalar_immediate;
-    return form ? x86_operate(s, form, type, a, 0, bits) : 0;
+    return form ? x86_operate(selector, form, type, a, 0, bits) : 0;
 }
 
 /* Finds a + (b << n) and rotations. Gives 0 otherwise. */
-static Register select_with_shift(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+static Register select_with_shift(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
-    const MachineInstruction *left = x86_made_by(s, b, X86_SHL_IMMEDIATE);
+    const MachineInstruction *left = x86_made_by(selector, b, X86_SHL_IMMEDIATE);
     if (!left || left->size != size_of(type))
         return 0;
     if (opcode == LOOP_ADD && left->immediate <= 3)
-        return load_address(s, type, (Memory){a, left->a, (uint8_t)(1 << left->immediate)});
-    const MachineInstruction *right = x86_made_by(s, a, X86_SHR_IMMEDIATE);
+        return load_address(selector, type, (Memory){a, left->a, (uint8_t)(1 << left->immediate)});
+    const MachineInstruction *right = x86_made_by(selector, a, X86_SHR_IMMEDIATE);
     if (opcode == LOOP_OR && right && right->size == left->size && right->a == left->a &&
         left->immediate + right->immediate == (int64_t)8 * left->size)
-        return x86_operate(s, X86_RORX, type, 0, left->a, right->immediate);
+        return x86_operate(selector, X86_RORX, type, 0, left->a, right->immediate);
     return 0;
 }
 
 /* The cheaper ways to do a scalar integer op. Gives 0 if there is none. */
-static Register select_shortcut(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+static Register select_shortcut(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
-    if (register_info(s, b)->is_uniform)
-        return select_with_immediate(s, opcode, type, a, register_info(s, b)->bits);
-    if (opcode == LOOP_SUBTRACT && is_uniform(s, a, 0))
-        return x86_operate(s, X86_NEG, type, b, 0, 0);
-    Register result = select_with_shift(s, opcode, type, a, b);
-    return result ? result : select_with_shift(s, opcode, type, b, a);
+    if (register_info(selector, b)->is_uniform)
+        return select_with_immediate(selector, opcode, type, a, register_info(selector, b)->bits);
+    if (opcode == LOOP_SUBTRACT && is_uniform(selector, a, 0))
+        return x86_operate(selector, X86_NEG, type, b, 0, 0);
+    Register result = select_with_shift(selector, opcode, type, a, b);
+    return result ? result : select_with_shift(selector, opcode, type, b, a);
 }
 
 /* Masks that float comparisons made are combined where they are. */
-static Register select_scalar_mask_bits(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+static Register select_scalar_mask_bits(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
-    const VirtualRegister *first = register_info(s, a), *second = register_info(s, b);
+    const VirtualRegister *first = register_info(selector, a), *second = register_info(selector, b);
     bool in_vector = first->bank == BANK_VECTOR && (second->bank == BANK_VECTOR || second->leaf);
     LoopType carrier = in_vector ? as_floats(type) : as_integers(type);
-    a = x86_in_bank(s, bank_of(carrier), type, a);
-    return x86_binary(s, opcode, carrier, a, x86_in_bank(s, bank_of(carrier), type, b));
+    a = x86_in_bank(selector, bank_of(carrier), type, a);
+    return x86_binary(selector, opcode, carrier, a, x86_in_bank(selector, bank_of(carrier), type, b));
 }
 
-Register x86_binary(Selector *s, LoopOpcode opcode, LoopType type, Register a, Register b)
+Register x86_binary(Selector *selector, LoopOpcode opcode, LoopType type, Register a, Register b)
 {
-    if (register_info(s, a)->is_uniform && !register_info(s, b)->is_uniform &&
+    if (register_info(selector, a)->is_uniform && !register_info(selector, b)->is_uniform &&
         (loop_opcode_flags(opcode) & OPCODE_COMMUTES))
-        return x86_binary(s, opcode, type, b, a);
+        return x86_binary(selector, opcode, type, b, a);
     if (lane_is_mask(type.kind) && type.lanes == 1)
-        return select_scalar_mask_bits(s, opcode, type, a, b);
+        return select_scalar_mask_bits(selector, opcode, type, a, b);
     if (opcode == LOOP_SHIFT_LEFT || opcode == LOOP_SHIFT_RIGHT || opcode == LOOP_SHIFT_RIGHT_UNSIGNED)
-        return select_shift(s, opcode, type, a, b);
-    Register shortcut = bank_of(type) == BANK_GENERAL ? select_shortcut(s, opcode, type, a, b) : 0;
+        return select_shift(selector, opcode, type, a, b);
+    Register shortcut = bank_of(type) == BANK_GENERAL ? select_shortcut(selector, opcode, type, a, b) : 0;
     if (shortcut)
         return shortcut;
     if (opcode == LOOP_AND || opcode == LOOP_OR || opcode == LOOP_XOR || opcode == LOOP_AND_NOT)
-        return select_bits(s, opcode, type, a, b);
+        return select_bits(selector, opcode, type, a, b);
 
     const OpcodeForms *forms = &opcode_forms[opcode];
     if (lane_is_float(type.kind))
-        return x86_operate(s, x86_float_form(forms->floats, type), type, a, b, 0);
+        return x86_operate(selector, x86_float_form(forms->floats, type), type, a, b, 0);
     MachineForm form = type.lanes == 1 ? forms->scalar : forms->vector[is_wide(type)];
     if (form)
-        return x86_operate(s, form, type, a, b, 0);
+        return x86_operate(selector, form, type, a, b, 0);
     switch (opcode) {
-    case LOOP_MULTIPLY: return select_wide_product(s, type, a, b);
-    case LOOP_MULTIPLY_HIGH_UNSIGNED: return select_high_product(s, type, a, b);
+    case LOOP_MULTIPLY: return select_wide_product(selector, type, a, b);
+    case LOOP_MULTIPLY_HIGH_UNSIGNED: return select_high_product(selector, type, a, b);
     case LOOP_DIVIDE:
-    case LOOP_DIVIDE_UNSIGNED: return select_division(s, opcode, type, a, b);
-    default: return select_extreme(s, opcode, type, a, b);
+    case LOOP_DIVIDE_UNSIGNED: return select_division(selector, opcode, type, a, b);
+    default: return select_extreme(selector, opcode, type, a, b);
     }
 }

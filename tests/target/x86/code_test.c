@@ -48,108 +48,112 @@ static LoopModule new_module(void **state)
     return (LoopModule){((Context *)*state)->arena, X86_VECTORS};
 }
 
-static Ref load_at(LoopBuilder *b, LoopType type, Ref base, int64_t offset)
+static Ref load_at(LoopBuilder *builder, LoopType type, Ref base, int64_t offset)
 {
-    return loop_load(b, type, (Address){base, .offset = offset});
+    return loop_load(builder, type, (Address){base, .offset = offset});
 }
 
 enum { ROWS = 6, COLUMNS = 2, SUMS = ROWS * COLUMNS };
 
-static void add_product_tile(LoopBuilder *b, Ref left, Ref right, Ref *sums)
+static void add_product_tile(LoopBuilder *builder, Ref left, Ref right, Ref *sums)
 {
-    Ref zero = loop_number(b, F32_VECTOR, 0);
-    Ref k = loop_begin_for(b, loop_i64(b, 0), loop_parameter(b, 3), 1);
-    Ref panel = loop_carry(b, right), columns[COLUMNS];
+    Ref zero = loop_number(builder, F32_VECTOR, 0);
+    Ref k = loop_begin_for(builder, loop_i64(builder, 0), loop_parameter(builder, 3), 1);
+    Ref panel = loop_carry(builder, right), columns[COLUMNS];
     for (int i = 0; i < SUMS; i++)
-        sums[i] = loop_carry(b, zero);
+        sums[i] = loop_carry(builder, zero);
     for (int64_t column = 0; column < COLUMNS; column++)
-        columns[column] = load_at(b, F32_VECTOR, panel, 32 * column);
+        columns[column] = load_at(builder, F32_VECTOR, panel, 32 * column);
     for (int64_t row = 0; row < ROWS; row++) {
-        Ref x = loop_load_strided(b, F32_VECTOR, (Address){left, k, 4, 4096 * row}, 0);
+        Ref x = loop_load_strided(builder, F32_VECTOR, (Address){left, k, 4, 4096 * row}, 0);
         for (int column = 0; column < COLUMNS; column++) {
             Ref sum = sums[row * COLUMNS + column];
-            loop_yield(b, sum, loop_ternary(b, LOOP_MULTIPLY_ADD, x, columns[column], sum));
+            loop_yield(builder, sum, loop_ternary(builder, LOOP_MULTIPLY_ADD, x, columns[column], sum));
         }
     }
-    loop_yield(b, panel, loop_binary_bits(b, LOOP_ADD, panel, 64));
-    loop_end(b);
+    loop_yield(builder, panel, loop_binary_bits(builder, LOOP_ADD, panel, 64));
+    loop_end(builder);
     for (int i = 0; i < SUMS; i++)
-        sums[i] = loop_result(b, sums[i]);
+        sums[i] = loop_result(builder, sums[i]);
 }
 
 /* Twenty addresses and eight vectors live through the product, and all are needed after it. */
 static void a_matrix_product_has_no_moves_or_spills(void **state)
 {
     LoopModule module = new_module(state);
-    LoopBuilder *b = loop_begin_function(&module, "product");
+    LoopBuilder *builder = loop_begin_function(&module, "product");
     Ref addresses[20], scales[8], sums[SUMS];
     for (int64_t i = 0; i < COUNT_OF(addresses); i++)
-        addresses[i] = load_at(b, I64, loop_parameter(b, 0), 8 * i);
-    Ref row = loop_begin_for(b, loop_i64(b, 0), loop_parameter(b, 1), ROWS);
-    Ref column = loop_begin_for(b, loop_i64(b, 0), loop_parameter(b, 2), 16);
+        addresses[i] = load_at(builder, I64, loop_parameter(builder, 0), 8 * i);
+    Ref row = loop_begin_for(builder, loop_i64(builder, 0), loop_parameter(builder, 1), ROWS);
+    Ref column = loop_begin_for(builder, loop_i64(builder, 0), loop_parameter(builder, 2), 16);
     for (int i = 0; i < COUNT_OF(scales); i++)
-        scales[i] = load_at(b, F32_VECTOR, addresses[i], 0);
-    Ref left = loop_binary(b, LOOP_ADD, addresses[0], loop_binary_bits(b, LOOP_MULTIPLY, row, 4096));
-    add_product_tile(b, left, loop_binary(b, LOOP_ADD, addresses[1], column), sums);
+        scales[i] = load_at(builder, F32_VECTOR, addresses[i], 0);
+    Ref left = loop_binary(builder, LOOP_ADD, addresses[0], loop_binary_bits(builder, LOOP_MULTIPLY, row, 4096));
+    add_product_tile(builder, left, loop_binary(builder, LOOP_ADD, addresses[1], column), sums);
     for (int i = 0; i < COUNT_OF(addresses); i++) {
-        Ref x = loop_ternary(b, LOOP_MULTIPLY_ADD, sums[i % SUMS], scales[i % 8], loop_number(b, F32_VECTOR, i));
-        loop_store(b, (Address){addresses[i], column, 4}, loop_binary(b, LOOP_MAXIMUM, x, scales[(i + 1) % 8]));
+        Ref x = loop_ternary(builder, LOOP_MULTIPLY_ADD, sums[i % SUMS], scales[i % 8],
+                             loop_number(builder, F32_VECTOR, i));
+        loop_store(builder, (Address){addresses[i], column, 4},
+                   loop_binary(builder, LOOP_MAXIMUM, x, scales[(i + 1) % 8]));
     }
-    loop_end(b);
-    loop_end(b);
-    expect_census(&module, loop_end_function(b), (Census){COLUMNS + ROWS + SUMS + 2 + 2});
+    loop_end(builder);
+    loop_end(builder);
+    expect_census(&module, loop_end_function(builder), (Census){COLUMNS + ROWS + SUMS + 2 + 2});
 }
 
 /* Thirteen addresses, the counter and its limit. */
 static void fifteen_general_registers_are_used(void **state)
 {
     LoopModule module = new_module(state);
-    LoopBuilder *b = loop_begin_function(&module, "sum");
+    LoopBuilder *builder = loop_begin_function(&module, "sum");
     Ref addresses[13];
     for (int64_t i = 0; i < COUNT_OF(addresses); i++)
-        addresses[i] = load_at(b, I64, loop_parameter(b, 0), 8 * i);
-    Ref index = loop_begin_for(b, loop_i64(b, 0), loop_parameter(b, 1), 8);
-    Ref sum = loop_load(b, F32_VECTOR, (Address){addresses[1], index, 4});
+        addresses[i] = load_at(builder, I64, loop_parameter(builder, 0), 8 * i);
+    Ref index = loop_begin_for(builder, loop_i64(builder, 0), loop_parameter(builder, 1), 8);
+    Ref sum = loop_load(builder, F32_VECTOR, (Address){addresses[1], index, 4});
     for (int i = 2; i < COUNT_OF(addresses); i++)
-        sum = loop_binary(b, LOOP_ADD, sum, loop_load(b, F32_VECTOR, (Address){addresses[i], index, 4}));
-    loop_store(b, (Address){addresses[0], index, 4}, sum);
-    loop_end(b);
-    expect_census(&module, loop_end_function(b), (Census){COUNT_OF(addresses) + 3});
+        sum = loop_binary(builder, LOOP_ADD, sum, loop_load(builder, F32_VECTOR, (Address){addresses[i], index, 4}));
+    loop_store(builder, (Address){addresses[0], index, 4}, sum);
+    loop_end(builder);
+    expect_census(&module, loop_end_function(builder), (Census){COUNT_OF(addresses) + 3});
 }
 
 static void a_rare_call_costs_the_common_path_one_branch(void **state)
 {
     LoopModule module = new_module(state);
-    LoopBuilder *b = loop_begin_function(&module, "sine");
-    Ref index = loop_begin_for(b, loop_i64(b, 0), loop_parameter(b, 1), 8);
-    Address address = {loop_parameter(b, 0), index, 4};
-    Ref x = loop_load(b, F32_VECTOR, address);
-    Ref fast = loop_binary(b, LOOP_MULTIPLY, x, x);
-    loop_begin_if(b, loop_any(b, loop_binary(b, LOOP_LESS, loop_number(b, F32_VECTOR, 1e6), x)), true);
-    Ref y = loop_carry(b, fast);
-    loop_yield(b, y, loop_unary(b, LOOP_LIBM, x, LIBM_SIN));
-    loop_end(b);
-    loop_store(b, address, loop_binary(b, LOOP_ADD, loop_result(b, y), x));
-    loop_end(b);
+    LoopBuilder *builder = loop_begin_function(&module, "sine");
+    Ref index = loop_begin_for(builder, loop_i64(builder, 0), loop_parameter(builder, 1), 8);
+    Address address = {loop_parameter(builder, 0), index, 4};
+    Ref x = loop_load(builder, F32_VECTOR, address);
+    Ref fast = loop_binary(builder, LOOP_MULTIPLY, x, x);
+    loop_begin_if(builder, loop_any(builder, loop_binary(builder, LOOP_LESS, loop_number(builder, F32_VECTOR, 1e6), x)),
+                  true);
+    Ref y = loop_carry(builder, fast);
+    loop_yield(builder, y, loop_unary(builder, LOOP_LIBM, x, LIBM_SIN));
+    loop_end(builder);
+    loop_store(builder, address, loop_binary(builder, LOOP_ADD, loop_result(builder, y), x));
+    loop_end(builder);
     /* Load, multiply, compare, test, branch, add, store; and the counting. */
-    expect_census(&module, loop_end_function(b), (Census){7 + 3});
+    expect_census(&module, loop_end_function(builder), (Census){7 + 3});
 }
 
 static void phis_beyond_the_registers_are_updated_in_their_slots(void **state)
 {
     enum { PHI_COUNT = 200, IN_MEMORY = PHI_COUNT - 14 };
     LoopModule module = new_module(state);
-    LoopBuilder *b = loop_begin_function(&module, "decay");
-    Ref phis[PHI_COUNT], one = loop_number(b, F32, 1);
-    loop_begin_for(b, loop_i64(b, 0), loop_parameter(b, 1), 1);
+    LoopBuilder *builder = loop_begin_function(&module, "decay");
+    Ref phis[PHI_COUNT], one = loop_number(builder, F32, 1);
+    loop_begin_for(builder, loop_i64(builder, 0), loop_parameter(builder, 1), 1);
     for (int i = 0; i < PHI_COUNT; i++) {
-        phis[i] = loop_carry(b, one);
-        loop_yield(b, phis[i], loop_binary(b, LOOP_MULTIPLY, phis[i], loop_number(b, F32, 2 + i)));
+        phis[i] = loop_carry(builder, one);
+        loop_yield(builder, phis[i], loop_binary(builder, LOOP_MULTIPLY, phis[i], loop_number(builder, F32, 2 + i)));
     }
-    loop_end(b);
+    loop_end(builder);
     for (int64_t i = 0; i < PHI_COUNT; i++)
-        loop_store(b, (Address){loop_parameter(b, 0), .offset = 4 * i}, loop_result(b, phis[i]));
-    expect_census(&module, loop_end_function(b), (Census){PHI_COUNT + 2 * IN_MEMORY + 3, 0, IN_MEMORY, IN_MEMORY});
+        loop_store(builder, (Address){loop_parameter(builder, 0), .offset = 4 * i}, loop_result(builder, phis[i]));
+    expect_census(&module, loop_end_function(builder),
+                  (Census){PHI_COUNT + 2 * IN_MEMORY + 3, 0, IN_MEMORY, IN_MEMORY});
 }
 
 static int64_t run(const LoopModule *module, int function, int64_t argument)
@@ -175,18 +179,18 @@ static void functions_and_data_have_addresses(void **state)
 {
     static const int64_t table[] = {11, 22, 33};
     LoopModule module = new_module(state);
-    LoopBuilder *b = loop_begin_function(&module, "look_up");
-    Ref data = loop_data(b, (Bytes){(const char *)table, sizeof table});
-    loop_return(b, loop_load(b, I64, (Address){data, loop_parameter(b, 0), 8}));
-    const int applied[] = {loop_end_function(b), loop_add_external(&module, "negate", (void (*)(void))negate)};
+    LoopBuilder *builder = loop_begin_function(&module, "look_up");
+    Ref data = loop_data(builder, (Bytes){(const char *)table, sizeof table});
+    loop_return(builder, loop_load(builder, I64, (Address){data, loop_parameter(builder, 0), 8}));
+    const int applied[] = {loop_end_function(builder), loop_add_external(&module, "negate", (void (*)(void))negate)};
     int caller = loop_add_external(&module, "apply", (void (*)(void))apply);
 
-    b = loop_begin_function(&module, "entry");
-    Ref x = loop_parameter(b, 0);
+    builder = loop_begin_function(&module, "entry");
+    Ref x = loop_parameter(builder, 0);
     for (int i = 0; i < COUNT_OF(applied); i++)
-        x = loop_call(b, caller, (Ref[]){loop_function_address(b, applied[i]), x}, 2);
-    loop_return(b, x);
-    assert_int_equal(run(&module, loop_end_function(b), 2), -33);
+        x = loop_call(builder, caller, (Ref[]){loop_function_address(builder, applied[i]), x}, 2);
+    loop_return(builder, x);
+    assert_int_equal(run(&module, loop_end_function(builder), 2), -33);
 }
 
 /* One lane is on the stack and the other among the program's data, terabytes apart. */
@@ -195,11 +199,12 @@ static void a_stride_may_exceed_32_bits(void **state)
     static const int64_t far = 42;
     const int64_t near = 1;
     LoopModule module = new_module(state);
-    LoopBuilder *b = loop_begin_function(&module, "stride");
+    LoopBuilder *builder = loop_begin_function(&module, "stride");
     int64_t stride = (intptr_t)&far - (intptr_t)&near;
-    Ref both = loop_load_strided(b, loop_type(LANE_I64, 2), (Address){loop_parameter(b, 0)}, stride);
-    loop_return(b, loop_binary(b, LOOP_SUBTRACT, loop_extract(b, both, 1), loop_extract(b, both, 0)));
-    assert_int_equal(run(&module, loop_end_function(b), (intptr_t)&near), far - near);
+    Ref both = loop_load_strided(builder, loop_type(LANE_I64, 2), (Address){loop_parameter(builder, 0)}, stride);
+    loop_return(builder,
+                loop_binary(builder, LOOP_SUBTRACT, loop_extract(builder, both, 1), loop_extract(builder, both, 0)));
+    assert_int_equal(run(&module, loop_end_function(builder), (intptr_t)&near), far - near);
 }
 
 static int64_t misalignment(int64_t address)
@@ -212,32 +217,32 @@ static void a_large_frame_is_whole_and_aligned(void **state)
     enum { WORDS = 50000 };
     LoopModule module = new_module(state);
     int check = loop_add_external(&module, "misalignment", (void (*)(void))misalignment);
-    LoopBuilder *b = loop_begin_function(&module, "frame");
-    Ref small = loop_stack(b, 8), large = loop_stack(b, (int64_t)8 * WORDS);
-    loop_store(b, (Address){small}, loop_parameter(b, 0));
-    Ref index = loop_begin_for(b, loop_i64(b, 0), loop_i64(b, WORDS), 1);
-    loop_store(b, (Address){large, index, 8}, index);
-    loop_end(b);
-    Ref sum = loop_call(b, check, &large, 1);
-    sum = loop_binary(b, LOOP_ADD, sum, load_at(b, I64, small, 0));
-    loop_return(b, loop_binary(b, LOOP_ADD, sum, load_at(b, I64, large, (int64_t)8 * (WORDS - 1))));
-    assert_int_equal(run(&module, loop_end_function(b), 7), 7 + WORDS - 1);
+    LoopBuilder *builder = loop_begin_function(&module, "frame");
+    Ref small = loop_stack(builder, 8), large = loop_stack(builder, (int64_t)8 * WORDS);
+    loop_store(builder, (Address){small}, loop_parameter(builder, 0));
+    Ref index = loop_begin_for(builder, loop_i64(builder, 0), loop_i64(builder, WORDS), 1);
+    loop_store(builder, (Address){large, index, 8}, index);
+    loop_end(builder);
+    Ref sum = loop_call(builder, check, &large, 1);
+    sum = loop_binary(builder, LOOP_ADD, sum, load_at(builder, I64, small, 0));
+    loop_return(builder, loop_binary(builder, LOOP_ADD, sum, load_at(builder, I64, large, (int64_t)8 * (WORDS - 1))));
+    assert_int_equal(run(&module, loop_end_function(builder), 7), 7 + WORDS - 1);
 }
 
 static void ranges_follow_marks_out_of_line(void **state)
 {
     LoopModule module = new_module(state);
-    LoopBuilder *b = loop_begin_function(&module, "marked");
-    Address address = {loop_parameter(b, 0)};
-    loop_mark(b, 5);
-    loop_begin_if(b, loop_binary_bits(b, LOOP_EQUAL, loop_parameter(b, 1), 0), true);
-    loop_store(b, address, loop_i64(b, 1));
-    loop_mark(b, 6);
-    loop_store(b, address, loop_i64(b, 2));
-    loop_end(b);
-    loop_store(b, address, loop_i64(b, 3));
-    loop_mark(b, 7);
-    int function = loop_end_function(b);
+    LoopBuilder *builder = loop_begin_function(&module, "marked");
+    Address address = {loop_parameter(builder, 0)};
+    loop_mark(builder, 5);
+    loop_begin_if(builder, loop_binary_bits(builder, LOOP_EQUAL, loop_parameter(builder, 1), 0), true);
+    loop_store(builder, address, loop_i64(builder, 1));
+    loop_mark(builder, 6);
+    loop_store(builder, address, loop_i64(builder, 2));
+    loop_end(builder);
+    loop_store(builder, address, loop_i64(builder, 3));
+    loop_mark(builder, 7);
+    int function = loop_end_function(builder);
 
     MachineCode code;
     assert_int_equal(x86_compile(module.arena, &module, &code), STATUS_OK);
