@@ -1,94 +1,22 @@
 #include "exercise.h"
 
-#include <assert.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "folder.h"
-#include "tensel/tensel.h"
+#include "sandbox.h"
+#include "support/base.h"
 
-enum { MEMORY_CAP = 64 << 20, SMALL_BYTES = 256 << 10, RUN_NANOSECONDS = 100 * 1000 * 1000 };
-enum { MOST_TENSORS = 64, MOST_OPEN_RANK = 8, OPEN_SIZE = 2 };
+enum { SMALL_BYTES = 256 << 10, MOST_TENSORS = 64, MOST_OPEN_RANK = 8, OPEN_SIZE = 2 };
+enum { RUN_MILLISECONDS = 50, QUANTIZE_MILLISECONDS = 900 };
 
-#define PATH "memory://input"
+#define OUTPUT_FOLDER "memory://output"
 
 typedef struct {
-    tensel_environment environment;
-    atomic_size_t used;
-} Sandbox;
-
-static bool succeeded(tensel_error *error)
-{
-    assert(!error || *tensel_error_text(error));
-    tensel_error_free(error);
-    return !error;
-}
-
-static void *allocate(void *user, size_t size)
-{
-    Sandbox *sandbox = user;
-    void *memory = NULL;
-    if (size > MEMORY_CAP || sandbox->used + size > MEMORY_CAP || posix_memalign(&memory, 64, size) != 0)
-        return NULL;
-    sandbox->used += size;
-    return memory;
-}
-
-static void release(void *user, void *memory, size_t size)
-{
-    ((Sandbox *)user)->used -= size;
-    free(memory);
-}
-
-static void open_sandbox(Sandbox *sandbox, const char *input, size_t size)
-{
-    tensel_environment *environment = &sandbox->environment;
-    environment->allocator = (tensel_allocator){allocate, release, sandbox};
-    if (!succeeded(tensel_file_systems_new(environment, &environment->file_systems)))
-        abort();
-    Member members[MOST_MEMBERS];
-    int count = list_members(input, size, members);
-    for (int i = 0; i < count; i++) {
-        char path[sizeof PATH + sizeof members];
-        snprintf(path, sizeof path, PATH "/%s", members[i].name);
-        succeeded(tensel_write_file(environment, path, input + members[i].offset, members[i].size));
-    }
-    if (!count)
-        succeeded(tensel_write_file(environment, PATH, input, size));
-}
-
-static void close_sandbox(Sandbox *sandbox)
-{
-    tensel_file_systems_free(sandbox->environment.file_systems);
-    assert(sandbox->used == 0 && "memory was not released");
-}
-
-static void on_timer(int signal, siginfo_t *information, void *context)
-{
-    (void)signal;
-    (void)context;
-    tensel_cancel(information->si_value.sival_ptr);
-}
-
-/* A model may loop for ever, but must stop when it is told to. libFuzzer keeps SIGALRM for itself. */
-static bool run_briefly(tensel_instance *instance, void **inputs, void **outputs)
-{
-    tensel_cancellation cancellation = {0};
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGVTALRM};
-    event.sigev_value.sival_ptr = &cancellation;
-    timer_t timer;
-    sigaction(SIGVTALRM, &(struct sigaction){.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
-    if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0)
-        abort();
-    tensel_instance_set_cancellation(instance, &cancellation);
-    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = RUN_NANOSECONDS}, NULL);
-    bool finished = succeeded(tensel_run(instance, (const void *const *)inputs, outputs));
-    timer_delete(timer);
-    return finished;
-}
+    Sandbox *sandbox;
+    tensel_model *model;
+    const tensel_tensor *types; /* of the inputs */
+    tensel_tensors sample;      /* empty unless the model ran */
+} Trial;
 
 /* False if the tensors are too many or too large for a short run. */
 static bool make_buffers(tensel_arrays *arrays, tensel_tensors tensors, void **buffers)
@@ -103,22 +31,138 @@ static bool make_buffers(tensel_arrays *arrays, tensel_tensors tensors, void **b
     return true;
 }
 
-static Reached compile_and_run(Sandbox *sandbox, tensel_model *model, const tensel_tensor *types, tensel_engine engine)
+static Reached compile_and_run(Trial *trial, tensel_engine engine, tensel_arrays *arrays)
 {
     const tensel_program *program;
-    if (!succeeded(tensel_compile(model, types, &(tensel_compile_options){.engine = engine}, &program)))
+    if (!succeeded(tensel_compile(trial->model, trial->types, &(tensel_compile_options){.engine = engine}, &program)))
         return REACHED_LOADED;
-    tensel_arrays *arrays = NULL;
     tensel_instance *instance = NULL;
     void *inputs[MOST_TENSORS], *outputs[MOST_TENSORS];
-    bool finished = tensel_program_arena_bytes(program) <= SMALL_BYTES &&
-                    succeeded(tensel_arrays_new(&sandbox->environment, &arrays)) &&
-                    make_buffers(arrays, tensel_program_inputs(program), inputs) &&
-                    make_buffers(arrays, tensel_program_outputs(program), outputs) &&
-                    succeeded(tensel_instance_new(program, 1, &instance)) && run_briefly(instance, inputs, outputs);
+    if (tensel_program_arena_bytes(program) > SMALL_BYTES ||
+        !make_buffers(arrays, tensel_program_inputs(program), inputs) ||
+        !make_buffers(arrays, tensel_program_outputs(program), outputs) ||
+        !succeeded(tensel_instance_new(program, 1, &instance)))
+        return REACHED_COMPILED;
+    sandbox_start_timer(trial->sandbox, RUN_MILLISECONDS);
+    bool finished = succeeded(tensel_run(instance, (const void *const *)inputs, outputs));
+    sandbox_stop_timer(trial->sandbox);
     tensel_instance_free(instance);
-    tensel_arrays_free(arrays);
+    if (finished)
+        trial->sample = (tensel_tensors){tensel_arrays_list(arrays).at, tensel_program_inputs(program).count};
     return finished ? REACHED_RUN : REACHED_COMPILED;
+}
+
+/* Each use has a few variants. */
+
+static void evaluate(Trial trial, int variant)
+{
+    (void)variant;
+    tensel_arrays *arrays;
+    if (!succeeded(tensel_arrays_new(&trial.sandbox->environment, &arrays)))
+        return;
+    compile_and_run(&trial, TENSEL_ENGINE_REFERENCE, arrays);
+    tensel_arrays_free(arrays);
+}
+
+static void append(void *stream, const char *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, stream);
+}
+
+typedef struct {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+} Written;
+
+static tensel_sink start_writing(Written *written)
+{
+    written->stream = open_memstream(&written->bytes, &written->size);
+    return (tensel_sink){append, written->stream};
+}
+
+/* What we have written must load. */
+static void read_back(const Trial *trial, Written *written, tensel_format format, tensel_error *of_writing)
+{
+    fclose(written->stream);
+    tensel_load_options options = {trial->sandbox->environment};
+    tensel_model *model = NULL;
+    tensel_error *error = !succeeded(of_writing) ? NULL
+                          : tensel_format_extension(format)
+                              ? tensel_model_load_bytes("output", written->bytes, written->size, &options, &model)
+                              : tensel_model_load(OUTPUT_FOLDER, &options, &model);
+    if (error && tensel_error_cause(error) != TENSEL_ERROR_OUT_OF_MEMORY) {
+        fprintf(stderr, "the written %s does not load: %s", tensel_format_name(format), tensel_error_text(error));
+        abort();
+    }
+    tensel_error_free(error);
+    tensel_model_free(model);
+    free(written->bytes);
+}
+
+static const tensel_convert_options CONVERSIONS[] = {
+    {TENSEL_FORMAT_MLIR, .print_locations = true},
+    {TENSEL_FORMAT_BYTECODE, .to_stablehlo = true},
+    {TENSEL_FORMAT_TFLITE},
+    {TENSEL_FORMAT_TFLITE, .devices = "gpu,cpu"},
+    {TENSEL_FORMAT_SAVED_MODEL, OUTPUT_FOLDER},
+};
+
+static void convert(Trial trial, int variant)
+{
+    Written written;
+    tensel_error *error = tensel_convert(trial.model, trial.types, &CONVERSIONS[variant], start_writing(&written));
+    read_back(&trial, &written, CONVERSIONS[variant].format, error);
+}
+
+static bool give_sample(void *trial, tensel_tensors *tensors)
+{
+    *tensors = ((Trial *)trial)->sample;
+    ((Trial *)trial)->sample.count = 0;
+    return true;
+}
+
+static const tensel_quantize_options QUANTIZATIONS[] = {
+    {TENSEL_QUANTIZE_INT8, TENSEL_FORMAT_TFLITE},
+    {TENSEL_QUANTIZE_INT8, TENSEL_FORMAT_MLIR},
+    {TENSEL_QUANTIZE_DYNAMIC, TENSEL_FORMAT_TFLITE},
+    {TENSEL_QUANTIZE_WEIGHT_INT4, TENSEL_FORMAT_TFLITE},
+};
+
+static void quantize(Trial trial, int variant)
+{
+    tensel_quantize_options options = QUANTIZATIONS[variant];
+    options.samples = (tensel_samples){trial.sample.count ? give_sample : NULL, &trial};
+    options.threads = 1;
+    Written written;
+    sandbox_start_timer(trial.sandbox, QUANTIZE_MILLISECONDS);
+    tensel_error *error = tensel_quantize(trial.model, trial.types, &options, start_writing(&written));
+    sandbox_stop_timer(trial.sandbox);
+    read_back(&trial, &written, options.format, error);
+}
+
+static void export_c(Trial trial, int variant)
+{
+    (void)variant;
+    succeeded(tensel_export_c(trial.model, trial.types, NULL, &(tensel_export_sinks){0}));
+}
+
+static void inspect(Trial trial, int variant)
+{
+    succeeded(tensel_inspect(trial.model, trial.types, NULL, (tensel_inspect_format)variant, (tensel_sink){0}));
+}
+
+static const struct {
+    void (*use)(Trial trial, int variant);
+    unsigned variants;
+} USES[] = {
+    {evaluate, 1}, {convert, COUNT_OF(CONVERSIONS)},       {quantize, COUNT_OF(QUANTIZATIONS)},
+    {export_c, 1}, {inspect, TENSEL_INSPECT_GRAPHVIZ + 1},
+};
+
+static bool is_chosen(unsigned choice, unsigned option, unsigned count)
+{
+    return choice == EVERY_USE || choice % count == option;
 }
 
 static tensel_type with_sizes_chosen(tensel_type type, int64_t shape[MOST_OPEN_RANK])
@@ -131,52 +175,64 @@ static tensel_type with_sizes_chosen(tensel_type type, int64_t shape[MOST_OPEN_R
     return (tensel_type){type.element, rank, shape};
 }
 
-static Reached use_model(Sandbox *sandbox, tensel_model *model)
+static Reached use_model(Sandbox *sandbox, tensel_model *model, unsigned choice)
 {
     tensel_tensors declared = tensel_model_inputs(model);
     tensel_tensor chosen[MOST_TENSORS];
     int64_t shapes[MOST_TENSORS][MOST_OPEN_RANK];
-    const tensel_tensor *types = declared.count <= MOST_TENSORS ? chosen : NULL;
-    for (int i = 0; types && i < declared.count; i++)
+    Trial trial = {sandbox, model, declared.count <= MOST_TENSORS ? chosen : NULL};
+    for (int i = 0; trial.types && i < declared.count; i++)
         chosen[i] = (tensel_tensor){.type = with_sizes_chosen(declared.at[i].type, shapes[i])};
 
-    tensel_sink nowhere = {0};
-    succeeded(tensel_convert(model, types, &(tensel_convert_options){.print_locations = true}, nowhere));
-    Reached reached = compile_and_run(sandbox, model, types, TENSEL_ENGINE_NATIVE);
-    if (reached == REACHED_LOADED) /* the others start with the same passes */
-        return reached;
-    compile_and_run(sandbox, model, types, TENSEL_ENGINE_REFERENCE);
-    tensel_convert_options portable = {TENSEL_FORMAT_BYTECODE, .to_stablehlo = true}, lite = {TENSEL_FORMAT_TFLITE};
-    succeeded(tensel_convert(model, types, &portable, nowhere));
-    succeeded(tensel_convert(model, types, &lite, nowhere));
+    tensel_arrays *arrays;
+    if (!succeeded(tensel_arrays_new(&sandbox->environment, &arrays)))
+        return REACHED_LOADED;
+    Reached reached = compile_and_run(&trial, TENSEL_ENGINE_NATIVE, arrays);
+    for (unsigned i = 0; i < COUNT_OF(USES); i++)
+        for (unsigned variant = 0; variant < USES[i].variants; variant++)
+            if (is_chosen(choice, i + variant * COUNT_OF(USES), USES[i].variants * COUNT_OF(USES)))
+                USES[i].use(trial, (int)variant);
+    tensel_arrays_free(arrays);
     return reached;
 }
 
-Reached exercise_model(const char *input, size_t size)
+static void run_passes(const Sandbox *sandbox, unsigned choice)
+{
+    for (int i = 0; i < tensel_pass_count(); i++) {
+        const char *name = tensel_pass_at(i).name;
+        tensel_optimize_options options = {sandbox->environment, &name, 1, .allow_unregistered_dialects = true};
+        if (is_chosen(choice, (unsigned)i, (unsigned)tensel_pass_count()))
+            succeeded(tensel_optimize(INPUT_PATH, &options, (tensel_sink){0}));
+    }
+}
+
+Reached exercise_model(const char *input, size_t size, unsigned choice)
 {
     Sandbox sandbox = {0};
-    open_sandbox(&sandbox, input, size);
+    sandbox_open(&sandbox, input, size);
     tensel_model *model = NULL;
-    bool loaded = succeeded(tensel_model_load(PATH, &(tensel_load_options){sandbox.environment}, &model));
-    Reached reached = loaded ? use_model(&sandbox, model) : REACHED_NOTHING;
+    bool loaded = succeeded(tensel_model_load(INPUT_PATH, &(tensel_load_options){sandbox.environment}, &model));
+    Reached reached = loaded ? use_model(&sandbox, model, choice) : REACHED_NOTHING;
     tensel_model_free(model);
-    close_sandbox(&sandbox);
+    run_passes(&sandbox, choice);
+    sandbox_close(&sandbox);
     return reached;
 }
 
-Reached exercise_arrays(const char *input, size_t size)
+Reached exercise_arrays(const char *input, size_t size, unsigned choice)
 {
+    (void)choice;
     Sandbox sandbox = {0};
-    open_sandbox(&sandbox, input, size);
+    sandbox_open(&sandbox, input, size);
     tensel_arrays *arrays = NULL;
     bool loaded = succeeded(tensel_arrays_new(&sandbox.environment, &arrays)) &&
-                  succeeded(tensel_arrays_read(arrays, PATH, NULL));
+                  succeeded(tensel_arrays_read(arrays, INPUT_PATH, NULL));
     if (loaded) {
         succeeded(tensel_arrays_describe(arrays, (tensel_sink){0}));
         succeeded(tensel_arrays_write(arrays, "memory://output.npz"));
         succeeded(tensel_arrays_write(arrays, "memory://output.safetensors"));
     }
     tensel_arrays_free(arrays);
-    close_sandbox(&sandbox);
+    sandbox_close(&sandbox);
     return loaded ? REACHED_LOADED : REACHED_NOTHING;
 }

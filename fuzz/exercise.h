@@ -6,7 +6,10 @@
 
 typedef enum { REACHED_NOTHING, REACHED_LOADED, REACHED_COMPILED, REACHED_RUN } Reached;
 
-/* A model, or a folder of folder.h, is loaded, written in every form, and compiled and run by both engines. */
-Reached exercise_model(const char *input, size_t size);
+#define EVERY_USE 0U
+
+/* A model, or a folder of folder.h, is loaded, compiled and run. Any other `choice` than EVERY_USE picks one pass to
+ * run on it, and one of these: evaluating, converting, quantizing, exporting as C, inspecting. */
+Reached exercise_model(const char *input, size_t size, unsigned choice);
 /* A file of arrays is loaded, described, and written in every form. */
-Reached exercise_arrays(const char *input, size_t size);
+Reached exercise_arrays(const char *input, size_t size, unsigned choice);

@@ -5,6 +5,7 @@
 #include "exercise.h"
 #include "folder.h"
 #include "mutate.h"
+#include "support/table.h"
 
 int LLVMFuzzerInitialize(int *count, char ***words);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -52,7 +53,7 @@ static Bytes mutate_safetensors(Mutation *mutation, Bytes input)
 
 typedef struct {
     const char *name;
-    Reached (*exercise)(const char *input, size_t size);
+    Reached (*exercise)(const char *input, size_t size, unsigned choice);
     Mutator *mutate;
 } Target;
 
@@ -90,7 +91,8 @@ int LLVMFuzzerInitialize(int *count, char ***words)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    target()->exercise((const char *)data, size);
+    /* One use for each input, so that many more are tried. */
+    target()->exercise((const char *)data, size, (unsigned)hash_bytes(0, data, size));
     return 0;
 }
 

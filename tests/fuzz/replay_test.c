@@ -5,11 +5,11 @@
 #include "fuzz/exercise.h"
 #include "support/file.h"
 
-static Reached replay(Context *cx, const char *path, Reached (*exercise)(const char *, size_t))
+static Reached replay(Context *cx, const char *path, Reached (*exercise)(const char *, size_t, unsigned))
 {
     Bytes contents;
     assert_int_equal(file_read(cx->arena, path, &contents), STATUS_OK);
-    return exercise(contents.at, contents.size);
+    return exercise(contents.at, contents.size, EVERY_USE);
 }
 
 static void sound_files_go_all_the_way(void **state)
@@ -18,7 +18,7 @@ static void sound_files_go_all_the_way(void **state)
     assert_int_equal(replay(*state, TESTS_FOLDER "/../examples/digits/samples.npz", exercise_arrays), REACHED_LOADED);
 }
 
-static void replay_all(Context *cx, const char *pattern, Reached (*exercise)(const char *, size_t))
+static void replay_all(Context *cx, const char *pattern, Reached (*exercise)(const char *, size_t, unsigned))
 {
     glob_t found;
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);

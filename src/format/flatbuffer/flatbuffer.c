@@ -122,7 +122,7 @@ FlatVector flat_vector(FlatTable table, int slot, int width)
 
 static Bytes vector_bytes(FlatVector vector)
 {
-    return (Bytes){vector.buffer->bytes.at + vector.position, (size_t)vector.count};
+    return vector.position ? (Bytes){vector.buffer->bytes.at + vector.position, (size_t)vector.count} : (Bytes){""};
 }
 
 Bytes flat_blob(FlatTable table, int slot)
