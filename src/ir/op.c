@@ -286,7 +286,8 @@ static Status note_captures(void *user, Op *op)
     CaptureSearch *search = user;
     for (int i = 0; i < op->operands.count; i++) {
         Value *value = op_operand(op, i);
-        if (op_contains(search->outer, value_block(value)->region->owner) || map_get(&search->seen, value))
+        const Region *region = value_block(value)->region; /* none while a function is being built */
+        if ((region && op_contains(search->outer, region->owner)) || map_get(&search->seen, value))
             continue;
         map_put(search->arena, &search->seen, value, value);
         PUSH(search->arena, search->found, value);
