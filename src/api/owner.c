@@ -98,7 +98,8 @@ static Status make_owner(void *argument)
     Making *making = argument;
     Context *cx = context_with_dialects(making->heap);
     Owner *owner = making->made = arena_allocate(cx->arena, 1, making->size);
-    *owner = (Owner){cx, *(const tensel_environment *)making->from, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+    *owner = (Owner){cx, *(const tensel_environment *)making->from, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+                     PTHREAD_MUTEX_INITIALIZER};
     cx->file_systems = file_systems_of(owner->environment.file_systems);
     owner_watch(owner, owner->environment.cancellation);
     return STATUS_OK;
@@ -180,7 +181,9 @@ static tensel_error *error_of_refusal(const Owner *owner, size_t refused)
     return error;
 }
 
-tensel_error *owner_call(Owner *owner, Work *work, void *request)
+/* NULL for `cancelled` keeps the one that the owner watches. */
+static tensel_error *call_under(pthread_mutex_t *lock, Owner *owner, const int32_t *cancelled, Work *work,
+                                void *request)
 {
     /* Numbers and letters read and print alike, whatever locale the program around the library has set. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -189,25 +192,45 @@ tensel_error *owner_call(Owner *owner, Work *work, void *request)
     locale_t callers = uselocale(plain);
     Call call = {owner, work, request};
     size_t refused;
-    pthread_mutex_lock(&owner->lock);
+    pthread_mutex_lock(lock);
+    const int32_t *own = owner->cx->cancelled;
+    if (cancelled)
+        owner->cx->cancelled = cancelled;
+    owner->calls++;
     Status status = heap_protect(owner->cx->heap, perform, &call, &refused);
     arena_free(call.scratch);
     clear_diagnostics(owner->cx);
-    pthread_mutex_unlock(&owner->lock);
+    owner->calls--;
+    if (cancelled)
+        owner->cx->cancelled = own;
+    pthread_mutex_unlock(lock);
     uselocale(callers);
     freelocale(plain);
     return status != STATUS_OK && !call.error ? error_of_refusal(owner, refused) : call.error;
 }
 
+tensel_error *owner_call(Owner *owner, Work *work, void *request)
+{
+    return call_under(&owner->lock, owner, NULL, work, request);
+}
+
 tensel_error *owner_call_watching(Owner *owner, const int32_t *cancelled, Work *work, void *request)
 {
-    pthread_mutex_lock(&owner->lock);
-    const int32_t *own = owner->cx->cancelled;
-    owner->cx->cancelled = cancelled;
-    tensel_error *error = owner_call(owner, work, request);
-    owner->cx->cancelled = own;
+    return call_under(&owner->lock, owner, cancelled, work, request);
+}
+
+bool owner_is_held(Owner *owner)
+{
+    if (pthread_mutex_trylock(&owner->lock) != 0)
+        return false;
+    bool is_held = owner->calls > 0;
     pthread_mutex_unlock(&owner->lock);
-    return error;
+    return is_held;
+}
+
+tensel_error *owner_call_helping(Owner *owner, const int32_t *cancelled, Work *work, void *request)
+{
+    return call_under(&owner->helpers_lock, owner, cancelled, work, request);
 }
 
 tensel_error *owner_start(const tensel_environment *environment, size_t size, Work *start, void **object)

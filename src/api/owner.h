@@ -10,7 +10,8 @@
 typedef struct {
     Context *cx;
     tensel_environment environment;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock, helpers_lock;
+    int calls; /* in progress, one inside the other */
 } Owner;
 
 /* `scratch` is freed afterwards. */
@@ -27,6 +28,10 @@ void owner_watch(Owner *owner, const tensel_cancellation *cancellation);
 tensel_error *owner_call(Owner *owner, Work *work, void *request);
 /* The same, watching another cancellation than its own. */
 tensel_error *owner_call_watching(Owner *owner, const int32_t *cancelled, Work *work, void *request);
+/* Whether this thread is inside a call on the owner. Threads that it waits for cannot make calls of their own then. */
+bool owner_is_held(Owner *owner);
+/* In place of owner_call_watching, for those threads and for the one that waits. They take turns. */
+tensel_error *owner_call_helping(Owner *owner, const int32_t *cancelled, Work *work, void *request);
 /* A new object, which is the request of `start`. NULL after an error. */
 tensel_error *owner_start(const tensel_environment *environment, size_t size, Work *start, void **object);
 /* As owner_call, with an owner that lasts for this call. */

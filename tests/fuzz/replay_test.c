@@ -1,5 +1,6 @@
 /* Inputs that once crashed, hung or leaked under the fuzzer. Some of them show it only in the sanitized build. */
 #include <glob.h>
+#include <unistd.h>
 
 #include "fixture/fixture.h"
 #include "fuzz/exercise.h"
@@ -36,6 +37,7 @@ static void findings_stay_fixed(void **state)
 
 int main(void)
 {
+    alarm(300); /* what fails here may hang */
     const struct CMUnitTest tests[] = {CONTEXT_TEST(sound_files_go_all_the_way), CONTEXT_TEST(findings_stay_fixed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

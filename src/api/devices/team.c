@@ -112,6 +112,9 @@ tensel_error *team_run(Team *team)
 {
     const tensel_instance *leader = team->members[0].instance;
     size_t input_bytes = (size_t)(leader->program->inputs.count + leader->state.count) * sizeof(void *);
+    bool model_is_held = owner_is_held(&leader->program->model->owner);
+    for (int device = 0; device < team->count; device++)
+        team->members[device].instance->model_is_held = model_is_held;
     switchboard_open(team->board);
     for (Member *member = team->members + 1; member < team->members + team->count; member++) {
         extras_begin_run(member->instance, leader->all_inputs, member->outputs);

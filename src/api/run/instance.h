@@ -17,6 +17,7 @@ struct tensel_instance {
     Link link;             /* zero unless it is one of several devices */
     Team *team;            /* the others, if they are its threads */
     bool bare;             /* `arena` and the host's pool are a workspace's */
+    bool model_is_held;    /* by a call that runs the team, such as tensel_quantize */
     bool running;
     const void **all_inputs; /* a buffer for each argument of the function, and for each result */
     void **all_outputs;

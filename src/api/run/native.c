@@ -139,8 +139,8 @@ static int64_t evaluate(Host *host, int64_t number, const Word *buffers)
         request.message = link_exchange(&instance->link, request.op, number, buffers);
         instance->error = request.message ? owner_call(&instance->owner, report_link, &request) : NULL;
     } else {
-        instance->error =
-            owner_call_watching(&program->model->owner, instance->owner.cx->cancelled, evaluate_on_buffers, &request);
+        instance->error = (instance->model_is_held ? owner_call_helping : owner_call_watching)(
+            &program->model->owner, instance->owner.cx->cancelled, evaluate_on_buffers, &request);
     }
     return instance->error != NULL;
 }
