@@ -77,7 +77,9 @@ RealRange *constant_ranges(Arena *arena, const Attribute *dense, int axis)
 {
     Channels channels = channels_along(dense->type->shape, axis);
     RealRange *ranges = NEW_ARRAY(arena, RealRange, channels.count);
-    int64_t count = type_element_count(dense->type);
+    if (dense->splat)
+        channels.run = 1;
+    int64_t count = dense->splat ? channels.count : type_element_count(dense->type);
     for (int64_t i = 0; i < count; i++) {
         double x = attribute_float_at(dense, i);
         RealRange *range = &ranges[i / channels.run % channels.count];

@@ -154,7 +154,7 @@ static bool plan_scaling(Arena *arena, Value *value, bool depthwise, const Value
     /* The same integers under other scales, or their negatives, must give the scaled tensor. */
     const Quantization *quantization = &stored->type->element->quantization;
     const Attribute *dense = known_elements(factors);
-    for (int64_t i = 0; i < type_element_count(dense->type); i++) {
+    for (int64_t i = 0; i < attribute_stored_count(dense); i++) {
         double factor = attribute_float_at(dense, i);
         if (!isfinite(factor) || (factor < 0 && quantization->storage_min != -quantization->storage_max))
             return false;

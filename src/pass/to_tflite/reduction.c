@@ -99,6 +99,8 @@ bool counts_along(Arena *arena, const Value *value, int axis)
     if (defined_by(value, OP_IOTA))
         return op_integer(value->op, "iota_dimension", 0) == axis;
     const Attribute *dense = known_elements(value);
+    if (dense && dense->splat)
+        return size == 1 && attribute_integer_at(dense, 0) == 0;
     int64_t stride = dims_strides(arena, value_shape(value)).at[axis];
     for (int64_t i = 0; dense && i < type_element_count(value->type); i++)
         if (attribute_integer_at(dense, i) != i / stride % size)
