@@ -8,7 +8,7 @@ static const Type *accumulator_element(Step *step)
     const Type *result = step->results[0].type->element;
     if (type_is_float(result) && result->bits < 32)
         return type_f32(step->cx);
-    return type_is_float(result) || type_is_complex(result) ? result : type_i64(step->cx);
+    return type_is_float(result) || type_is_complex(result) || type_is_bool(result) ? result : type_i64(step->cx);
 }
 
 /* The operand in that type, with its axes in this order. */

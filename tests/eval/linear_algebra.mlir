@@ -56,3 +56,12 @@ func.func @narrow_floats_are_factored_too() {
   check.expect_eq_const %factor, dense<[[2.0, 0.0], [1.0, 3.0]]> : tensor<2x2xf16>
   return
 }
+
+// The operands take the result's type first, so these terms neither vanish nor cancel.
+func.func @a_boolean_sum_is_any_product() {
+  %a = stablehlo.constant dense<[[0.5, 0.0], [1.0, -1.0], [0.0, 0.0]]> : tensor<3x2xf32>
+  %b = stablehlo.constant dense<1.0> : tensor<2xf32>
+  %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3xi1>
+  check.expect_eq_const %c, dense<[true, true, false]> : tensor<3xi1>
+  return
+}
