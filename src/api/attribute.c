@@ -105,7 +105,7 @@ static Status convert_dictionary(Conversion conversion, int kind, const tensel_a
 {
     Field *fields = NEW_ARRAY(conversion.scratch, Field, count);
     for (int i = 0; i < count; i++) {
-        if (!members[i].name)
+        if (!members[i].name || !*members[i].name)
             return error_at(conversion.cx, NULL, "an attribute or field has no name");
         const NamedForm *inherent = inherent_attribute(kind, members[i].name);
         conversion.name = fields[i].name = members[i].name;

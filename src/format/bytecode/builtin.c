@@ -28,6 +28,8 @@ const Attribute *decode_dictionary(Reader *reader, Cursor *cursor)
     DecodedFields fields = {0};
     for (int count = take_count(cursor); count > 0; count--) {
         const char *name = take_name(reader, cursor);
+        if (!*name)
+            cursor_fail(cursor, "an attribute's name cannot be empty");
         PUSH(reader->scratch, fields, {name, take_attribute(reader, cursor)});
     }
     return checked_dictionary(reader, cursor, &fields);

@@ -133,7 +133,7 @@ static const Attribute *read_map(FlexReader *reader, int64_t position, int64_t c
     Field *fields = NEW_ARRAY(reader->scratch, Field, count);
     Map seen = {0};
     for (int i = 0; i < count; i++) {
-        if (map_get(&seen, keys->items[i]))
+        if (!keys->items[i]->bytes.size || map_get(&seen, keys->items[i]))
             return NULL;
         map_put(reader->scratch, &seen, keys->items[i], fields);
         fields[i] = (Field){keys->items[i]->bytes.at, values->items[i]};
