@@ -48,6 +48,10 @@ void heap_visit(const Heap *heap, void (*cleanup)(void *), void (*visit)(void *)
         int count, capacity;                                                                                           \
     }
 
+/* Points `item` at each element of anything with `at` and `count`. An empty one may have NULL for `at`. */
+#define FOR_EACH_IN(item, vector)                                                                                      \
+    for (__typeof__(&*(vector).at) item = (vector).at; item && item < (vector).at + (vector).count; item++)
+
 /* The element is evaluated first, so computing it may push onto the same vector. */
 #define PUSH(arena, vector, ...)                                                                                       \
     do {                                                                                                               \

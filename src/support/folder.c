@@ -53,7 +53,7 @@ static void remove_tree(void *path)
 
 static Status fill(Arena *scratch, const char *root, Folder folder)
 {
-    for (const FolderFile *file = folder.at; file < folder.at + folder.count; file++) {
+    FOR_EACH_IN (file, folder) {
         for (const char *slash = strchr(file->name, '/'); slash; slash = strchr(slash + 1, '/'))
             if (mkdir(arena_format(scratch, "%s/%.*s", root, (int)(slash - file->name), file->name), 0777) != 0 &&
                 errno != EEXIST)

@@ -88,7 +88,7 @@ static Rows rows_by_line(Arena *arena, Rows kernels)
 {
     Rows lines = {NEW_ARRAY(arena, Row, kernels.count)};
     Map by_source = {0};
-    for (const Row *kernel = kernels.at; kernel < kernels.at + kernels.count; kernel++) {
+    FOR_EACH_IN (kernel, kernels) {
         Row *line = map_get(&by_source, kernel->source);
         if (!line) {
             line = &lines.at[lines.count++];
@@ -123,7 +123,8 @@ static void write_table(Text *text, const char *heading, Rows rows)
     }
     double percent = total > 0 ? 100 / total : 0;
     text_format(text, "\n%10s %6s %8s %8s %8s  %s\n", "ms", "share", "calls", "GFLOP/s", "GB/s", heading);
-    for (const Row *row = rows.at; row < rows.at + min64(rows.count, MOST_ROWS_SHOWN); row++) {
+    for (int i = 0; i < min64(rows.count, MOST_ROWS_SHOWN); i++) {
+        const Row *row = &rows.at[i];
         text_format(text, "%10.4f %5.1f%% %8.0f %8.1f %8.1f  ", row->milliseconds, row->milliseconds * percent,
                     row->calls, billions_a_second(row->operations, row->milliseconds),
                     billions_a_second(row->bytes, row->milliseconds));
@@ -138,7 +139,7 @@ static void write_table(Text *text, const char *heading, Rows rows)
 
 static void write_json_rows(Text *text, Rows rows)
 {
-    for (const Row *row = rows.at; row < rows.at + rows.count; row++) {
+    FOR_EACH_IN (row, rows) {
         text_append(text, row == rows.at ? "[{" : ", {");
         if (row->title) {
             text_append(text, "\"kernel\": ");

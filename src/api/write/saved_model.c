@@ -102,7 +102,7 @@ static Status make_signature(const Exporter *exporter, const ModelEntry *entry, 
                              symbol_find(module, op_string(entry->function, "sym_name"))};
     TRY(model_specialize(exporter->model, exporter->scratch, signature->function, entry->given, &signature->state));
     /* Each random op has a generator of its own, though the names repeat from one signature to the next. */
-    for (Variable *variable = signature->state.at; variable < signature->state.at + signature->state.count; variable++)
+    FOR_EACH_IN (variable, signature->state)
         if (has_prefix(variable->name, "tensel.generator"))
             variable->name = arena_format(exporter->scratch, "%s/%s", entry->key, variable->name);
     return prepare_signature(cx, signature);

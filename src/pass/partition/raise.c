@@ -123,7 +123,7 @@ static void reorder_block(Schedule *schedule)
         else if (!place->is_raised && !rest)
             rest = op;
     }
-    for (const Run *run = schedule->runs.at; run < schedule->runs.at + schedule->runs.count; run++)
+    FOR_EACH_IN (run, schedule->runs)
         for (int i = 0; i < run->before.count + run->ops.count; i++)
             op_insert(i < run->before.count ? run->before.at[i] : run->ops.at[i - run->before.count], block, rest);
 }

@@ -61,7 +61,7 @@ static void choose_for_layer(const Quantizer *quantizer, Layer *layer)
 {
     int bits = quantizer->settings.activation_bits;
     bool any = false, all = true, after_weights = layer_is(layer, HAS_WEIGHTS) || layer_reads_table(layer);
-    for (const Slot *slot = layer->inputs.at; slot < layer->inputs.at + layer->inputs.count; slot++) {
+    FOR_EACH_IN (slot, layer->inputs) {
         any |= slot->signal && slot->signal->in_integers;
         all &= !slot->signal || slot->signal->in_integers;
         after_weights |= slot->signal && slot->signal->after_weights;

@@ -109,7 +109,7 @@ static const Type *scaled_element(Context *cx, const Type *element, double facto
 static const Type *shared_element(const Quantizer *quantizer, const Layer *layer)
 {
     const Type *shared = own_element(quantizer, layer->inputs.at);
-    for (const Slot *slot = layer->inputs.at; slot < layer->inputs.at + layer->inputs.count; slot++)
+    FOR_EACH_IN (slot, layer->inputs)
         if (slot->constant || own_element(quantizer, slot) != shared)
             return NULL;
     return shared;

@@ -90,7 +90,7 @@ static bool find_assignments(Execution *execution)
         if (merge)
             *merge = (Merge){merge->read, assignment, merge->operand, i};
     }
-    for (Merge *merge = execution->merges.at; merge && merge < execution->merges.at + execution->merges.count; merge++)
+    FOR_EACH_IN (merge, execution->merges)
         if (merge->assignment &&
             effects_between(execution, execution->outermost, merge->assignment, op_operand(merge->read, 0)))
             *merge = (Merge){merge->read, NULL, merge->operand, -1};

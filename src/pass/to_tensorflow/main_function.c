@@ -50,16 +50,17 @@ static void separate_names(const Editor *editor, Callees callees, Side side)
 {
     Map owners = {0};
     bool clash = false;
-    for (Callee *callee = callees.at; callee < callees.at + callees.count; callee++)
+    FOR_EACH_IN (callee, callees)
         for (int i = 0; i < callee->names[side].count; i++) {
             const Callee *owner = map_get(&owners, callee->names[side].at[i]);
             clash |= owner && owner != callee;
             map_put(editor->scratch, &owners, callee->names[side].at[i], callee);
         }
-    for (Callee *callee = callees.at; clash && callee < callees.at + callees.count; callee++) {
+    if (!clash)
+        return;
+    FOR_EACH_IN (callee, callees) {
         const char *prefix = op_attribute(callee->function, EXPORTED_NAMES)->items[0]->bytes.at;
-        for (const char **name = callee->names[side].at; name < callee->names[side].at + callee->names[side].count;
-             name++)
+        FOR_EACH_IN (name, callee->names[side])
             *name = intern(editor->cx, arena_format(editor->scratch, "%s_%s", prefix, *name));
     }
 }
