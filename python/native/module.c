@@ -91,14 +91,18 @@ static PyObject *write_file(PyObject *module, PyObject *arguments)
     return succeeded(error) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *describe_format(PyObject *module, PyObject *arguments)
+static PyObject *list_formats(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    int format;
-    if (!PyArg_ParseTuple(arguments, "i", &format))
-        return NULL;
-    const char *name = tensel_format_name(format);
-    return name ? Py_BuildValue("sz", name, tensel_format_extension(format)) : Py_NewRef(Py_None);
+    (void)arguments;
+    PyObject *formats = PyDict_New();
+    for (tensel_format format = 0; formats && tensel_format_name(format); format++) {
+        PyObject *extension = Py_BuildValue("z", tensel_format_extension(format));
+        if (!extension || PyDict_SetItemString(formats, tensel_format_name(format), extension) < 0)
+            Py_CLEAR(formats);
+        Py_XDECREF(extension);
+    }
+    return formats;
 }
 
 PyMODINIT_FUNC PyInit__native(void); /* NOLINT(readability-identifier-naming,bugprone-reserved-identifier) */
@@ -106,7 +110,7 @@ PyMODINIT_FUNC PyInit__native(void); /* NOLINT(readability-identifier-naming,bug
 PyMODINIT_FUNC PyInit__native(void)
 {
     static PyMethodDef functions[] = {
-        {"describe_format", describe_format, METH_VARARGS}, {"write_file", write_file, METH_VARARGS}, {NULL}};
+        {"list_formats", list_formats, METH_NOARGS}, {"write_file", write_file, METH_VARARGS}, {NULL}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tensel._native", .m_size = -1, .m_methods = functions};
     import_array();
     PyObject *module = PyModule_Create(&definition), *type = module ? model_type_new() : NULL;

@@ -1,6 +1,5 @@
 """Writing a model in another form."""
 
-import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ Output = str | os.PathLike[str] | None
 BorderType = Literal["float", "int8", "uint8", "int16"]
 BORDER_TYPES = ("float", "int8", "uint8", "int16")
 # The extension of each format, in the order of their enumeration. A folder has none.
-FORMATS = dict(filter(None, itertools.takewhile(bool, map(_native.describe_format, itertools.count()))))
+FORMATS = _native.list_formats()
 EXTENSIONS = {extension: name for name, extension in FORMATS.items() if extension}
 
 

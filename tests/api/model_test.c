@@ -224,12 +224,23 @@ static void printing_leaves_nothing_behind(void **state)
     }
 }
 
+static void formats_can_be_listed(void **state)
+{
+    (void)state;
+    assert_string_equal(tensel_format_name(TENSEL_FORMAT_BYTECODE), "bytecode");
+    assert_string_equal(tensel_format_extension(TENSEL_FORMAT_BYTECODE), ".mlirbc");
+    assert_null(tensel_format_extension(TENSEL_FORMAT_SAVED_MODEL));
+    assert_null(tensel_format_name(TENSEL_FORMAT_SAVED_MODEL + 1));
+    assert_null(tensel_format_extension((tensel_format)-1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_are_cached_by_shape_and_options),
         cmocka_unit_test(wrong_requests_are_errors_that_outlive_the_model),
         cmocka_unit_test(a_constant_needs_data),
+        cmocka_unit_test(formats_can_be_listed),
         cmocka_unit_test(a_run_allocates_nothing),
         cmocka_unit_test(printing_leaves_nothing_behind),
         cmocka_unit_test(any_allocation_may_fail),
