@@ -1,4 +1,5 @@
 /* Writes a .tflite file's tensors: their types, names and constants. */
+#include <float.h>
 #include <string.h>
 
 #include "format/tflite/writer.h"
@@ -60,6 +61,14 @@ static FlatReference add_shape(Writer *writer, Dims shape, int64_t open)
 
 static bool fits_file(const Type *type)
 {
+    for (int i = 0; type_is_quantized(type) && i < type_element(type)->quantization.count; i++) {
+        const Quantization *quantization = &type_element(type)->quantization;
+        int64_t zero_point = quantization->zero_points[i];
+        if (!(quantization->scales[i] <= FLT_MAX) || zero_point < quantization->storage_min ||
+            zero_point > quantization->storage_max)
+            return false;
+    }
+
     for (int i = 0; i < type->shape.count; i++)
         if (type->shape.at[i] > INT32_MAX)
             return false;
