@@ -38,6 +38,16 @@ Context *context_with_dialects(Heap *heap)
     return context_new(heap, OPS, OP_KIND_COUNT);
 }
 
+bool dialect_is_complete(const char *qualified_name)
+{
+    static const char *const COMPLETE[] = {"builtin", "chlo", "stablehlo", "tf_executor"};
+    size_t length = strcspn(qualified_name, ".");
+    for (int i = 0; i < COUNT_OF(COMPLETE); i++)
+        if (strlen(COMPLETE[i]) == length && strncmp(COMPLETE[i], qualified_name, length) == 0)
+            return true;
+    return false;
+}
+
 const NamedForm *inherent_attributes(int kind)
 {
     static const NamedForm NONE = {NULL};

@@ -14,6 +14,8 @@ typedef enum {
 
 /* A context that knows them. */
 Context *context_with_dialects(Heap *heap);
+/* Whether all of the dialect is known, so that any other name in it is a mistake and does not pass through. */
+bool dialect_is_complete(const char *qualified_name);
 
 /* The attributes that an op's row lists, up to one without a name; and that of one name, or NULL. */
 const NamedForm *inherent_attributes(int kind);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dialect/ops.h"
 #include "format/bytecode/reader.h"
 
 bool is_mlir_bytecode(Bytes contents)
@@ -79,6 +80,8 @@ static OpName take_op_name(Reader *reader, Cursor *cursor, const char *dialect)
     else if (!find_vhlo_op(reader->cx, bare, &name))
         cursor_fail(cursor, "there is no op '%s' in StableHLO %d.0 to %d.%d", name.name, OLDEST_MAJOR, NEWEST_MAJOR,
                     NEWEST_MINOR);
+    if (!name.kind && dialect_is_complete(name.name))
+        cursor_fail(cursor, "there is no op '%s'", name.name);
     return name;
 }
 

@@ -25,16 +25,6 @@ typedef VECTOR(ResultGroup) ResultGroups;
 
 static void parse_op(Parser *parser, Block *block);
 
-bool dialect_is_complete(const char *qualified_name)
-{
-    static const char *const COMPLETE[] = {"builtin", "chlo", "stablehlo", "tf_executor"};
-    size_t length = strcspn(qualified_name, ".");
-    for (int i = 0; i < COUNT_OF(COMPLETE); i++)
-        if (strlen(COMPLETE[i]) == length && strncmp(COMPLETE[i], qualified_name, length) == 0)
-            return true;
-    return false;
-}
-
 /* TensorFlow has thousands of ops, and users add their own. */
 static bool is_open_dialect(const char *qualified_name)
 {

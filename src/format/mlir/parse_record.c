@@ -1,6 +1,7 @@
 /* Reads the records and enumerations of ir/vocabulary.h. */
 #include <string.h>
 
+#include "dialect/ops.h"
 #include "dialect/tf/types.h"
 #include "format/mlir/parser.h"
 #include "ir/spelling.h"

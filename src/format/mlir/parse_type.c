@@ -1,6 +1,7 @@
 /* Reads types. */
 #include <string.h>
 
+#include "dialect/ops.h"
 #include "dialect/tf/types.h"
 #include "format/mlir/parser.h"
 #include "ir/spelling.h"

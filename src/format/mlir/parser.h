@@ -164,5 +164,3 @@ void parse_generic_form(Parser *parser, Draft *draft);
 Op *parse_wrapped_op(Parser *parser, Block *block);
 /* ^name, which may be defined later. */
 Block *parse_label(Parser *parser);
-/* Whether all of the dialect is known, so that any other name in it is a mistake and does not pass through. */
-bool dialect_is_complete(const char *qualified_name);
