@@ -301,12 +301,14 @@ static void any_allocation_may_fail(void **state)
         tensel_error *error = tensel_builder_new(&(tensel_environment){counting_allocator(&ledger)}, &b);
         error = error ? error : tensel_builder_finish(b, (tensel_value *[]){nested_loops(b)}, NULL, 1, &model);
         tensel_model_free(model);
-        assert_int_equal(ledger.outstanding, 0);
-        if (ledger.allocations < ledger.failing) {
+        bool has_failed = ledger.allocations >= ledger.failing;
+        if (has_failed)
+            assert_error(error, "out of memory");
+        else
             assert_success(error);
+        assert_int_equal(ledger.outstanding, 0);
+        if (!has_failed)
             return;
-        }
-        assert_error(error, "out of memory");
     }
 }
 

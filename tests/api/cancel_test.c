@@ -34,15 +34,15 @@ static const char PRODUCT[] =
 /* Minutes of work for machine code, in one kernel. */
 static const char SUMS[] =
     "func.func @main(%step: tensor<i32>) -> tensor<i32> {\n"
-    "  %zero = stablehlo.constant dense<0> : tensor<i32>\n"
     "  %rows = stablehlo.iota dim = 0 : tensor<1000000x10000000xi32>\n"
     "  %columns = stablehlo.iota dim = 1 : tensor<1000000x10000000xi32>\n"
     "  %mixed = stablehlo.xor %rows, %columns : tensor<1000000x10000000xi32>\n"
     "  %sums = stablehlo.reduce(%mixed init: %step) applies stablehlo.add across dimensions = [1]\n"
     "    : (tensor<1000000x10000000xi32>, tensor<i32>) -> tensor<1000000xi32>\n"
-    "  %most = stablehlo.reduce(%sums init: %zero) applies stablehlo.maximum across dimensions = [0]\n"
-    "    : (tensor<1000000xi32>, tensor<i32>) -> tensor<i32>\n"
-    "  return %most : tensor<i32>\n"
+    "  %reversed = stablehlo.reverse %sums, dims = [0] : tensor<1000000xi32>\n"
+    "  %dot = stablehlo.dot_general %sums, %reversed, contracting_dims = [0] x [0]\n"
+    "    : (tensor<1000000xi32>, tensor<1000000xi32>) -> tensor<i32>\n"
+    "  return %dot : tensor<i32>\n"
     "}\n";
 
 static void *cancel_soon(void *cancellation)

@@ -121,12 +121,14 @@ static void any_allocation_may_fail(void **state)
             tensel_error *error = start(&client, &ledger, engine);
             error = error ? error : run(client.instance, 1);
             stop(&client);
+            bool has_failed = ledger.allocations >= failing;
+            if (has_failed)
+                assert_error(error, "out of memory");
+            else
+                assert_success(error);
             assert_int_equal(ledger.outstanding, 0);
-            if (ledger.allocations < failing) {
-                assert_null(error);
+            if (!has_failed)
                 break;
-            }
-            assert_error(error, "out of memory");
         }
     }
 }
