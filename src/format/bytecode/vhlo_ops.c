@@ -106,7 +106,23 @@ static const Attribute *gather_channel(Context *cx, const Attribute *properties,
 }
 
 /* A record's fields are properties of their own. NULL if none of an optional one's is set. */
-static const Attribute *gather_record(Reader *reader, const Attribute *properties, const NamedForm *wanted)
+static bool fits_field(const FieldInfo *field, const Attribute *value)
+{
+    switch (field->kind) {
+    case FIELD_DIMS: return value->kind == ATTRIBUTE_ARRAY;
+    case FIELD_INTEGER:
+        return value->kind == ATTRIBUTE_INTEGER && !type_is_bool(value->type) &&
+               (!field->positive || value->integer > 0);
+    case FIELD_DOUBLE: return value->kind == ATTRIBUTE_FLOAT;
+    case FIELD_BOOLEAN: return value->kind == ATTRIBUTE_INTEGER && type_is_bool(value->type);
+    case FIELD_TYPE: return value->kind == ATTRIBUTE_TYPE && value->type->kind == TYPE_FLOAT;
+    default: return true;
+    }
+}
+
+/* The verifier takes a record's fields on trust, since text cannot give them another kind. */
+static const Attribute *gather_record(Reader *reader, const Cursor *cursor, const Attribute *properties,
+                                      const NamedForm *wanted)
 {
     if (wanted->form == &FORM_CHANNEL)
         return gather_channel(reader->cx, properties, wanted->optional);
@@ -119,6 +135,9 @@ static const Attribute *gather_record(Reader *reader, const Attribute *propertie
         if (values[i] && info->fields[i].kind == FIELD_DIMS)
             values[i] = as_array(reader, values[i]);
     }
+    for (int i = 0; present && info->fields[i].name; i++)
+        if (values[i] && !fits_field(&info->fields[i], values[i]))
+            cursor_fail(cursor, "the attribute '%s' has a value of the wrong kind", info->fields[i].name);
     return present ? record_from_values(reader->cx, info, values) : NULL;
 }
 
@@ -133,7 +152,7 @@ void decode_vhlo_properties(Reader *reader, Cursor *cursor, const OpName *name, 
     for (const NamedForm *wanted = inherent_attributes(name->kind); wanted->name; wanted++) {
         Field field = {wanted->name, attribute_field(properties, wanted->name)};
         if (!field.value && wanted->form->kind == ATTRIBUTE_RECORD)
-            field.value = gather_record(reader, properties, wanted);
+            field.value = gather_record(reader, cursor, properties, wanted);
         else if (field.value && wanted->optional && is_default(reader, name->kind, properties, field))
             continue;
         if (field.value)
