@@ -74,6 +74,14 @@ static void decode(Reader *reader, Entry *entry, bool is_type)
         entry->size = 0;
 }
 
+/* Shardy's axes and their like are read into text that only makes sense inside a whole attribute of that dialect. */
+static bool is_misplaced_part(const Entry *entry, const Entry *outer)
+{
+    const Attribute *attribute = entry->attribute;
+    return attribute && attribute->kind == ATTRIBUTE_OPAQUE && !entry->is_text && strcmp(entry->dialect, "sdy") == 0 &&
+           (!attribute->bytes.size || attribute->bytes.at[0] != '#') && (!outer || strcmp(outer->dialect, "sdy") != 0);
+}
+
 /* NULL after failing. */
 static const Entry *entry_at(Reader *reader, const Cursor *cursor, uint64_t index, bool is_type)
 {
@@ -87,6 +95,8 @@ static const Entry *entry_at(Reader *reader, const Cursor *cursor, uint64_t inde
         cursor_fail(cursor, "attributes or types are nested more than %d levels deep", DEEPEST_ENTRY);
     else if (entry->state == ENTRY_WAITING)
         decode(reader, entry, is_type);
+    if (is_misplaced_part(entry, outer))
+        cursor_fail(cursor, "a part of a sharding or of a mesh stands alone");
     if (outer) {
         outer->depth = (int)max64(outer->depth, entry->depth + 1);
         outer->size += entry->size;
