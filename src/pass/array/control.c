@@ -101,12 +101,12 @@ static Values lower_arm(const Call *call, Builder *builder, int index, const Att
                         values_range(arguments, 0, block ? (int)min64(block->arguments.count, arguments.count) : 0));
 }
 
-/* One element is true unless zero; any other tensor unless empty. */
+/* A scalar is true unless zero, and any other tensor unless empty. For TensorFlow Lite, one element is a scalar. */
 static Value *truth_of(const Call *call, Builder *builder, Value *x)
 {
     EXPECT(call, type_is_plain(x->type), "has a condition of type %s", type_text(call->cx, x->type));
     int64_t count = type_element_count(x->type);
-    if (count != 1)
+    if (is_tfl(call) ? count != 1 : value_rank(x) > 0)
         return build_scalar(builder, type_bool(call->cx), count != 0);
     Term scalar = term(builder, build_reshape(builder, x, NO_DIMS));
     return settled(call, type_is_bool(x->type) ? scalar.value : not_equal(scalar, number(0)).value);
@@ -360,7 +360,8 @@ const Lowering CONTROL_LOWERINGS[] = {
     {"tf.Case tf.StatelessCase tf.CaseRegion stablehlo.case", lower_case, WHOLE | MOVES},
     {"tf.While tf.StatelessWhile tf.WhileRegion tfl.while stablehlo.while", lower_while, WHOLE | MOVES},
     {"tf.Identity tf.IdentityN tf.StopGradient tf.PreventGradient tf.Snapshot tf.DeepCopy tf.GuaranteeConst "
-     "tf.PlaceholderWithDefault tf.DebugIdentityV2 tf.XlaSharding tf.LoopCond tensor.cast tensor.extract",
+     "tf.PlaceholderWithDefault tf.DebugIdentityV2 tf.XlaSharding tf.TPUAnnotateTensorsWithDynamicShape tf.LoopCond "
+     "tensor.cast tensor.extract",
      lower_identity, WHOLE | MOVES},
     {"tf.ToBool", lower_to_bool},
     {"tf.NoOp tfl.no_value", lower_nothing, WHOLE | MOVES},

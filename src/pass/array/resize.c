@@ -123,6 +123,9 @@ static Value *resize_bicubic(const Call *call, Value *x, int axis, Stretch stret
 
 static Value *resize_area(const Call *call, Value *x, int axis, Stretch stretch)
 {
+    /* One pixel whose corners are aligned covers no area. */
+    if (stretch.scale == 0)
+        return resize_nearest(call, x, axis, stretch);
     Taps taps = taps_new(call, stretch.to, ceilf(stretch.scale) + 1);
     for (int i = 0; i < taps.sources.count; i++) {
         int pixel = i / taps.width;

@@ -1,4 +1,5 @@
 /* Common subexpression elimination. */
+#include "dialect/tf/types.h"
 #include "pass/general/match.h"
 #include "pass/pass.h"
 
@@ -119,7 +120,8 @@ static void merge_inside(Arena *arena, Op *parent, const Scope *outer)
             Scope scope = {.outer = op_is_control_flow(parent) ? outer : NULL};
             FOR_EACH_OP (op, block) {
                 merge_inside(arena, op, &scope);
-                if (op->results.count && !op_has_effects(op))
+                /* Two empty tensor lists may go on to hold items of different shapes. */
+                if (op->results.count && !op_has_effects(op) && !tf_type_is(op_result(op)->type, TF_TYPE_VARIANT))
                     merge_op(arena, &scope, op);
             }
         }

@@ -187,3 +187,10 @@ Status inline_calls(Context *cx, Op *module, const char *options)
     arena_free(inliner.arena);
     return status;
 }
+
+Status allow_inlining(void *cx, Op *op)
+{
+    if (op->kind == OP_FUNC || op->kind == OP_CALL)
+        op_set_attribute(cx, op, "no_inline", NULL);
+    return STATUS_OK;
+}

@@ -4,6 +4,7 @@
 
 #include "dialect/ml_program/rules.h"
 #include "ir/size_limit.h"
+#include "pass/general/inline.h"
 #include "pass/general/match.h"
 #include "pass/lower/lowering.h"
 #include "pass/shape/signature.h"
@@ -232,6 +233,13 @@ static Status lower_in(Threader *threader, Op *module)
     if (!has_globals)
         return STATUS_OK;
     TRY(inline_calls(threader->builder.cx, module, ""));
+    bool is_used_elsewhere = false;
+    FOR_EACH_OP (op, op_body(module, 0))
+        is_used_elsewhere |= op != threader->function && op_holds(op, accesses_global);
+    if (is_used_elsewhere) {
+        op_walk(module, allow_inlining, threader->builder.cx);
+        TRY(inline_calls(threader->builder.cx, module, ""));
+    }
     TRY(find_globals(threader, module));
     FOR_EACH_OP (op, op_body(module, 0))
         if (op->kind == OP_FUNC)

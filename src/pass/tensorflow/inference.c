@@ -4,6 +4,7 @@
 #include "pass/general/match.h"
 #include "pass/tensorflow/frontend.h"
 #include "pass/tensorflow/lists.h"
+#include "pass/tensorflow_quantize/tensorflow_quantize.h"
 
 typedef struct {
     Value *value;
@@ -134,7 +135,8 @@ static Value *infer_list_op(Call *call)
         Value *items = unknown_value(call, stacked_type(lists, list, type_element_count(index_operand(call, 1)->type)));
         return build_bounded(call, items, call->bounds[1]);
     }
-    int64_t count = integer_attribute(call, "num_elements", -1);
+    Dims declared = value_shape(op_result(op));
+    int64_t count = max64(integer_attribute(call, "num_elements", -1), declared.count ? declared.at[0] : -1);
     if (count >= 0)
         return unknown_value(call, stacked_type(lists, list, count));
     must(call, list_capacity(lists, list, op, &count));
@@ -195,6 +197,8 @@ static void infer_op(Call *call)
         bounded |= call->bounds[i].size != NULL;
         note(survey, op_operand(op, i), call->bounds[i].size ? NULL : call->operands.at[i]);
     }
+    for (int i = 0; i < op->results.count; i++)
+        call->elements.at[i] = type_element(with_stored_integers(call->cx, op->results.at[i]->type));
     if (op->results.count == 1 && is_tensor_list(op_result(op)->type) && !flow_of(survey->lists.editor, op, &(Flow){0}))
         call->lowering = LIST_INFERENCE;
     if (call->lowering == LIST_INFERENCE && only_forwards(op))
@@ -242,10 +246,12 @@ static bool fits_every_block(const Editor *editor, const Finding *finding)
 static void apply(const Editor *editor, const Finding *finding)
 {
     Value *value = finding->value;
-    if (!finding->type || !value_block(value) || value_constant(value) || !fits_every_block(editor, finding))
+    if (!finding->type || value->type->kind != TYPE_TENSOR || !value_block(value) || value_constant(value) ||
+        !fits_every_block(editor, finding))
         return;
-    value->type = finding->type;
-    if (finding->constant && value->uses) {
+    bool is_stored = with_stored_integers(editor->cx, value->type) != value->type;
+    value->type = is_stored ? type_with_element(editor->cx, finding->type, value->type->element) : finding->type;
+    if (finding->constant && !is_stored && value->uses) {
         Builder builder = builder_before(editor, value->op ? value->op : value->block->first);
         value_replace_uses(value, tf_constant(&builder, finding->constant));
     }

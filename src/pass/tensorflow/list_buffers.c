@@ -97,7 +97,7 @@ static Value *position_of_item(const ListStep *step)
 /* The room of a list that grows is only an estimate, so it is always checked. */
 static void set_item(ListStep *step)
 {
-    if (!op_integer(step->op, "resize_if_index_out_of_bounds", false)) {
+    if (!list_may_grow(step->op)) {
         write_item(step, position_of_item(step), op_operand(step->op, 2));
         return;
     }
@@ -113,6 +113,30 @@ static void scatter_items(ListStep *step, Value *items, Value *indices)
     Value *column = tf_value(builder, OP_TF_EXPAND_DIMS, VALUES(indices, tf_integer(builder, 1)),
                              type_tensor(builder->cx, DIMS(DYNAMIC, 1), indices->type->element));
     step->buffer = tf_value(builder, OP_TF_TENSOR_SCATTER_UPDATE, VALUES(step->buffer, column, items), step->type);
+}
+
+static void grow_to_reach(ListStep *step, Value *indices)
+{
+    Builder *builder = step->builder;
+    Value *last =
+        tf_value(builder, OP_TF_MAX, VALUES(indices, tf_integer(builder, 0)), tf_index_type(builder->cx, NO_DIMS));
+    step->size = size_with(step, OP_TF_MAXIMUM, step->size,
+                           size_with(step, OP_TF_ADD_V2, reshaped(builder, last, DIMS(1)), NULL));
+}
+
+static Value *pop_item(ListStep *step)
+{
+    Builder *builder = step->builder;
+    /* A buffer has one size, so the shorter list needs a value of its own. */
+    step->buffer = tf_value(builder, OP_TF_IDENTITY, VALUES(step->buffer), step->type);
+    step->size = size_with(step, OP_TF_SUB, step->size, NULL);
+    if (step->checks)
+        check_position(builder, step->size, tf_integers(builder, DIMS(step->type->shape.at[0])));
+    Value *item = read_item(step, step->size);
+    /* A write further on would bring it back. */
+    if (step->list->is_written_in_place)
+        write_item(step, step->size, tf_value(builder, OP_TF_ZEROS_LIKE, VALUES(item), item->type));
+    return item;
 }
 
 static void start_from_tensor(ListStep *step, Value *items)
@@ -167,12 +191,14 @@ static bool take_step(ListStep *step, Value **result)
     case OP_TF_TENSOR_LIST_FROM_TENSOR: start_from_tensor(step, op_operand(op, 0)); return true;
     case OP_TF_TENSOR_LIST_SCATTER_V2:
         step->buffer = zero_buffer(step);
-        step->size = tf_integers(builder, DIMS(step->list->length));
+        step->size = tf_integers(builder, DIMS(length_made(builder->scratch, op, op->operands)));
         scatter_items(step, op_operand(op, 0), op_operand(op, 1));
         return true;
     case OP_TF_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST:
         scatter_items(step, op_operand(op, 1), op_operand(op, 2));
-        return !step->list->length_varies;
+        if (step->list->length_varies)
+            grow_to_reach(step, op_operand(op, 2));
+        return true;
     case OP_TF_TENSOR_LIST_SET_ITEM: set_item(step); return true;
     case OP_TF_TENSOR_LIST_PUSH_BACK:
         if (step->checks && step->list->limit >= 0)
@@ -180,14 +206,7 @@ static bool take_step(ListStep *step, Value **result)
         write_item(step, step->size, op_operand(op, 1));
         step->size = size_with(step, OP_TF_ADD_V2, step->size, NULL);
         return true;
-    case OP_TF_TENSOR_LIST_POP_BACK:
-        /* A buffer has one size, so the shorter list needs a value of its own. */
-        step->buffer = tf_value(builder, OP_TF_IDENTITY, VALUES(step->buffer), step->type);
-        step->size = size_with(step, OP_TF_SUB, step->size, NULL);
-        if (step->checks)
-            check_position(step->builder, step->size, tf_integers(builder, DIMS(step->type->shape.at[0])));
-        result[1] = read_item(step, step->size);
-        return true;
+    case OP_TF_TENSOR_LIST_POP_BACK: result[1] = pop_item(step); return true;
     case OP_TF_TENSOR_LIST_GET_ITEM: *result = read_item(step, position_of_item(step)); return true;
     case OP_TF_TENSOR_LIST_GATHER:
         *result = tf_value(builder, OP_TF_GATHER_V2, VALUES(step->buffer, op_operand(op, 1), tf_integer(builder, 0)),

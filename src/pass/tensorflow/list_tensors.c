@@ -94,15 +94,53 @@ static Value *set_item(const ListOp *at, Value *items, Value *index, Value *item
     return joined(builder, VALUES(sides[0], middle, sides[1]), type);
 }
 
-static Value *resize(const ListOp *at, Value *items, Value *count)
+static Value *first_items(const ListOp *at, Value *items, Value *count)
 {
     Builder *builder = at->builder;
-    const Type *type = op_result(at->op)->type;
-    Value *longer =
-        joined(builder, VALUES(items, zero_items(at, count, NULL)), type_unranked(builder->cx, type->element));
     Value *kept =
         index_op(builder, OP_TF_RANGE, VALUES(tf_integer(builder, 0), count, tf_integer(builder, 1)), DIMS(DYNAMIC));
-    return tf_value(builder, OP_TF_GATHER, VALUES(longer, kept), type);
+    return tf_value(builder, OP_TF_GATHER, VALUES(items, kept), op_result(at->op)->type);
+}
+
+static Value *resize(const ListOp *at, Value *items, Value *count)
+{
+    const Type *open = type_unranked(at->builder->cx, op_result(at->op)->type->element);
+    return first_items(at, joined(at->builder, VALUES(items, zero_items(at, count, NULL)), open), count);
+}
+
+/* Only positions that are constants can lengthen a list; any other must lie inside it. */
+static Value *grown_to_reach(const ListOp *at, Value *items, Value *positions)
+{
+    Builder *builder = at->builder;
+    int64_t length = length_reached(builder->scratch, positions);
+    if (length <= 0 || list_is_full(at->list))
+        return items;
+    return resize(
+        at, items,
+        index_op(builder, OP_TF_MAXIMUM, VALUES(length_of(builder, items), tf_integer(builder, length)), NO_DIMS));
+}
+
+static Value *scatter(const ListOp *at, Value *items, Value *others, Value *positions)
+{
+    Builder *builder = at->builder;
+    Value *column = index_op(builder, OP_TF_EXPAND_DIMS, VALUES(positions, tf_integer(builder, 1)), DIMS(DYNAMIC, 1));
+    return tf_value(builder, OP_TF_TENSOR_SCATTER_UPDATE, VALUES(items, column, others), op_result(at->op)->type);
+}
+
+static Value *scatter_into_zeros(const ListOp *at, Value *items, Value *positions, Value *count)
+{
+    Builder *builder = at->builder;
+    Value *least = tf_integer(builder, max64(length_reached(builder->scratch, positions), 0));
+    count = index_op(builder, OP_TF_MAXIMUM, VALUES(count, least), NO_DIMS);
+    return scatter(at, zero_items(at, count, NULL), items, positions);
+}
+
+static Values pop_item(const ListOp *at, Value *items)
+{
+    Builder *builder = at->builder;
+    Value *last = index_op(builder, OP_TF_SUB, VALUES(length_of(builder, items), tf_integer(builder, 1)), NO_DIMS);
+    Value *item = tf_value(builder, OP_TF_GATHER, VALUES(items, last), at->op->results.at[1]->type);
+    return values_copy(builder, VALUES(first_items(at, items, last), item));
 }
 
 /* All items are alike, so joining them only merges two axes. */
@@ -129,7 +167,12 @@ static Value *lower_list_op(const ListOp *at)
     case OP_TF_EMPTY_TENSOR_LIST: return zero_items(at, NULL, first);
     case OP_TF_TENSOR_LIST_RESERVE: return zero_items(at, second, first);
     case OP_TF_TENSOR_LIST_FROM_TENSOR: return first;
-    case OP_TF_TENSOR_LIST_SET_ITEM: return set_item(at, first, second, op_operand(op, 2));
+    case OP_TF_TENSOR_LIST_SET_ITEM:
+        return set_item(at, list_may_grow(op) ? grown_to_reach(at, first, second) : first, second, op_operand(op, 2));
+    case OP_TF_TENSOR_LIST_SCATTER_V2: return scatter_into_zeros(at, first, second, op_operand(op, 3));
+    case OP_TF_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST:
+        return scatter(at, grown_to_reach(at, first, op_operand(op, 2)), second, op_operand(op, 2));
+    case OP_TF_TENSOR_LIST_ELEMENT_SHAPE: return tf_integers(builder, at->list->item->shape);
     case OP_TF_TENSOR_LIST_PUSH_BACK: return joined(builder, VALUES(first, one_item(builder, second)), type);
     case OP_TF_TENSOR_LIST_RESIZE: return resize(at, first, second);
     case OP_TF_TENSOR_LIST_GET_ITEM:
@@ -154,15 +197,20 @@ static const char *obstacle(const Editor *editor, const Op *op, const List *list
         is_known |= !value_constant(forwarded_source(op_operand(op, 0)));
         return is_known ? NULL : "makes a list whose items' shape is not known";
     case OP_TF_TENSOR_LIST_RESIZE: return is_known ? NULL : "resizes a list whose items' shape is not known";
+    case OP_TF_TENSOR_LIST_ELEMENT_SHAPE:
+    case OP_TF_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST:
+    case OP_TF_TENSOR_LIST_SCATTER_V2: return is_known ? NULL : "has a list whose items' shape is not known";
     case OP_TF_TENSOR_LIST_SET_ITEM:
-        return op_integer(op, "resize_if_index_out_of_bounds", false) ? "may grow its list, which is not supported"
-                                                                      : NULL;
+        return !list_may_grow(op) || (is_known && length_reached(editor->scratch, op_operand(op, 1)) >= 0)
+                   ? NULL
+                   : "may grow its list by a number of items that only the run tells, which is not supported";
     case OP_TF_TENSOR_LIST_CONCAT_V2:
         return is_known && shape.count ? NULL : "joins items that are scalars, or whose shape is not known";
     case OP_TF_TENSOR_LIST_FROM_TENSOR:
     case OP_TF_TENSOR_LIST_GATHER:
     case OP_TF_TENSOR_LIST_GET_ITEM:
     case OP_TF_TENSOR_LIST_LENGTH:
+    case OP_TF_TENSOR_LIST_POP_BACK:
     case OP_TF_TENSOR_LIST_PUSH_BACK:
     case OP_TF_TENSOR_LIST_STACK: return NULL;
     default: return "is not supported on a tensor list";
@@ -215,9 +263,10 @@ static Status lower_lists(Editor *editor)
         if (of_op[i]) {
             Builder builder = builder_before(editor, ops.at[i]);
             ListOp at = {&builder, ops.at[i], of_op[i], editor->options};
-            bool joins = at.op->kind == OP_TF_TENSOR_LIST_CONCAT_V2;
             replace_with_casts(editor, ops.at[i],
-                               joins ? concatenate(&at, op_operand(at.op, 0)) : VALUES(lower_list_op(&at)));
+                               at.op->kind == OP_TF_TENSOR_LIST_CONCAT_V2  ? concatenate(&at, op_operand(at.op, 0))
+                               : at.op->kind == OP_TF_TENSOR_LIST_POP_BACK ? pop_item(&at, op_operand(at.op, 0))
+                                                                           : VALUES(lower_list_op(&at)));
         }
     return STATUS_OK;
 }

@@ -136,19 +136,27 @@ static void learn_length(List *list, int64_t length)
     list->length = max64(list->length, length);
 }
 
-/* Negative where it is not a constant. */
-static int64_t length_made(const Lists *lists, const Op *op, Values operands)
+int64_t length_reached(Arena *arena, Value *positions)
+{
+    Dims known;
+    int64_t length = 0;
+    if (!tf_known_numbers(arena, positions, &known))
+        return -1;
+    for (int i = 0; i < known.count; i++)
+        length = max64(length, min64(known.at[i], INT32_MAX - 1) + 1);
+    return length;
+}
+
+int64_t length_made(Arena *arena, const Op *op, Values operands)
 {
     int64_t length = -1;
-    Dims indices;
     if (op->kind == OP_TF_EMPTY_TENSOR_LIST)
         return 0;
     if (op->kind == OP_TF_TENSOR_LIST_FROM_TENSOR)
         return value_rank(operands.at[0]) ? value_shape(operands.at[0]).at[0] : -1;
-    tf_known_number(lists->editor->scratch, operands.at[operands.count - 1], &length);
-    if (op->kind == OP_TF_TENSOR_LIST_SCATTER_V2 && tf_known_numbers(lists->editor->scratch, operands.at[1], &indices))
-        for (int i = 0; i < indices.count; i++)
-            length = max64(length, min64(indices.at[i], INT32_MAX) + 1);
+    tf_known_number(arena, operands.at[operands.count - 1], &length);
+    if (op->kind == OP_TF_TENSOR_LIST_SCATTER_V2)
+        length = max64(length, length_reached(arena, operands.at[1]));
     return length;
 }
 
@@ -157,7 +165,7 @@ static bool sets_length(const Op *op)
     return form_of(op) && (form_of(op)->operands[0] != 'L' || op->kind == OP_TF_TENSOR_LIST_RESIZE);
 }
 
-static bool may_grow(const Op *op)
+bool list_may_grow(const Op *op)
 {
     return op->kind == OP_TF_TENSOR_LIST_PUSH_BACK ||
            (op->kind == OP_TF_TENSOR_LIST_SET_ITEM && op_integer(op, "resize_if_index_out_of_bounds", false));
@@ -176,11 +184,13 @@ void list_learn(const Lists *lists, List *list, const Op *op, Values operands)
         else if (form->operands[i] == 'm' && tf_known_number(lists->editor->scratch, operands.at[i], &number))
             list->limit = max64(list->limit, number);
     }
-    if (sets_length(op) && length_made(lists, op, operands) >= 0)
-        learn_length(list, length_made(lists, op, operands));
-    else if (op->kind == OP_TF_TENSOR_LIST_SET_ITEM && may_grow(op) &&
+    if (sets_length(op) && length_made(lists->editor->scratch, op, operands) >= 0)
+        learn_length(list, length_made(lists->editor->scratch, op, operands));
+    else if (op->kind == OP_TF_TENSOR_LIST_SET_ITEM && list_may_grow(op) &&
              tf_known_number(lists->editor->scratch, operands.at[1], &number))
         learn_length(list, min64(number, INT32_MAX));
+    else if (op->kind == OP_TF_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST && list->length >= 0)
+        learn_length(list, max64(list->length, length_reached(lists->editor->scratch, operands.at[2])));
 }
 
 static Status learn_types(void *user, Op *op)
@@ -204,15 +214,15 @@ static Status learn_operands(void *user, Op *op)
     if (!list)
         return STATUS_OK;
     list_learn(lists, list, op, op->operands);
-    if (sets_length(op) && length_made(lists, op, op->operands) < 0)
+    if (sets_length(op) && length_made(lists->editor->scratch, op, op->operands) < 0)
         list->open_maker = op;
     list->is_resized |= op->kind == OP_TF_TENSOR_LIST_RESIZE;
     list->is_written_in_place |= op->results.count && is_tensor_list(op_result(op)->type) &&
                                  op->kind != OP_TF_EMPTY_TENSOR_LIST && op->kind != OP_TF_TENSOR_LIST_PUSH_BACK &&
                                  op->kind != OP_TF_TENSOR_LIST_POP_BACK;
-    if (may_grow(op))
+    if (list_may_grow(op))
         PUSH(lists->editor->scratch, list->growers, op);
-    list->length_varies |= may_grow(op) || op->kind == OP_TF_TENSOR_LIST_POP_BACK;
+    list->length_varies |= list_may_grow(op) || op->kind == OP_TF_TENSOR_LIST_POP_BACK;
     return STATUS_OK;
 }
 
@@ -278,20 +288,30 @@ const Type *stacked_type(const Lists *lists, const List *list, int64_t count)
     return item->unranked ? item : type_tensor(lists->editor->cx, shape, item->element);
 }
 
-/* How often an op can run in one call; -1 where that is not known. */
-static int64_t most_runs(const Op *op)
+static bool is_among(Lists *lists, const List *list, Values values)
+{
+    for (int i = 0; i < values.count; i++)
+        if (list_of(lists, values.at[i]) == list)
+            return true;
+    return false;
+}
+
+/* How often an op can add to one list; -1 where that is not known. A loop that does not carry it starts anew. */
+static int64_t most_runs(Lists *lists, const List *list, const Op *op)
 {
     int64_t runs = 1;
     for (op = op_parent(op); op->kind != OP_FUNC && op_parent(op); op = op_parent(op)) {
-        int64_t trips = op->kind == OP_TF_WHILE_REGION || op->kind == OP_TFL_WHILE ? op_integer(op, MOST_TRIPS, -1) : 1;
+        bool repeats =
+            (op->kind == OP_TF_WHILE_REGION || op->kind == OP_TFL_WHILE) && is_among(lists, list, op->results);
+        int64_t trips = repeats ? op_integer(op, MOST_TRIPS, -1) : 1;
         if (trips < 0)
             return -1;
         runs = min64(runs * min64(trips, INT32_MAX), INT32_MAX);
     }
-    return symbol_is_private(op) ? -1 : runs;
+    return symbol_is_private(op) && is_among(lists, list, op_body(op, 0)->arguments) ? -1 : runs;
 }
 
-Status list_capacity(const Lists *lists, const List *list, const Op *asking, int64_t *capacity)
+Status list_capacity(Lists *lists, const List *list, const Op *asking, int64_t *capacity)
 {
     Context *cx = lists->editor->cx;
     if (list->other_item)
@@ -303,7 +323,7 @@ Status list_capacity(const Lists *lists, const List *list, const Op *asking, int
         return op_error(cx, asking, "has a list whose length is not a constant");
     *capacity = max64(list->length, list->limit);
     for (int i = 0; list->limit < 0 && i < list->growers.count; i++) {
-        int64_t runs = most_runs(list->growers.at[i]);
+        int64_t runs = most_runs(lists, list, list->growers.at[i]);
         if (runs < 0)
             return op_error(cx, list->growers.at[i], "grows a list in a loop or function that has no known limit");
         *capacity = min64(*capacity, INT32_MAX) + runs;

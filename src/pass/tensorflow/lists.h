@@ -35,6 +35,12 @@ void list_adopt(Lists *lists, List *list, const Value *value);
 
 /* Adds what one op says of its list, given its operands or values that stand for them. */
 void list_learn(const Lists *lists, List *list, const Op *op, Values operands);
+/* Of the list that an op makes or resizes, given these operands; negative where it is not a constant. */
+int64_t length_made(Arena *arena, const Op *op, Values operands);
+/* The length that a list needs to have these positions; -1 unless they are constants. */
+int64_t length_reached(Arena *arena, Value *positions);
+/* Whether the op may add one item. */
+bool list_may_grow(const Op *op);
 /* Whether the op's result `index` is one item. */
 bool gives_item(const Op *op, int index);
 
@@ -56,7 +62,7 @@ void check_position(Builder *builder, Value *position, Value *limit);
 /* `count` items stacked. It may be DYNAMIC. */
 const Type *stacked_type(const Lists *lists, const List *list, int64_t count);
 /* How many items the list must have room for. Fails unless that and their shape are known. */
-Status list_capacity(const Lists *lists, const List *list, const Op *asking, int64_t *capacity);
+Status list_capacity(Lists *lists, const List *list, const Op *asking, int64_t *capacity);
 
 /* The attribute in which shape inference leaves the most trips that a loop can make. */
 #define MOST_TRIPS "_most_trips"

@@ -12,7 +12,7 @@
 static bool is_tensorflow_op(const Op *op)
 {
     return op_in_dialect(op, "tf") || strncmp(op->name, "tf_", 3) == 0 || is_quantization_mark(op) ||
-           op->traits & TRAIT_BRANCH;
+           op->traits & TRAIT_BRANCH || op_in_dialect(op, "arith") || op_in_dialect(op, "tensor");
 }
 
 bool is_tensorflow_module(const Op *module)

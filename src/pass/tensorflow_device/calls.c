@@ -1,13 +1,43 @@
 /* On the CPU, a function that is launched on a device is just called, and a TPU's program is run from its source. */
 #include "format/mlir/text.h"
 #include "ir/verify.h"
+
 #include "pass/tensorflow_device/device.h"
+#include "support/limits.h"
+
+/* One step back along a call: from a result into the function, or from an argument to the function's one call. */
+static Value *across_call(const Editor *editor, Value *value)
+{
+    Flow flow;
+    if (value->op)
+        return is_function_call(value->op) && flow_of(editor, value->op, &flow)
+                   ? op_operand(flow.blocks[0]->last, value->index)
+                   : NULL;
+    const Op *function = value->block->region->owner;
+    OpList users = function->kind == OP_FUNC ? users_of_function(editor, function) : (OpList){0};
+    bool has_one_call = users.count == 1 && is_function_call(users.at[0]) && flow_of(editor, users.at[0], &flow) &&
+                        flow.blocks[0] == value->block;
+    return has_one_call ? op_operand(users.at[0], value->index) : NULL;
+}
+
+/* NULL where the key cannot be traced. */
+static const Op *compilation_of(const Editor *editor, const Op *execute)
+{
+    Value *key = op_operand(execute, execute->operands.count - 1);
+    for (int calls = 0; key && calls < DEEPEST_LOWERING; calls++) {
+        key = launched_source(key);
+        if (defined_by(key, OP_TF_TPU_COMPILE_MLIR))
+            return key->op;
+        key = across_call(editor, key);
+    }
+    return NULL;
+}
 
 /* The program's main function, with all that it calls inlined. */
-static Status read_program(Context *cx, const Op *execute, Op **main)
+static Status read_program(const Editor *editor, const Op *execute, Op **main)
 {
-    Value *key = launched_source(op_operand(execute, execute->operands.count - 1));
-    const Op *compilation = defined_by(key, OP_TF_TPU_COMPILE_MLIR);
+    Context *cx = editor->cx;
+    const Op *compilation = compilation_of(editor, execute);
     const Attribute *source = compilation ? op_attribute(compilation, "mlir_module") : NULL;
     if (!source || compilation->results.count != 2)
         return op_error(cx, execute, "does not take its key from the compilation of a program for one core");
@@ -22,11 +52,14 @@ static Status read_program(Context *cx, const Op *execute, Op **main)
     return STATUS_OK;
 }
 
-static Status inline_program(const Editor *editor, Op *op)
+static Status inline_program(void *user, Op *op)
 {
+    if (op->kind != OP_TF_TPU_EXECUTE && op->kind != OP_TF_TPU_EXECUTE_AND_UPDATE)
+        return STATUS_OK;
+    const Editor *editor = user;
     Context *cx = editor->cx;
     Op *main = NULL;
-    TRY(read_program(cx, op, &main));
+    TRY(read_program(editor, op, &main));
     const Block *body = op_body(main, 0);
     Dims reads = attribute_integers(editor->scratch, op_attribute(op, "device_var_reads_indices"));
     Dims updates = attribute_integers(editor->scratch, op_attribute(op, "device_var_updates_indices"));
@@ -78,8 +111,7 @@ static void call_plainly(const Editor *editor, Op *op, const Attribute *callee, 
 static Status make_call(void *user, Op *op)
 {
     const Editor *editor = user;
-    if (op->kind == OP_TF_TPU_EXECUTE || op->kind == OP_TF_TPU_EXECUTE_AND_UPDATE)
-        return inline_program(editor, op);
+
     if (op->kind == OP_TF_DEVICE_CLUSTER_FUNC || op->kind == OP_TF_DEVICE_LAUNCH_FUNC)
         call_plainly(editor, op, op_attribute(op, "func"), op->operands);
     else if (op->kind == OP_TF_TPU_PARTITIONED_CALL)
@@ -113,5 +145,7 @@ static Status settle_bookkeeping(void *user, Op *op)
 Status devices_to_calls(Context *cx, Op *module, const char *options)
 {
     TRY(edit_each_op(cx, module, options, make_call));
+
+    TRY(edit_each_op(cx, module, options, inline_program));
     return edit_each_op(cx, module, options, settle_bookkeeping);
 }

@@ -29,7 +29,7 @@ static bool is_quantized_integer(const Type *type)
     return storage_row(type) >= 0;
 }
 
-static const Type *as_integers(Context *cx, const Type *type)
+const Type *with_stored_integers(Context *cx, const Type *type)
 {
     int row = storage_row(type);
     return row < 0 ? type : type_with_element(cx, type, type_integer(cx, STORAGES[row].bits, STORAGES[row].signedness));
@@ -82,7 +82,7 @@ static Status store_op(void *user, Op *op)
     const Editor *editor = user;
     if ((op->kind != OP_TF_CONST && op->kind != OP_TF_CAST) || !op_has_type(op, is_quantized_integer))
         return STATUS_OK;
-    const Type *type = as_integers(editor->cx, op_result(op)->type);
+    const Type *type = with_stored_integers(editor->cx, op_result(op)->type);
     if (op->kind == OP_TF_CONST) {
         const Attribute *dense = decode_integers(editor->cx, editor->scratch, op_attribute(op, "value"), type);
         op_set_attribute(editor->cx, op, "value", dense ? dense : op_attribute(op, "value"));
@@ -101,6 +101,6 @@ Status store_quantized_integers(Context *cx, Op *module, const char *options)
     if (!op_holds_type(module, is_quantized_integer))
         return STATUS_OK;
     TRY(edit_each_op(cx, module, options, store_op));
-    retype_module(cx, module, as_integers);
+    retype_module(cx, module, with_stored_integers);
     return STATUS_OK;
 }

@@ -4,6 +4,7 @@
 #include "format/bytecode/bytecode.h"
 #include "ir/spelling.h"
 #include "ir/verify.h"
+#include "pass/general/inline.h"
 #include "pass/to_tensorflow/steps.h"
 #include "pass/to_tflite/to_tflite.h"
 

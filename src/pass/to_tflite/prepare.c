@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "ir/size_limit.h"
+#include "pass/general/inline.h"
 #include "pass/pipeline.h"
 #include "pass/to_tflite/normal_form.h"
 
@@ -35,13 +36,6 @@ static Status erase_unused_composite(void *user, Op *op)
         if (function && !op_holds(function, op_has_effects))
             op_erase(op);
     }
-    return STATUS_OK;
-}
-
-Status allow_inlining(void *cx, Op *op)
-{
-    if (op->kind == OP_FUNC || op->kind == OP_CALL)
-        op_set_attribute(cx, op, "no_inline", NULL);
     return STATUS_OK;
 }
 

@@ -19,7 +19,6 @@
 /* The constant of a weight that is stored small: a dequantized one, or an f16 one converted to f32. Else NULL. */
 Op *stored_constant(const Value *value);
 
-/* These two serve any format without calls or LAPACK. The first is for op_walk, and takes the context. The second is a
- * pattern that makes loops of triangular solves and of the Cholesky and LU factorizations of real matrices. */
-Status allow_inlining(void *cx, Op *op);
+/* For any format without LAPACK: a pattern that makes loops of triangular solves, and of the Cholesky and LU
+ * factorizations of real matrices. */
 bool expand_routine(Rewriter *rewriter, Op *op);

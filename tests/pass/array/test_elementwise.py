@@ -35,6 +35,12 @@ def test_select_and_cast(expect, normal):
     expect(np.int32([0, 1, 2]), "tfl.bucketize", np.float32([-1, 0, 5]), boundaries=[0.0, 2.0])
 
 
+def test_only_a_scalar_is_false_for_being_zero(expect):
+    expect(np.False_, "tf.ToBool", np.array(0, "i4"))
+    expect(np.True_, "tf.ToBool", np.int32([0]))
+    expect(np.False_, "tf.ToBool", np.int32([]))
+
+
 def test_activations(expect, normal):
     x = normal(3, 5) * 3
     expect(softmax(x * 0.5), "tfl.softmax", x, beta=0.5)

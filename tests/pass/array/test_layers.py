@@ -88,6 +88,10 @@ def test_resize(expect, name, attributes, row):
     expect(np.float32(row).reshape(1, 1, -1, 1), name, x, [1, len(row)], **attributes)
 
 
+def test_area_of_one_pixel(expect):
+    expect(np.full((1, 1, 3, 1), 5.0), "tf.ResizeArea", np.float32([[[[5]]]]), [1, 3], align_corners=True)
+
+
 def test_sampling(expect):
     ramp = np.arange(4, dtype="f4").reshape(1, 1, 4, 1)
     shrunk = np.float32([5 / 7, 16 / 7]).reshape(1, 1, 2, 1)
