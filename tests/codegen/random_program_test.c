@@ -33,6 +33,36 @@ static void extreme_sizes_are_right_or_refused(void **state)
     try_seeds(PROGRAM_OF_EXTREMES, 200, SMALL_TENSORS, check_machine_code);
 }
 
+static void tensorflow_agrees_with_the_evaluator(void **state)
+{
+    (void)state;
+    try_seeds(PROGRAM_OF_TENSORFLOW, 200, SMALL_TENSORS, check_machine_code);
+}
+
+static void tflite_agrees_with_the_evaluator(void **state)
+{
+    (void)state;
+    try_seeds(PROGRAM_OF_TFLITE, 100, SMALL_TENSORS, check_machine_code);
+}
+
+static void tpus_agree_with_the_evaluator(void **state)
+{
+    (void)state;
+    try_seeds(PROGRAM_OF_TPUS, 40, SMALL_TENSORS, check_machine_code);
+}
+
+static void quantizers_agree_with_the_evaluator(void **state)
+{
+    (void)state;
+    try_seeds(PROGRAM_OF_QUANTIZERS, 40, SMALL_TENSORS, check_machine_code);
+}
+
+static void shards_agree_with_the_evaluator(void **state)
+{
+    (void)state;
+    try_seeds(PROGRAM_OF_SHARDS, 20, SMALL_TENSORS, check_machine_code);
+}
+
 static void append(void *text, const char *bytes, size_t size)
 {
     text_append_bytes(text, bytes, size);
@@ -56,7 +86,7 @@ static const char *check_exported_c(const Trial *trial)
     size_t (*workspace_bytes)(void) = (size_t(*)(void))dlsym(library, "model_workspace_bytes");
     void (*reset)(void *) = (void (*)(void *))dlsym(library, "model_reset");
     int (*run)(void **, void **, void *) = (int (*)(void **, void **, void *))dlsym(library, "model_run");
-    void *workspace = guarded_memory(arena, workspace_bytes(), true), **outputs = guarded_outputs(trial, true);
+    void *workspace = guarded_memory(arena, workspace_bytes(), true), **outputs = guarded_outputs(trial, NULL, true);
     reset(workspace);
     int status = run(guarded_inputs(trial, true), outputs, workspace);
     dlclose(library);
@@ -80,7 +110,7 @@ static bool has_empty_tensor(Values values)
 }
 
 /* How far an op is from having been tried in full. */
-typedef enum { TRIED, NEEDS_EMPTY_TENSOR, NEEDS_ANY_TENSOR } Need;
+typedef enum { TRIED, NEEDS_EMPTY_TENSOR, NEEDS_ANY_TENSOR, NEEDS_ANY_THEN_EMPTY } Need;
 
 typedef struct {
     Need needs[OP_KIND_COUNT];
@@ -92,8 +122,8 @@ static Status note_op(void *user, Op *op)
 {
     const Dims without_tensors = DIMS(OP_AFTER_ALL, OP_CREATE_TOKEN, OP_PARTITION_ID, OP_REPLICA_ID);
     Coverage *coverage = user;
-    bool is_full =
-        has_empty_tensor(op->operands) || has_empty_tensor(op->results) || dims_contain(without_tensors, op->kind);
+    bool is_full = has_empty_tensor(op->operands) || has_empty_tensor(op->results) ||
+                   dims_contain(without_tensors, op->kind) || coverage->needs[op->kind] == NEEDS_ANY_TENSOR;
     Need left = is_full ? TRIED : NEEDS_EMPTY_TENSOR;
     if (left < coverage->needs[op->kind]) {
         coverage->needs[op->kind] = left;
@@ -103,36 +133,50 @@ static Status note_op(void *user, Op *op)
     return STATUS_OK;
 }
 
-/* Goes through the seeds, and runs each program that has something new. */
+static void need_all_ops(Context *cx, Coverage *coverage)
+{
+    /* These talk to a host or to other programs, */
+    const Dims talkers = DIMS(OP_INFEED, OP_OUTFEED, OP_RECV, OP_SEND, OP_RUN_PARALLEL);
+    /* and these are settled by the reader of a model's files, or have no meaning to run. */
+    const Dims marks = DIMS(OP_TF_PLACEHOLDER, OP_TF_RESTORE_V2, OP_TF_SAVED_MODEL_ASSET, OP_UNREALIZED_CAST);
+    for (int kind = 1; kind < OP_KIND_COUNT; kind++) {
+        const char *name = cx->ops[kind].name;
+        if (dims_contain(talkers, kind) || dims_contain(marks, kind))
+            continue;
+        bool is_hlo = strncmp(name, "stablehlo.", 10) == 0 || strncmp(name, "chlo.", 5) == 0;
+        coverage->needs[kind] = is_hlo ? NEEDS_ANY_THEN_EMPTY : NEEDS_ANY_TENSOR;
+        coverage->open++;
+    }
+}
+
+/* Goes through the seeds of each kind in turn, and runs each program that has something new. */
 static void every_op_is_tried(void **state)
 {
-    enum { MOST_SEEDS = 20000 };
-    /* These need a host or a second device to talk to. */
-    const Dims exceptions = DIMS(OP_INFEED, OP_OUTFEED, OP_RECV, OP_SEND);
-    const OpInfo *ops = ((Context *)*state)->ops;
+    enum { MOST_SEEDS = 5000 };
+    static const ProgramKind KINDS[] = {PROGRAM_OF_ALL_OPS, PROGRAM_OF_TENSORFLOW, PROGRAM_OF_TFLITE,
+                                        PROGRAM_OF_TPUS,    PROGRAM_OF_QUANTIZERS, PROGRAM_OF_SHARDS};
     Coverage coverage = {0};
-    for (int kind = 1; kind < OP_KIND_COUNT; kind++)
-        if ((strncmp(ops[kind].name, "stablehlo.", 10) == 0 || strncmp(ops[kind].name, "chlo.", 5) == 0) &&
-            !dims_contain(exceptions, kind)) {
-            coverage.needs[kind] = NEEDS_ANY_TENSOR;
-            coverage.open++;
-        }
-    for (uint64_t seed = 1; seed <= MOST_SEEDS && coverage.open; seed++) {
+    need_all_ops(*state, &coverage);
+    for (uint64_t turn = 0; turn < MOST_SEEDS * COUNT_OF(KINDS) && coverage.open; turn++) {
+        ProgramKind kind = KINDS[turn % COUNT_OF(KINDS)];
+        uint64_t seed = turn / COUNT_OF(KINDS) + 1;
         Context *cx = context_with_dialects(heap_new(NULL));
+        Op *module = random_program(cx, kind, seed, SMALL_TENSORS).module;
         coverage.has_grown = false;
-        (void)op_walk(random_program(cx, PROGRAM_OF_ALL_OPS, seed, SMALL_TENSORS).module, note_op, &coverage);
+        (void)note_op(&coverage, module);
+        (void)op_walk(module, note_op, &coverage);
         heap_free(cx->heap);
         if (!coverage.has_grown)
             continue;
-        Trial trial = trial_new(PROGRAM_OF_ALL_OPS, seed, SMALL_TENSORS);
+        Trial trial = trial_new(kind, seed, SMALL_TENSORS);
         const char *problem = trial.problem ? trial.problem : check_machine_code(&trial);
         if (problem)
-            fail_msg("seed %" PRIu64 ": %s", seed, problem);
+            fail_msg("kind %d, seed %" PRIu64 ": %s", kind, seed, problem);
         trial_free(&trial);
     }
     for (int kind = 1; kind < OP_KIND_COUNT; kind++)
         if (coverage.needs[kind] != TRIED)
-            print_error("%s is never generated%s\n", ops[kind].name,
+            print_error("%s is never generated%s\n", ((Context *)*state)->ops[kind].name,
                         coverage.needs[kind] == NEEDS_EMPTY_TENSOR ? " with an empty tensor" : "");
     assert_int_equal(coverage.open, 0);
 }
@@ -143,6 +187,9 @@ int main(int count, char **arguments)
         cmocka_unit_test(ops_agree_with_the_evaluator),         cmocka_unit_test(layers_agree_with_the_evaluator),
         cmocka_unit_test(all_ops_agree_with_the_evaluator),     cmocka_unit_test(extreme_sizes_are_right_or_refused),
         cmocka_unit_test(exported_c_agrees_with_the_evaluator), CONTEXT_TEST(every_op_is_tried),
+        cmocka_unit_test(tensorflow_agrees_with_the_evaluator), cmocka_unit_test(tflite_agrees_with_the_evaluator),
+        cmocka_unit_test(tpus_agree_with_the_evaluator),        cmocka_unit_test(quantizers_agree_with_the_evaluator),
+        cmocka_unit_test(shards_agree_with_the_evaluator),
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);

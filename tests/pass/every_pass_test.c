@@ -1,4 +1,4 @@
-/* Each registered pass, run alone, changes some random programs and keeps their results; or it has tests of its own. */
+/* Each registered pass changes some random programs, and keeps their results. */
 #include <string.h>
 
 #include "codegen/random/native.h"
@@ -6,156 +6,212 @@
 #include "pass/general/match.h"
 #include "pass/pass.h"
 #include "pass/shard/shard.h"
-#include "support/file.h"
 
-enum { SEEDS = 100, MOST_SEEDS = 2000 };
+enum { MOST_SEEDS = 2000 };
 
-#define WRAP "stablehlo-replace-stablehlo-ops-in-main-function-with-xla-call-module-ops"
+#define WRAP "stablehlo-replace-stablehlo-ops-in-main-function-with-xla-call-module-ops{platforms=CPU}"
+#define GENERAL "canonicalize,cse,inline,symbol-dce"
+#define STRUCTURED "tf-structure-branches,tf-executor-structure-control-flow,tf-executor-to-functional-conversion,"
+#define INLINED STRUCTURED "tf-functional-control-flow-to-regions,inline,tf-simplify,"
+#define PLAIN_VARIABLES INLINED "tf-tensor-array-ops-decomposition,tf-device-decompose-resource-ops,"
+#define LIFTED                                                                                                         \
+    PLAIN_VARIABLES "tf-saved-model-lift-variables,tf-saved-model-merge-initializers,"                                 \
+                    "tf-resource-op-lifting-for-main-function,tf-simplify,"
+#define WITHOUT_VARIABLES LIFTED "tf-saved-model-lower-globals-to-mlprogram,tf-simplify,"
 
-/* Where a pass needs options, or others before it. */
-static const struct {
-    const char *name, *pipeline;
-} RECIPES[] = {
-    {"convolution-phases", "convolution-channels-last,convolution-phases"},
-    {"outline-repeats", "outline-repeats{min-length=2}"},
-    {"pad-to-bounds", "inline,symbol-dce,stablehlo-refine-shapes,pad-to-bounds"},
-    {"stablehlo-defer-activation-transpose", "stablehlo-defer-activation-transpose{all}"},
-    {"strip-for-export", "chlo-legalize-to-stablehlo,strip-for-export"},
-    {WRAP, WRAP "{platforms=CPU}"},
-    {"tf-" WRAP, "tf-" WRAP "{platforms=CPU}"},
+/* On a program of the kind, each of `passes` runs alone, after those that it needs `before` it. A pass that no row
+ * names runs on programs of all StableHLO ops. */
+typedef struct {
+    ProgramKind kind;
+    const char *before, *passes;
+} Row;
+
+static const Row ROWS[] = {
+    {PROGRAM_OF_ALL_OPS, "", GENERAL ",outline-repeats{min-length=2},stablehlo-defer-activation-transpose{all}"},
+    {PROGRAM_OF_ALL_OPS, "", WRAP ",tf-" WRAP},
+    {PROGRAM_OF_ALL_OPS, "convolution-channels-last,", "convolution-phases"},
+    {PROGRAM_OF_ALL_OPS, "inline,symbol-dce,stablehlo-refine-shapes,", "pad-to-bounds"},
+    {PROGRAM_OF_ALL_OPS, "chlo-legalize-to-stablehlo,", "strip-for-export"},
+
+    {PROGRAM_OF_TENSORFLOW, "",
+     GENERAL ",tf-to-stablehlo,tf-structure-branches,tf-executor-graph-pruning,tf-executor-structure-control-flow,"
+             "tf-functional-control-flow-to-regions,tf-remove-unused-arguments,tf-simplify,"
+             "tf-device-decompose-resource-ops,tf-saved-model-lift-variables"},
+    {PROGRAM_OF_TENSORFLOW, "tf-executor-structure-control-flow,", "tf-executor-to-functional-conversion"},
+    {PROGRAM_OF_TENSORFLOW, STRUCTURED, "tf-region-control-flow-to-functional,tf-tensor-array-ops-decomposition"},
+    {PROGRAM_OF_TENSORFLOW, PLAIN_VARIABLES "tf-saved-model-lift-variables,",
+     "tf-saved-model-merge-initializers,tf-resource-op-lifting-for-main-function"},
+    {PROGRAM_OF_TENSORFLOW, LIFTED, "tf-saved-model-freeze-global-tensors,tf-saved-model-lower-globals-to-mlprogram"},
+    {PROGRAM_OF_TENSORFLOW, WITHOUT_VARIABLES, "tf-shape-inference"},
+    {PROGRAM_OF_TENSORFLOW, WITHOUT_VARIABLES "tf-shape-inference,",
+     "tfl-lower-static-tensor-list{allow-tensorlist-pass-through only-open-lists enable-dynamic-update-slice}"},
+    {PROGRAM_OF_TENSORFLOW, WITHOUT_VARIABLES "tf-shape-inference,tfl-lower-static-tensor-list{only-open-lists},",
+     "tf-tensor-list-ops-decomposition"},
+
+    {PROGRAM_OF_TFLITE, "", "cse,legalize-tflite,tfl-while-loop-outline,tfl-prepare-composite-funcs-tf"},
+
+    {PROGRAM_OF_TPUS, "",
+     "tf-device-cluster-outlining,tf-device-launch-outlining,tf-device-to-calls,tf-resource-op-lifting,"
+     "tf-tpu-merge-variables-with-execute,tf-tpu-partitioned-op-conversion,tf-tpu-join-partitions,"
+     "tf-tpu-annotate-dynamic-shape-inputs,tf-embedding-program-key,tf-rewrite-tpu-embedding-ops,"
+     "tf-embedding-pipelining"},
+    {PROGRAM_OF_TPUS, "tf-device-to-calls,tf-functional-control-flow-to-regions,inline,", "tf-device-unroll-replicas"},
+
+    {PROGRAM_OF_QUANTIZERS, "",
+     "hlo-legalize-to-stablehlo,quant-convert-simulated-quantization,"
+     "quant-prepare-lifting,quant-replace-cast-hacks-with-tf-xla-ops,stablehlo-quantize,tf-stablehlo-quantize,"
+     "stablehlo-quantize-composite-functions,tf-stablehlo-quantize-composite-functions,"
+     "quant-insert-main-function,quant-merge-initializer-function-ops-to-main"},
+    {PROGRAM_OF_QUANTIZERS, STRUCTURED, "quant-convert-tf-quant-ops-to-mhlo"},
+
+    {PROGRAM_OF_SHARDS, "", "lower-manual-sharding,lower-globals"},
 };
 
-/* By the file under tests/ that runs them. */
-static const struct {
-    const char *file, *names;
-} TESTED_APART[] = {
-    /* Random programs, of the types that LiteRT has. */
-    {"pass/to_tflite/round_trip_test.c",
-     "prepare-for-tflite legalize-to-tflite fuse-tflite-quantization legalize-tflite "
-     "legalize-arrays tfl-annotate-devices tfl-assign-devices tfl-raise-target-subgraphs"},
-    /* No StableHLO program leads to the ops of TensorFlow's graphs and quantizer, to globals or to a mesh. */
-    {"format/mlir/mhlo.mlir", "hlo-legalize-to-stablehlo"},
-    {"pass/shard/manual.mlir", "lower-manual-sharding"},
-    {"pass/state/refusals.mlir", "lower-globals"},
-    {"pass/tensorflow/branches.mlir", "tf-structure-branches"},
-    {"pass/tensorflow/composites.mlir", "tfl-prepare-composite-funcs-tf"},
-    {"pass/tensorflow/control_flow.mlir", "tf-functional-control-flow-to-regions tfl-while-loop-outline "
-                                          "tf-region-control-flow-to-functional tf-remove-unused-arguments"},
-    {"pass/tensorflow/growing_lists.mlir", "tfl-lower-static-tensor-list"},
-    {"pass/tensorflow/lists.mlir", "tf-tensor-list-ops-decomposition tf-shape-inference"},
-    {"pass/tensorflow/refusals.mlir", "tf-to-stablehlo"},
-    {"pass/tensorflow/steps.mlir", "tf-saved-model-lift-variables tf-saved-model-merge-initializers tf-simplify "
-                                   "tf-resource-op-lifting-for-main-function tf-tensor-array-ops-decomposition"},
-    {"pass/tensorflow/switch_merge.mlir",
-     "tf-executor-to-functional-conversion tf-executor-graph-pruning tf-executor-structure-control-flow"},
-    {"pass/tensorflow/variables.mlir", "tf-device-decompose-resource-ops tf-saved-model-freeze-global-tensors "
-                                       "tf-resource-op-lifting tf-saved-model-lower-globals-to-mlprogram"},
-    {"pass/tensorflow_device/merge_variables.mlir", "tf-tpu-merge-variables-with-execute"},
-    {"pass/tensorflow_device/outlining.mlir",
-     "tf-device-cluster-outlining tf-device-launch-outlining tf-device-to-calls"},
-    {"pass/tensorflow_device/refusals.mlir", "tf-tpu-join-partitions tf-device-unroll-replicas"},
-    {"pass/tensorflow_device/rewrites.mlir",
-     "tf-tpu-annotate-dynamic-shape-inputs tf-embedding-program-key tf-rewrite-tpu-embedding-ops"},
-    {"pass/tensorflow_device/test_clusters.py", "tf-tpu-partitioned-op-conversion tf-embedding-pipelining"},
-    {"pass/tensorflow_quantize/test_cast_hacks.py", "quant-replace-cast-hacks-with-tf-xla-ops"},
-    {"pass/tensorflow_quantize/test_lifted_calls.py",
-     "stablehlo-quantize tf-stablehlo-quantize stablehlo-quantize-composite-functions "
-     "tf-stablehlo-quantize-composite-functions"},
-    {"pass/tensorflow_quantize/test_prepare_lifting.py", "quant-prepare-lifting"},
-    {"pass/tensorflow_quantize/test_simulated.py", "quant-convert-simulated-quantization"},
-    {"pass/tensorflow_quantize/test_uniform.py", "quant-convert-tf-quant-ops-to-mhlo"},
-    {"pass/to_tensorflow/insert_main.mlir", "quant-insert-main-function"},
-    {"pass/to_tensorflow/merge_initializers.mlir", "quant-merge-initializer-function-ops-to-main"},
-};
+/* to_tflite/round_trip_test.c runs these on the random programs that a .tflite file can hold. */
+static const char TO_TFLITE[] = "prepare-for-tflite,legalize-to-tflite,fuse-tflite-quantization,legalize-arrays,"
+                                "tfl-annotate-devices,tfl-assign-devices,tfl-raise-target-subgraphs";
 
-/* NULL for a pass that must change a random program. */
-static const char *file_of(Arena *arena, const Pass *pass)
+static PassList passes_of(Context *cx, const char *pipeline)
 {
-    const char *word = arena_format(arena, " %s ", pass->name);
-    for (int i = 0; i < COUNT_OF(TESTED_APART); i++)
-        if (strstr(arena_format(arena, " %s ", TESTED_APART[i].names), word))
-            return TESTED_APART[i].file;
-    return NULL;
+    PassList list = {0};
+    size_t length = strlen(pipeline);
+    const char *text = arena_format(cx->arena, "%.*s", (int)length - (length && pipeline[length - 1] == ','), pipeline);
+    if (length && parse_pass_pipeline(cx, cx->arena, text, &list) != STATUS_OK)
+        fail_msg("%s", last_error(cx));
+    return list;
 }
 
-static const char *pipeline_of(const Pass *pass)
+static bool names(Context *cx, const char *pipeline, const Pass *pass)
 {
-    for (int i = 0; i < COUNT_OF(RECIPES); i++)
-        if (strcmp(RECIPES[i].name, pass->name) == 0)
-            return RECIPES[i].pipeline;
-    return pass->name;
+    PassList list = passes_of(cx, pipeline);
+    for (int i = 0; i < list.count; i++)
+        if (list.at[i].pass == pass)
+            return true;
+    return false;
 }
 
-/* For each pass, the programs that it has changed. */
-static int *changes; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+static Row row_of_other_passes(Context *cx)
+{
+    Text others = {.arena = cx->arena};
+    for (int i = 0; i < pass_count(); i++) {
+        bool is_named = names(cx, TO_TFLITE, pass_at(i));
+        for (int row = 0; row < COUNT_OF(ROWS); row++)
+            is_named |= names(cx, ROWS[row].passes, pass_at(i));
+        if (!is_named)
+            text_format(&others, "%s,", pass_at(i)->name);
+    }
+    return (Row){PROGRAM_OF_ALL_OPS, "", text_string(&others)};
+}
 
-static const char *try_pass(const Trial *trial, int index)
+static struct {
+    Row others;
+    int *changes; /* for each pass, the programs that it has changed */
+} tally;          // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+static Row row_at(int index)
+{
+    return index < COUNT_OF(ROWS) ? ROWS[index] : tally.others;
+}
+
+static const char *try_pass(const Trial *trial, const Op *start, const char *text, PassStep step)
 {
     Context *cx = trial->cx;
-    Op *module = trial_copy(trial);
-    PassList list = {0};
-    assert_int_equal(parse_pass_pipeline(cx, cx->arena, pipeline_of(pass_at(index)), &list), STATUS_OK);
-    if (run_passes(cx, module, (PassList){list.at, list.count - 1}, NULL) != STATUS_OK)
-        return last_error(cx);
-    const char *before = list.count > 1 ? module_text(cx, module) : trial->text;
-    if (run_passes(cx, module, (PassList){list.at + list.count - 1, 1}, NULL) != STATUS_OK)
+    Op *module = module_copy(cx, start);
+    if (run_passes(cx, module, (PassList){&step, 1}, NULL) != STATUS_OK)
         return last_error(cx);
     cx->diagnostics.count = 0; /* warnings */
-    if (strcmp(before, module_text(cx, module)) == 0)
+    if (strcmp(text, module_text(cx, module)) == 0)
         return NULL;
-    changes[index]++;
+    tally.changes[step.pass - pass_at(0)]++;
     /* Only generated code can exchange bytes. */
     return op_holds(module, op_is_exchange) ? check_machine_code(trial) : trial_compare_module(trial, module);
 }
 
-static const char *try_passes(const Trial *trial)
+static const char *try_row(const Trial *trial, Row row)
 {
-    for (int i = 0; i < pass_count(); i++) {
-        const char *problem = file_of(trial->cx->arena, pass_at(i)) ? NULL : try_pass(trial, i);
+    Context *cx = trial->cx;
+    Op *start = trial_copy(trial);
+    if (run_passes(cx, start, passes_of(cx, row.before), NULL) != STATUS_OK)
+        return arena_format(cx->arena, "%s %s", row.before, last_error(cx));
+    cx->diagnostics.count = 0;
+    const char *text = *row.before ? module_text(cx, start) : trial->text;
+    PassList list = passes_of(cx, row.passes);
+    for (int i = 0; i < list.count; i++) {
+        const char *problem = try_pass(trial, start, text, list.at[i]);
         if (problem)
-            return arena_format(trial->cx->arena, "%s: %s", pass_at(i)->name, problem);
+            return arena_format(cx->arena, "%s: %s", list.at[i].pass->name, problem);
     }
     return NULL;
 }
 
-/* For a pass whose ops are rare. */
-static bool changes_some_program(int index)
+static const char *try_passes(const Trial *trial)
 {
-    for (uint64_t seed = SEEDS + 1; seed <= MOST_SEEDS && !changes[index]; seed++) {
-        Trial trial = trial_new(PROGRAM_OF_ALL_OPS, seed, SMALL_TENSORS);
-        const char *problem = trial.problem ? trial.problem : try_pass(&trial, index);
-        if (problem)
-            fail_msg("seed %" PRIu64 ", %s: %s", seed, pass_at(index)->name, problem);
-        trial_free(&trial);
-    }
-    return changes[index] > 0;
+    const char *problem = NULL;
+    for (int i = 0; i <= COUNT_OF(ROWS) && !problem; i++)
+        problem = row_at(i).kind == trial->kind ? try_row(trial, row_at(i)) : NULL;
+    return problem;
 }
 
-static bool mentions(Arena *arena, const char *file, const char *name)
+/* Goes on through the seeds, for a pass whose ops are rare. */
+static bool changes_some_program(Context *cx, int index)
 {
-    Bytes contents;
-    return file_read(arena, arena_format(arena, TESTS_FOLDER "/%s", file), &contents) == STATUS_OK &&
-           memmem(contents.at, contents.size, name, strlen(name));
+    int row = 0;
+    while (!names(cx, row_at(row).passes, pass_at(index)))
+        row++;
+    for (uint64_t seed = 1; seed <= MOST_SEEDS && !tally.changes[index]; seed++) {
+        Trial trial = trial_new(row_at(row).kind, seed, SMALL_TENSORS);
+        const char *problem = trial.problem ? trial.problem : try_row(&trial, row_at(row));
+        if (problem)
+            fail_msg("seed %" PRIu64 ", %s", seed, problem);
+        trial_free(&trial);
+    }
+    return tally.changes[index] > 0;
 }
+
+static int start_tally(void **state)
+{
+    context_set_up(state);
+    Context *cx = *state;
+    tally.others = row_of_other_passes(cx);
+    tally.changes = NEW_ARRAY(cx->arena, int, pass_count());
+    return 0;
+}
+
+#define KIND_TEST(name, kind, seeds)                                                                                   \
+    static void name(void **state)                                                                                     \
+    {                                                                                                                  \
+        (void)state;                                                                                                   \
+        try_seeds(kind, seeds, SMALL_TENSORS, try_passes);                                                             \
+    }
+
+KIND_TEST(all_ops_keep_their_results, PROGRAM_OF_ALL_OPS, 100)
+KIND_TEST(tensorflow_keeps_its_results, PROGRAM_OF_TENSORFLOW, 40)
+KIND_TEST(tflite_keeps_its_results, PROGRAM_OF_TFLITE, 40)
+KIND_TEST(tpus_keep_their_results, PROGRAM_OF_TPUS, 30)
+KIND_TEST(quantizers_keep_their_results, PROGRAM_OF_QUANTIZERS, 40)
+KIND_TEST(shards_keep_their_results, PROGRAM_OF_SHARDS, 10)
 
 static void every_pass_is_tried(void **state)
 {
-    Arena *arena = ((Context *)*state)->arena;
-    changes = NEW_ARRAY(arena, int, pass_count());
-    try_seeds(PROGRAM_OF_ALL_OPS, SEEDS, SMALL_TENSORS, try_passes);
     int untried = 0;
-    for (int i = 0; i < pass_count(); i++) {
-        const char *name = pass_at(i)->name, *file = file_of(arena, pass_at(i));
-        if (file ? mentions(arena, file, name) : changes_some_program(i))
-            continue;
-        print_error("%s %s%s\n", name, file ? "is not run by " : "changes no random program", file ? file : "");
-        untried++;
-    }
+    for (int i = 0; i < pass_count(); i++)
+        if (!names(*state, TO_TFLITE, pass_at(i)) && !changes_some_program(*state, i)) {
+            print_error("%s changes no random program\n", pass_at(i)->name);
+            untried++;
+        }
     assert_int_equal(untried, 0);
 }
 
-int main(void)
+/* An argument such as "tensorflow*" chooses among the tests. */
+int main(int count, char **arguments)
 {
-    const struct CMUnitTest tests[] = {CONTEXT_TEST(every_pass_is_tried)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(all_ops_keep_their_results),    cmocka_unit_test(tensorflow_keeps_its_results),
+        cmocka_unit_test(tflite_keeps_its_results),      cmocka_unit_test(tpus_keep_their_results),
+        cmocka_unit_test(quantizers_keep_their_results), cmocka_unit_test(shards_keep_their_results),
+        cmocka_unit_test(every_pass_is_tried),
+    };
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
+    return cmocka_run_group_tests(tests, start_tally, context_tear_down);
 }

@@ -10,6 +10,10 @@
 #include "fixture/fixture.h"
 
 typedef struct {
+    Value *foreign, *plain;
+} StandIn;
+
+typedef struct {
     Context *cx;
     Arena *arena;
     Random random;
@@ -25,7 +29,9 @@ typedef struct {
     const Type *favourite_element;
     VECTOR(Value *) pool;
     VECTOR(Value *) results;
-    Map small;
+    Map small, drawn_ops;
+    VECTOR(Op *) scaffolds;
+    VECTOR(StandIn) stand_ins;
 } Generator;
 
 typedef void Family(Generator *generator);

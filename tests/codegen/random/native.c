@@ -35,11 +35,13 @@ void **guarded_inputs(const Trial *trial, bool at_end)
     return inputs;
 }
 
-void **guarded_outputs(const Trial *trial, bool at_end)
+void **guarded_outputs(const Trial *trial, const tensel_program *program, bool at_end)
 {
     void **outputs = NEW_ARRAY(trial->cx->arena, void *, trial->program.accuracies.count);
     for (int i = 0; i < trial->program.accuracies.count; i++) {
-        size_t bytes = (size_t)type_bytes(trial->expected[i].type);
+        const Type *type =
+            program ? type_from_public(trial->cx, tensel_program_outputs(program).at[i].type) : trial->expected[i].type;
+        size_t bytes = (size_t)type_bytes(type);
         outputs[i] = memset(guarded_memory(trial->cx->arena, bytes, at_end), UNWRITTEN, bytes);
     }
     return outputs;
@@ -86,7 +88,7 @@ static void run_on_hostile_bytes(const Trial *trial, tensel_instance *instance, 
 static const char *run_guarded(const Trial *trial, tensel_instance *instance, bool at_end, Bytes *results)
 {
     Arena *arena = trial->cx->arena;
-    void **inputs = guarded_inputs(trial, at_end), **outputs = guarded_outputs(trial, at_end);
+    void **inputs = guarded_inputs(trial, at_end), **outputs = guarded_outputs(trial, instance->program, at_end);
     size_t arena_bytes = tensel_program_arena_bytes(instance->program);
     instance->arena = memset(guarded_memory(arena, arena_bytes, at_end), at_end ? UNWRITTEN : 0xFF, arena_bytes);
     if (at_end)
@@ -98,6 +100,10 @@ static const char *run_guarded(const Trial *trial, tensel_instance *instance, bo
             memcmp(inputs[i], argument.data, (size_t)type_bytes(argument.type)) != 0)
             problem = arena_format(arena, "argument %d was written", i);
     }
+    for (int i = 0; i < trial->program.accuracies.count && !problem; i++)
+        if (!dims_equal(type_from_public(trial->cx, tensel_instance_outputs(instance).at[i].type)->shape,
+                        trial->expected[i].type->shape))
+            problem = arena_format(arena, "result %d has another shape", i);
     problem = problem ? problem : trial_compare_outputs(trial, outputs);
     for (int i = 0; i < trial->program.accuracies.count && !problem; i++) {
         size_t bytes = (size_t)type_bytes(trial->expected[i].type);

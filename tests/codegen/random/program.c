@@ -1,5 +1,5 @@
 /* Puts a random program together from steps. */
-#include "codegen/random/generator.h"
+#include "codegen/random/foreign/foreign.h"
 
 enum { DEEPEST = 2 };
 
@@ -100,28 +100,58 @@ static const Choice EXTREMES[] = {
     {add_dot, 2, DEEPEST + 1},
 };
 
-void take_step(Generator *generator)
+static const Choice TENSORFLOW[] = {
+    {add_array_op, 12, 1},   {add_recipe_of_kind, 4, 1}, {add_list_ops, 2, DEEPEST + 1},
+    {add_while, 2, DEEPEST}, {add_branches, 2, DEEPEST}, {add_call, 1, DEEPEST},
+};
+
+static const Choice TFLITE[] = {
+    {add_array_op, 8, 1},
+    {add_recipe_of_kind, 6, 1},
+    {add_while, 1, DEEPEST},
+    {add_branches, 1, DEEPEST},
+};
+
+static const Choice TPUS[] = {{add_recipe_of_kind, 2, 1}, {add_replicas, 2, 1}, {add_call, 2, DEEPEST}};
+
+static const Choice RECIPES_ALONE[] = {{add_recipe_of_kind, 1, 1}};
+
+/* So many steps in six are of the kind's own families, and the others of the first kind's. */
+static const struct {
+    const Choice *at;
+    int count, sixths;
+} KINDS[] = {
+    [PROGRAM_OF_OPS] = {OPS, COUNT_OF(OPS), 6},
+    [PROGRAM_OF_LAYERS] = {LAYERS, COUNT_OF(LAYERS), 6},
+    [PROGRAM_OF_ALL_OPS] = {LOWERED_OPS, COUNT_OF(LOWERED_OPS), 2},
+    [PROGRAM_OF_EXTREMES] = {EXTREMES, COUNT_OF(EXTREMES), 6},
+    [PROGRAM_OF_TENSORFLOW] = {TENSORFLOW, COUNT_OF(TENSORFLOW), 4},
+    [PROGRAM_OF_TFLITE] = {TFLITE, COUNT_OF(TFLITE), 4},
+    [PROGRAM_OF_TPUS] = {TPUS, COUNT_OF(TPUS), 3},
+    [PROGRAM_OF_QUANTIZERS] = {RECIPES_ALONE, COUNT_OF(RECIPES_ALONE), 4},
+    [PROGRAM_OF_SHARDS] = {RECIPES_ALONE, COUNT_OF(RECIPES_ALONE), 2},
+};
+
+/* NULL where none may appear at this depth. */
+static Family *any_family(Generator *generator, ProgramKind kind)
 {
-    static const struct {
-        const Choice *at;
-        int count;
-    } TABLES[] = {[PROGRAM_OF_OPS] = {OPS, COUNT_OF(OPS)},
-                  [PROGRAM_OF_LAYERS] = {LAYERS, COUNT_OF(LAYERS)},
-                  [PROGRAM_OF_ALL_OPS] = {LOWERED_OPS, COUNT_OF(LOWERED_OPS)},
-                  [PROGRAM_OF_EXTREMES] = {EXTREMES, COUNT_OF(EXTREMES)}};
-    ProgramKind kind =
-        generator->kind == PROGRAM_OF_ALL_OPS && !one_in(generator, 3) ? PROGRAM_OF_OPS : generator->kind;
-    const Choice *choices = TABLES[kind].at;
+    const Choice *choices = KINDS[kind].at;
     Family *chosen = NULL;
-    for (int i = 0, total = 0; i < TABLES[kind].count; i++) {
+    for (int i = 0, total = 0; i < KINDS[kind].count; i++) {
         if (generator->depth >= choices[i].depths)
             continue;
         total += choices[i].weight;
         if (between(generator, 1, total) <= choices[i].weight)
             chosen = choices[i].add;
     }
-    assert(chosen);
-    chosen(generator);
+    return chosen;
+}
+
+void take_step(Generator *generator)
+{
+    bool is_own = between(generator, 1, 6) <= KINDS[generator->kind].sixths;
+    Family *family = is_own ? any_family(generator, generator->kind) : NULL;
+    (family ? family : any_family(generator, PROGRAM_OF_OPS))(generator);
 }
 
 /* Mostly tensors that fit in registers or in the cache; now and then ones worth tiles and threads. */
@@ -163,14 +193,19 @@ RandomProgram random_program(Context *cx, ProgramKind kind, uint64_t seed, Progr
     generator.empty_chances = kind == PROGRAM_OF_ALL_OPS && one_in(&generator, 3) ? 3 : 120;
     generator.shortens_windows = limits.shortens_windows;
     generator.favourite_element = any_element(&generator);
+    bool is_foreign = kind >= PROGRAM_OF_TENSORFLOW;
     int64_t steps = between(&generator, 1,
-                            kind == PROGRAM_OF_LAYERS     ? 2
-                            : kind == PROGRAM_OF_EXTREMES ? 3
-                            : generator.budget > 10000    ? 6
-                                                          : 14);
+                            kind == PROGRAM_OF_LAYERS                ? 2
+                            : kind == PROGRAM_OF_EXTREMES            ? 3
+                            : generator.budget > 10000 || is_foreign ? 6
+                                                                     : 14);
     program.steps = (int)min64(steps, limits.steps);
     for (int i = 0; i < program.steps; i++)
         take_step(&generator);
     finish_function(&generator);
+    if (is_foreign) {
+        program.twin = plain_twin(&generator);
+        dress_program(&generator);
+    }
     return program;
 }

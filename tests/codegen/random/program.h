@@ -1,4 +1,4 @@
-/* Seeded random StableHLO programs, for comparing compiled code with the evaluator. */
+/* Seeded random programs, for comparing compiled code with the evaluator. */
 #pragma once
 
 #include "eval/eval.h"
@@ -21,6 +21,14 @@ typedef enum {
     PROGRAM_OF_LAYERS,   /* of networks */
     PROGRAM_OF_ALL_OPS,  /* also those that passes lower, and many empty tensors */
     PROGRAM_OF_EXTREMES, /* small tensors, with strides, dilations and paddings around 2^31 and beyond */
+
+    /* These mix other dialects with the first kind. */
+    PROGRAM_OF_TENSORFLOW,
+    PROGRAM_OF_TFLITE,
+    PROGRAM_OF_TPUS,       /* TensorFlow's clusters, replicas and partitions */
+    PROGRAM_OF_QUANTIZERS, /* what TensorFlow's quantizers take, in a SavedModel or as MHLO */
+    PROGRAM_OF_SHARDS,     /* for a mesh of devices, with globals */
+    PROGRAM_KIND_COUNT,
 } ProgramKind;
 
 typedef struct {
@@ -36,6 +44,7 @@ typedef struct {
 
 typedef struct {
     Op *module, *function;
+    Op *twin; /* gives the same results in plainer ops; NULL for StableHLO alone */
     VECTOR(Array) arguments;
     VECTOR(Accuracy) accuracies; /* of each result */
     bool needs_evaluator, has_extreme_sizes;

@@ -9,8 +9,11 @@
 #include "format/mlir/text.h"
 #include "ir/symbol.h"
 #include "ir/verify.h"
+#include "pass/general/editor.h"
+#include "pass/general/match.h"
 #include "pass/pipeline.h"
 #include "pass/tensorflow/tensorflow.h"
+#include "pass/tflite/tflite.h"
 
 const char NOT_TRIED[] = "not tried";
 
@@ -97,13 +100,40 @@ const char *error_text(Arena *arena, tensel_error *error)
     return text;
 }
 
+static bool needs_specializing(const Op *op)
+{
+    return op_in_dialect(op, "ml_program") || op_in_dialect(op, "sdy");
+}
+
+/* What lower-globals has made the last arguments. */
+static State labelled_state(Context *cx, const Op *function)
+{
+    State state = {0};
+    for (int i = 0; i < op_body(function, 0)->arguments.count; i++)
+        if (argument_attribute(function, i, "tensel.initial_value"))
+            PUSH(cx->arena, state, (Variable){.initial = argument_attribute(function, i, "tensel.initial_value")});
+    return state;
+}
+
+/* Variables start from their initial values. */
+static Status lower_other_dialects(Context *cx, Op *module, Op *function)
+{
+    freeze_state(cx, function, labelled_state(cx, function));
+    if (!is_tensorflow_module(module) && !uses_tflite(module) && !op_holds(module, needs_specializing))
+        return STATUS_OK;
+    Values arguments = op_body(function, 0)->arguments;
+    arguments.count -= bound_argument_count(function);
+    Specialization how = {values_types(cx->arena, arguments), .keeps_open_sizes = true};
+    TRY(specialize(cx, module, function, &how));
+    freeze_state(cx, function, how.state);
+    return STATUS_OK;
+}
+
 const char *evaluate_main(Context *cx, Op *module, const Array *arguments, Array **results)
 {
     Op *function = symbol_find(module, "main");
     function = function ? function : op_body(module, 0)->first;
-    Specialization how = {values_types(cx->arena, op_body(function, 0)->arguments)};
-    if (verify(cx, module) != STATUS_OK ||
-        (is_tensorflow_module(module) && specialize(cx, module, function, &how) != STATUS_OK) ||
+    if (verify(cx, module) != STATUS_OK || lower_other_dialects(cx, module, function) != STATUS_OK ||
         prepare_for_evaluator(cx, module) != STATUS_OK)
         return last_error(cx);
     *results = NEW_ARRAY(cx->arena, Array, op_body(function, 0)->last->operands.count);
@@ -117,9 +147,16 @@ const char *module_text(Context *cx, const Op *module)
     return text_string(&text);
 }
 
+Op *module_copy(Context *cx, const Op *module)
+{
+    Op *copy = op_clone(cx, module, cx->arena, &(Map){0});
+    copy->is_mhlo = module->is_mhlo;
+    return copy;
+}
+
 Op *trial_copy(const Trial *trial)
 {
-    return op_clone(trial->cx, trial->program.module, trial->cx->arena, &(Map){0});
+    return module_copy(trial->cx, trial->program.module);
 }
 
 Trial trial_new(ProgramKind kind, uint64_t seed, ProgramLimits limits)
@@ -133,7 +170,8 @@ Trial trial_new(ProgramKind kind, uint64_t seed, ProgramLimits limits)
     if (trial.problem)
         return trial;
     limits.shortens_windows = true;
-    Op *twin = trial.program.has_extreme_sizes ? random_program(cx, kind, seed, limits).module : trial_copy(&trial);
+    Op *twin = trial.program.has_extreme_sizes ? random_program(cx, kind, seed, limits).module : trial.program.twin;
+    twin = twin ? twin : trial_copy(&trial);
     trial.problem = evaluate_main(cx, twin, trial.program.arguments.at, &trial.expected);
     return trial;
 }

@@ -17,6 +17,7 @@ typedef struct {
 Trial trial_new(ProgramKind kind, uint64_t seed, ProgramLimits limits);
 void trial_free(Trial *trial);
 
+Op *module_copy(Context *cx, const Op *module);
 Op *trial_copy(const Trial *trial);
 /* Generic once anything has gone wrong. */
 const char *module_text(Context *cx, const Op *module);

@@ -1,7 +1,4 @@
 /* The pool of values, and new arguments and constants. */
-#include <stdio.h>
-#include <string.h>
-
 #include "codegen/random/generator.h"
 #include "format/mlir/text.h"
 #include "ir/element.h"
@@ -23,14 +20,14 @@ Value *splat_like(const Generator *generator, const Value *value, double number)
 
 const Attribute *parsed(Generator *generator, const char *format, ...)
 {
-    char text[256];
+    Text text = {.arena = generator->arena};
     va_list arguments;
     va_start(arguments, format);
-    assert_in_range(vsnprintf(text, sizeof text, format, arguments), 1, sizeof text - 1);
+    text_format_list(&text, format, arguments);
     va_end(arguments);
     const Attribute *attribute = NULL;
-    if (mlir_parse_attribute(generator->cx, (Bytes){text, strlen(text)}, "generator", &attribute) != STATUS_OK)
-        fail_msg("%s: %s", text, generator->cx->diagnostics.at[0].message);
+    if (mlir_parse_attribute(generator->cx, (Bytes){text.at, text.size}, "generator", &attribute) != STATUS_OK)
+        fail_msg("%s: %s", text_string(&text), generator->cx->diagnostics.at[0].message);
     return attribute;
 }
 

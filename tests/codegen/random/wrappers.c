@@ -36,9 +36,20 @@ void add_annotation(Generator *generator)
 
 void add_check(Generator *generator)
 {
-    Value *x = build_convert(generator->builder, any_ordered_value(generator), plain_i32(generator));
-    Value *same = build_unary(generator->builder, OP_NOT, build_unary(generator->builder, OP_NOT, x));
-    build_op(generator->builder, OP_CHECK_EXPECT_EQ, VALUES(x, same), NO_TYPES, NULL, 0);
+    static const OpKind OF_TWO[] = {OP_CHECK_EXPECT_EQ, OP_CHECK_EXPECT_ALMOST_EQ, OP_CHECK_EXPECT_CLOSE};
+    static const OpKind OF_ONE[] = {OP_CHECK_EXPECT_EQ_CONST, OP_CHECK_EXPECT_ALMOST_EQ_CONST};
+    Builder *builder = generator->builder;
+    Value *x = build_convert(builder, any_ordered_value(generator), plain_i32(generator));
+    Value *same = build_unary(builder, OP_NOT, build_unary(builder, OP_NOT, x));
+    const Type *real = plain_f32(generator);
+    if (one_in(generator, 2)) {
+        Values pair = VALUES(build_convert(builder, x, real), build_convert(builder, same, real));
+        build_op(builder, ONE_OF(generator, OF_TWO), pair, NO_TYPES, NULL, 0);
+        return;
+    }
+    Value *zeros = build_convert(builder, build_binary(builder, OP_SUBTRACT, x, same), real);
+    build_op(builder, ONE_OF(generator, OF_ONE), VALUES(zeros), NO_TYPES,
+             splat_like(generator, zeros, 0)->op->attributes, 0);
 }
 
 static Value *any_collective_of(Generator *generator, Builder *builder, Value *x, int choices)
