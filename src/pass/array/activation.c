@@ -3,6 +3,7 @@
 
 #include "dialect/tfl/activation.h"
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 static Term rectified(Term x, RectifierId id)
 {
@@ -214,24 +215,6 @@ static Value *lower_batch_norm(Call *call)
 }
 
 const Lowering ACTIVATION_LOWERINGS[] = {
-    {"tf.Elu tfl.elu", lower_elu, BY_ELEMENT},
-    {"tf.FusedBatchNorm tf.FusedBatchNormV2 tf.FusedBatchNormV3", lower_batch_norm},
-    {"tf.LRN tfl.local_response_normalization", lower_local_response, BY_ROW},
-    {"tf.LRNGrad", lower_local_response, 0, true},
-    {"tf.LeakyRelu tfl.leaky_relu", lower_leaky_relu, BY_ELEMENT},
-    {"tf.LogSoftmax tfl.log_softmax", lower_softmax, BY_ELEMENT, true},
-    {"tf.Relu tfl.relu", lower_relu, BY_ELEMENT, RECTIFY_POSITIVE},
-    {"tf.Relu6 tfl.relu6", lower_relu, BY_ELEMENT, RECTIFY_SIX},
-    {"tf.Selu", lower_selu, BY_ELEMENT},
-    {"tf.Softmax tfl.softmax", lower_softmax, BY_ELEMENT, false},
-    {"tf.SoftmaxCrossEntropyWithLogits", lower_cross_entropy, 0, false},
-    {"tf.Softplus", lower_softplus, BY_ELEMENT},
-    {"tf.Softsign", lower_softsign, BY_ELEMENT},
-    {"tf.SparseSoftmaxCrossEntropyWithLogits", lower_cross_entropy, 0, true},
-    {"tfl.gelu", lower_gelu, BY_ELEMENT},
-    {"tfl.hard_swish", lower_hard_swish, BY_ELEMENT},
-    {"tfl.l2_normalization", lower_l2_normalization, BY_ELEMENT | ACTIVATED},
-    {"tfl.relu_0_to_1", lower_relu, BY_ELEMENT, RECTIFY_UNIT},
-    {"tfl.relu_n1_to_1", lower_relu, BY_ELEMENT, RECTIFY_SYMMETRIC},
+#include "dialect/array/activation.def"
     {NULL},
 };

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/general/match.h"
 
 enum { EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL };
@@ -239,19 +240,6 @@ static Value *lower_bucketize(Call *call)
     return bucket.value;
 }
 
-#define UNARY(names, kind)                                                                                             \
-    {                                                                                                                  \
-        names, lower_unary, BY_ELEMENT, kind                                                                           \
-    }
-#define BINARY(names, kind)                                                                                            \
-    {                                                                                                                  \
-        names, lower_binary, BY_ELEMENT | ACTIVATED, kind                                                              \
-    }
-#define COMPARISON(names, direction)                                                                                   \
-    {                                                                                                                  \
-        names, lower_compare, BY_ELEMENT, direction                                                                    \
-    }
-
 /* A remainder by a constant can serve as a size, since it has a limit. */
 static Value *lower_limited_modulo(Call *call)
 {
@@ -263,94 +251,7 @@ static Value *lower_limited_modulo(Call *call)
 }
 
 const Lowering ARITHMETIC_LOWERINGS[] = {
-    UNARY("tf.Abs tf.ComplexAbs tfl.abs tfl.complex_abs", OP_ABS),
-    UNARY("tf.Acos", OP_CHLO_ACOS),
-    UNARY("tf.Acosh", OP_CHLO_ACOSH),
-    UNARY("tf.Asin", OP_CHLO_ASIN),
-    UNARY("tf.Asinh", OP_CHLO_ASINH),
-    UNARY("tf.Atan", OP_CHLO_ATAN),
-    UNARY("tf.Atanh", OP_CHLO_ATANH),
-    UNARY("tf.BesselI1e", OP_CHLO_BESSEL_I1E),
-    UNARY("tf.Ceil tfl.ceil", OP_CEIL),
-    UNARY("tf.Conj", OP_CHLO_CONJ),
-    UNARY("tf.Cos tfl.cos", OP_COSINE),
-    UNARY("tf.Cosh", OP_CHLO_COSH),
-    UNARY("tf.Digamma", OP_CHLO_DIGAMMA),
-    UNARY("tf.Erf", OP_CHLO_ERF),
-    UNARY("tf.Erfc", OP_CHLO_ERFC),
-    UNARY("tf.Erfinv", OP_CHLO_ERF_INV),
-    UNARY("tf.Exp tfl.exp", OP_EXPONENTIAL),
-    UNARY("tf.Expm1", OP_EXPONENTIAL_MINUS_ONE),
-    UNARY("tf.Floor tfl.floor", OP_FLOOR),
-    UNARY("tf.Imag tfl.imag", OP_IMAG),
-    UNARY("tf.Invert tf.LogicalNot tfl.logical_not", OP_NOT),
-    UNARY("tf.IsFinite", OP_IS_FINITE),
-    UNARY("tf.IsInf", OP_CHLO_IS_INF),
-    UNARY("tf.Lgamma", OP_CHLO_LGAMMA),
-    UNARY("tf.Log tfl.log", OP_LOG),
-    UNARY("tf.Log1p", OP_LOG_PLUS_ONE),
-    UNARY("tf.Neg tfl.neg", OP_NEGATE),
-    UNARY("tf.Real tfl.real", OP_REAL),
-    UNARY("tf.Rint tf.Round tfl.round", OP_ROUND_NEAREST_EVEN),
-    UNARY("tf.Rsqrt tfl.rsqrt", OP_RSQRT),
-    UNARY("tf.Sigmoid tfl.logistic", OP_LOGISTIC),
-    UNARY("tf.Sign tfl.sign", OP_SIGN),
-    UNARY("tf.Sin tfl.sin", OP_SINE),
-    UNARY("tf.Sinh", OP_CHLO_SINH),
-    UNARY("tf.Sqrt tfl.sqrt", OP_SQRT),
-    UNARY("tf.Tan", OP_TAN),
-    UNARY("tf.Tanh tfl.tanh", OP_TANH),
-
-    BINARY("tf.Add tf.AddV2 tfl.add arith.addf", OP_ADD),
-    BINARY("tf.Atan2 tfl.atan2", OP_ATAN2),
-    BINARY("tf.BitwiseAnd tf.LogicalAnd tfl.logical_and", OP_AND),
-    BINARY("tf.BitwiseOr tf.LogicalOr tfl.logical_or", OP_OR),
-    BINARY("tf.BitwiseXor tfl.bitwise_xor", OP_XOR),
-    BINARY("tf.Complex", OP_COMPLEX),
-    BINARY("tf.Div tf.RealDiv tfl.div", OP_DIVIDE),
-    BINARY("tf.Mod tf.TruncateMod", OP_REMAINDER),
-    BINARY("tf.Mul tfl.mul", OP_MULTIPLY),
-    BINARY("tf.NextAfter", OP_CHLO_NEXT_AFTER),
-    BINARY("tf.Polygamma", OP_CHLO_POLYGAMMA),
-    BINARY("tf.Pow tfl.pow", OP_POWER),
-    BINARY("tf.Sub tfl.sub", OP_SUBTRACT),
-    BINARY("tf.Zeta", OP_CHLO_ZETA),
-    {"tf.Maximum tfl.maximum", lower_binary, BY_ELEMENT | MOVES, OP_MAXIMUM},
-    {"tf.Minimum tfl.minimum", lower_binary, BY_ELEMENT | MOVES, OP_MINIMUM},
-
-    COMPARISON("tf.Equal tfl.equal", EQUAL),
-    COMPARISON("tf.Greater tfl.greater", GREATER),
-    COMPARISON("tf.GreaterEqual tfl.greater_equal", GREATER_EQUAL),
-    COMPARISON("tf.Less tfl.less", LESS),
-    COMPARISON("tf.LessEqual tfl.less_equal", LESS_EQUAL),
-    COMPARISON("tf.NotEqual tfl.not_equal", NOT_EQUAL),
-
-    {"tf.AddN tf.AccumulateNV2 tfl.add_n", lower_sum, BY_ELEMENT},
-    {"tf.Angle", lower_angle, BY_ELEMENT},
-    {"tf.ApproximateEqual", lower_approximate_equal, BY_ELEMENT},
-    {"tf.BiasAdd tf.BiasAddV1", lower_bias_add, BY_ROW},
-    {"tf.Bitcast tfl.bitcast", lower_bitcast, BY_ROW},
-    {"tf.Bucketize tfl.bucketize", lower_bucketize, BY_ELEMENT},
-    {"tf.Cast tfl.cast", lower_cast, BY_ELEMENT},
-    {"tf.ClipByValue", lower_clip, BY_ELEMENT},
-    {"tf.DivNoNan", lower_divide_no_nan, BY_ELEMENT},
-    {"tf.FloorDiv tfl.floor_div", lower_floor_divide, BY_ELEMENT},
-    {"tf.FloorMod tfl.floor_mod", lower_limited_modulo, BY_ELEMENT},
-    {"tf.Inv tf.Reciprocal", lower_reciprocal, BY_ELEMENT},
-    {"tf.IsNan", lower_is_nan, BY_ELEMENT},
-    {"tf.LeftShift", lower_clamped_shift_left, BY_ELEMENT},
-    {"tf.MulNoNan", lower_multiply_no_nan, BY_ELEMENT},
-    {"tf.Ndtri", lower_normal_quantile, BY_ELEMENT},
-    {"tf.PopulationCount", lower_population_count, BY_ELEMENT},
-    {"tf.RightShift tfl.right_shift", lower_clamped_shift_right, BY_ELEMENT},
-    {"tf.Select tfl.select", lower_select_rows, BY_ELEMENT | MOVES},
-    {"tf.SelectV2 tfl.select_v2", lower_select, BY_ELEMENT | MOVES},
-    {"tf.Square tfl.square", lower_square, BY_ELEMENT},
-    {"tf.SquaredDifference tfl.squared_difference", lower_squared_difference, BY_ELEMENT},
-    {"tf.TruncateDiv", lower_truncate_divide, BY_ELEMENT},
-    {"tf.Xdivy", lower_x_divide_y, BY_ELEMENT},
-    {"tf.Xlog1py", lower_x_log_plus_one_y, BY_ELEMENT},
-    {"tf.Xlogy", lower_x_log_y, BY_ELEMENT},
-    {"tfl.prelu", lower_parametric_relu, BY_ELEMENT},
+#include "dialect/array/arithmetic.def"
+    {"arith.addf", lower_binary, BY_ELEMENT | ACTIVATED, OP_ADD},
     {NULL},
 };

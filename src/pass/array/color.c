@@ -1,5 +1,6 @@
 /* Colour spaces and adjustments of images. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 typedef struct {
     Term at[3];
@@ -92,10 +93,6 @@ static Value *lower_adjust_contrast(Call *call)
 }
 
 const Lowering COLOR_LOWERINGS[] = {
-    {"tf.AdjustContrastv2", lower_adjust_contrast},
-    {"tf.AdjustHue", lower_adjust_hue, BY_ROW},
-    {"tf.AdjustSaturation", lower_adjust_saturation, BY_ROW},
-    {"tf.HSVToRGB", lower_hsv_to_rgb, BY_ROW},
-    {"tf.RGBToHSV", lower_rgb_to_hsv, BY_ROW},
+#include "dialect/array/color.def"
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Calls, branches and loops, and the ops that are only copied or handed on. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/array/walk.h"
 #include "pass/general/match.h"
 #include "pass/general/static_form.h"
@@ -354,16 +355,12 @@ static Value *copy_op(Call *call)
 const Lowering COPY_LOWERING = {"", copy_op, WHOLE | MOVES};
 
 const Lowering CONTROL_LOWERINGS[] = {
-    {"func.call tf.PartitionedCall tf.StatefulPartitionedCall tf.LegacyCall stablehlo.composite", lower_call,
-     WHOLE | MOVES},
-    {"tf.If tf.StatelessIf tf.IfRegion tfl.if stablehlo.if", lower_if, WHOLE | MOVES},
-    {"tf.Case tf.StatelessCase tf.CaseRegion stablehlo.case", lower_case, WHOLE | MOVES},
-    {"tf.While tf.StatelessWhile tf.WhileRegion tfl.while stablehlo.while", lower_while, WHOLE | MOVES},
-    {"tf.Identity tf.IdentityN tf.StopGradient tf.PreventGradient tf.Snapshot tf.DeepCopy tf.GuaranteeConst "
-     "tf.PlaceholderWithDefault tf.DebugIdentityV2 tf.XlaSharding tf.TPUAnnotateTensorsWithDynamicShape tf.LoopCond "
-     "tensor.cast tensor.extract",
-     lower_identity, WHOLE | MOVES},
-    {"tf.ToBool", lower_to_bool},
-    {"tf.NoOp tfl.no_value", lower_nothing, WHOLE | MOVES},
+#include "dialect/array/control.def"
+    {"func.call tf.LegacyCall stablehlo.composite", lower_call, WHOLE | MOVES},
+    {"tf.StatelessIf tf.IfRegion tfl.if stablehlo.if", lower_if, WHOLE | MOVES},
+    {"tf.StatelessCase tf.CaseRegion stablehlo.case", lower_case, WHOLE | MOVES},
+    {"tf.StatelessWhile tf.WhileRegion tfl.while stablehlo.while", lower_while, WHOLE | MOVES},
+    {"tf.DebugIdentityV2 tf.LoopCond tensor.cast tensor.extract", lower_identity, WHOLE | MOVES},
+    {"tfl.no_value", lower_nothing, WHOLE | MOVES},
     {NULL},
 };

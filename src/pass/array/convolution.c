@@ -1,5 +1,6 @@
 /* Convolutions, their transposes and their gradients. Kernels stay in the layout that the model has. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 enum { PLANAR = 0, VOLUMETRIC = 1 << 0, DEPTHWISE = 1 << 1, OUTPUTS_FIRST = 1 << 2 };
 
@@ -177,18 +178,6 @@ static Value *lower_general_convolution(Call *call)
 }
 
 const Lowering CONVOLUTION_LOWERINGS[] = {
-    {"tf.Conv", lower_general_convolution, BY_ROW},
-    {"tf.Conv2D", lower_convolution, BY_ROW, PLANAR},
-    {"tf.Conv2DBackpropFilter", lower_kernel_gradient, 0, PLANAR},
-    {"tf.Conv2DBackpropInput", lower_transposed, 0, PLANAR},
-    {"tf.Conv3D tfl.conv_3d", lower_convolution, BY_ROW | ACTIVATED, VOLUMETRIC},
-    {"tf.Conv3DBackpropFilterV2", lower_kernel_gradient, 0, VOLUMETRIC},
-    {"tf.Conv3DBackpropInputV2 tfl.conv_3d_transpose", lower_transposed, ACTIVATED, VOLUMETRIC},
-    {"tf.DepthwiseConv2dNative", lower_convolution, BY_ROW, DEPTHWISE},
-    {"tf.DepthwiseConv2dNativeBackpropFilter", lower_kernel_gradient, 0, DEPTHWISE},
-    {"tf.DepthwiseConv2dNativeBackpropInput", lower_transposed, 0, DEPTHWISE},
-    {"tfl.conv_2d", lower_convolution, BY_ROW | ACTIVATED, OUTPUTS_FIRST},
-    {"tfl.depthwise_conv_2d", lower_convolution, BY_ROW | ACTIVATED, OUTPUTS_FIRST | DEPTHWISE},
-    {"tfl.transpose_conv", lower_transposed, ACTIVATED, OUTPUTS_FIRST},
+#include "dialect/array/convolution.def"
     {NULL},
 };

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 Term coordinates_of(const Call *call, Value *flat, Dims shape)
 {
@@ -117,10 +118,6 @@ static Value *lower_layout_vector(Call *call)
 }
 
 const Lowering COORDINATE_LOWERINGS[] = {
-    {"tf.DataFormatDimMap", lower_layout_axes, BY_ELEMENT},
-    {"tf.DataFormatVecPermute", lower_layout_vector},
-    {"tf.SparseFillEmptyRows", lower_fill_empty_rows, OWN_BOUNDS},
-    {"tf.SparseReshape", lower_sparse_reshape, OWN_BOUNDS},
-    {"tf.UnravelIndex", lower_unravel},
+#include "dialect/array/coordinates.def"
     {NULL},
 };

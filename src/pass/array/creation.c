@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 static Value *lower_constant(Call *call)
 {
@@ -103,13 +104,7 @@ static Value *lower_one_hot(Call *call)
 }
 
 const Lowering CREATION_LOWERINGS[] = {
+#include "dialect/array/creation.def"
     {"tf.Const tf.HostConst tfl.pseudo_const arith.constant", lower_constant, MOVES},
-    {"tf.Empty", lower_empty},
-    {"tf.Fill tfl.fill", lower_fill, MOVES},
-    {"tf.LinSpace", lower_linear_space},
-    {"tf.OneHot tfl.one_hot", lower_one_hot, OWN_BOUNDS},
-    {"tf.OnesLike", lower_filled_like, BY_ELEMENT, 1},
-    {"tf.Range tfl.range", lower_range},
-    {"tf.ZerosLike tfl.zeros_like", lower_filled_like, BY_ELEMENT, 0},
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Diagonals and bands of matrices. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 /* Diagonals `low` to `high`, packed as rows from the highest down; the short ones are pushed to one side. */
 typedef struct {
@@ -154,14 +155,6 @@ static Value *lower_tensor_diagonal_part(Call *call)
 }
 
 const Lowering DIAGONAL_LOWERINGS[] = {
-    {"tf.Diag", lower_tensor_diagonal},
-    {"tf.DiagPart", lower_tensor_diagonal_part},
-    {"tf.MatrixBandPart", lower_band_part},
-    {"tf.MatrixDiag tf.MatrixDiagV2 tfl.matrix_diag", lower_matrix_diagonal, MOVES, false},
-    {"tf.MatrixDiagPart tf.MatrixDiagPartV2", lower_diagonal_part, 0, false},
-    {"tf.MatrixDiagPartV3", lower_diagonal_part, 0, true},
-    {"tf.MatrixDiagV3", lower_matrix_diagonal, 0, true},
-    {"tf.MatrixSetDiag tf.MatrixSetDiagV2 tfl.matrix_set_diag", lower_set_diagonal, MOVES, false},
-    {"tf.MatrixSetDiagV3", lower_set_diagonal, 0, true},
+#include "dialect/array/diagonal.def"
     {NULL},
 };

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 static int axis_count(const Call *call)
 {
@@ -45,17 +46,6 @@ static Value *lower_real_transform(Call *call)
 }
 
 const Lowering FOURIER_LOWERINGS[] = {
-    {"tf.FFT", lower_complex_transform, 0, 1},
-    {"tf.FFT2D", lower_complex_transform, 0, 2},
-    {"tf.FFT3D", lower_complex_transform, 0, 3},
-    {"tf.IFFT", lower_complex_transform, 0, -1},
-    {"tf.IFFT2D", lower_complex_transform, 0, -2},
-    {"tf.IFFT3D", lower_complex_transform, 0, -3},
-    {"tf.IRFFT", lower_real_transform, 0, -1},
-    {"tf.IRFFT2D", lower_real_transform, 0, -2},
-    {"tf.IRFFT3D", lower_real_transform, 0, -3},
-    {"tf.RFFT", lower_real_transform, 0, 1},
-    {"tf.RFFT2D tfl.rfft2d", lower_real_transform, 0, 2},
-    {"tf.RFFT3D", lower_real_transform, 0, 3},
+#include "dialect/array/fourier.def"
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Reading entries by index. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/general/match.h"
 
 /* Indexes `depth` axes of `x` from `axis` on. Where `vectors` is set, the last axis of `indices` lists them. */
@@ -159,10 +160,6 @@ static Value *lower_glimpses(Call *call)
 }
 
 const Lowering GATHER_LOWERINGS[] = {
-    {"tf.ExtractGlimpseV2", lower_glimpses},
-    {"tf.Gather tf.GatherV2 tfl.gather", lower_gather, OWN_BOUNDS | MOVES, 0},
-    {"tf.GatherNd tfl.gather_nd", lower_gather_nd, OWN_BOUNDS | MOVES},
-    {"tf.ReverseSequence tfl.reverse_sequence", lower_reverse_sequence, MOVES},
-    {"tfl.embedding_lookup", lower_gather, OWN_BOUNDS | MOVES, 1},
+#include "dialect/array/gather.def"
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* The gradients of activations and of batch normalization, which a model's training step holds. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 /* Up to RECIPROCAL the operands are the function's result and the slope; after it, the slope comes first. */
 enum { TANH, SIGMOID, SQRT, RSQRT, RECIPROCAL, RELU, RELU6, LEAKY_RELU, ELU, SELU, SOFTPLUS, SOFTSIGN };
@@ -64,18 +65,6 @@ static Value *lower_batch_norm_gradient(Call *call)
 }
 
 const Lowering GRADIENT_LOWERINGS[] = {
-    {"tf.EluGrad", lower_activation_gradient, BY_ELEMENT, ELU},
-    {"tf.FusedBatchNormGrad tf.FusedBatchNormGradV2 tf.FusedBatchNormGradV3", lower_batch_norm_gradient},
-    {"tf.InvGrad tf.ReciprocalGrad", lower_activation_gradient, BY_ELEMENT, RECIPROCAL},
-    {"tf.LeakyReluGrad", lower_activation_gradient, BY_ELEMENT, LEAKY_RELU},
-    {"tf.Relu6Grad", lower_activation_gradient, BY_ELEMENT, RELU6},
-    {"tf.ReluGrad", lower_activation_gradient, BY_ELEMENT, RELU},
-    {"tf.RsqrtGrad", lower_activation_gradient, BY_ELEMENT, RSQRT},
-    {"tf.SeluGrad", lower_activation_gradient, BY_ELEMENT, SELU},
-    {"tf.SigmoidGrad", lower_activation_gradient, BY_ELEMENT, SIGMOID},
-    {"tf.SoftplusGrad", lower_activation_gradient, BY_ELEMENT, SOFTPLUS},
-    {"tf.SoftsignGrad", lower_activation_gradient, BY_ELEMENT, SOFTSIGN},
-    {"tf.SqrtGrad", lower_activation_gradient, BY_ELEMENT, SQRT},
-    {"tf.TanhGrad", lower_activation_gradient, BY_ELEMENT, TANH},
+#include "dialect/array/gradient.def"
     {NULL},
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 static Value *matrices_operand(const Call *call, int index)
 {
@@ -349,20 +350,6 @@ static Value *lower_banded_solve(Call *call)
 }
 
 const Lowering LINEAR_ALGEBRA_LOWERINGS[] = {
-    {"tf.BandedTriangularSolve", lower_banded_solve},
-    {"tf.Cholesky", lower_cholesky},
-    {"tf.LogMatrixDeterminant", lower_determinant, 0, true},
-    {"tf.Lu", lower_lu},
-    {"tf.MatrixDeterminant", lower_determinant, 0, false},
-    {"tf.MatrixInverse", lower_inverse},
-    {"tf.MatrixSolve", lower_solve},
-    {"tf.MatrixSolveLs", lower_least_squares},
-    {"tf.MatrixSquareRoot", lower_square_root},
-    {"tf.MatrixTriangularSolve", lower_triangular_solve},
-    {"tf.Qr", lower_qr},
-    {"tf.SelfAdjointEigV2", lower_eigenvectors},
-    {"tf.Svd", lower_singular_values},
-    {"tf.TridiagonalMatMul", lower_tridiagonal_product},
-    {"tf.TridiagonalSolve", lower_tridiagonal_solve},
+#include "dialect/array/linear_algebra.def"
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Pools and the other ops that slide a window without multiplying. The variant is the input's rank. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 /* Ops that write out every place in the window stop at this many. */
 enum { MOST_TAPS = 4096 };
@@ -200,19 +201,6 @@ static Value *lower_reduce_window(Call *call)
 }
 
 const Lowering POOL_LOWERINGS[] = {
-    {"tf.AvgPool tfl.average_pool_2d", lower_average_pool, BY_ROW | ACTIVATED, 4},
-    {"tf.AvgPool3D", lower_average_pool, BY_ROW, 5},
-    {"tf.AvgPool3DGrad", lower_average_pool_gradient, 0, 5},
-    {"tf.AvgPoolGrad", lower_average_pool_gradient, 0, 4},
-    {"tf.Dilation2D", lower_morphological_dilation, BY_ROW, 4},
-    {"tf.ExtractImagePatches", lower_patches, BY_ROW, 4},
-    {"tf.ExtractVolumePatches", lower_patches, BY_ROW, 5},
-    {"tf.MaxPool tf.MaxPoolV2 tfl.max_pool_2d", lower_max_pool, BY_ROW | ACTIVATED, 4},
-    {"tf.MaxPool3D", lower_max_pool, BY_ROW, 5},
-    {"tf.MaxPool3DGrad", lower_max_pool_gradient, 0, 5},
-    {"tf.MaxPoolGrad", lower_max_pool_gradient, 0, 4},
-    {"tf.MaxPoolWithArgmax", lower_max_pool_with_argmax, BY_ROW, 4},
-    {"tfl.l2_pool_2d", lower_l2_pool, BY_ROW | ACTIVATED, 4},
-    {"tfl.reduce_window", lower_reduce_window},
+#include "dialect/array/pool.def"
     {NULL},
 };

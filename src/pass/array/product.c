@@ -1,6 +1,7 @@
 /* Matrix products and Einstein sums. */
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/lower/einsum.h"
 
 static Value *contract(const Call *call, Value *x, Value *y, int batch_axes, int x_axis, int y_axis)
@@ -132,9 +133,6 @@ static Value *lower_cross_product(Call *call)
 }
 
 const Lowering PRODUCT_LOWERINGS[] = {
-    {"tf.Cross", lower_cross_product},
-    {"tf.Einsum tf.XlaEinsum", lower_einsum},
-    {"tf.MatMul tf.BatchMatMul tf.BatchMatMulV2 tf.BatchMatMulV3 tfl.batch_matmul", lower_matrix_product, BY_ROW},
-    {"tfl.fully_connected", lower_fully_connected, BY_ROW | ACTIVATED},
+#include "dialect/array/product.def"
     {NULL},
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 /* The range, moved so that zero is one of the levels, in the shape of the tensor. */
 typedef struct {
@@ -164,12 +165,6 @@ static Value *lower_quantize(Call *call)
 }
 
 const Lowering QUANTIZATION_LOWERINGS[] = {
-    {"tf.Dequantize", lower_dequantize, BY_ROW},
-    {"tf.FakeQuantWithMinMaxArgs tfl.fake_quant", lower_fake_quantization, BY_ELEMENT, false},
-    {"tf.FakeQuantWithMinMaxArgsGradient", lower_fake_gradient, BY_ELEMENT, false},
-    {"tf.FakeQuantWithMinMaxVars tf.FakeQuantWithMinMaxVarsPerChannel", lower_fake_quantization, BY_ELEMENT, true},
-    {"tf.FakeQuantWithMinMaxVarsGradient tf.FakeQuantWithMinMaxVarsPerChannelGradient", lower_fake_gradient, 0, true},
-    {"tf.QuantizeAndDequantizeV2 tf.QuantizeAndDequantizeV3 tf.QuantizeAndDequantizeV4", lower_quantize_and_back},
-    {"tf.QuantizeV2", lower_quantize},
+#include "dialect/array/quantization.def"
     {NULL},
 };

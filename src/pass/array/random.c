@@ -3,6 +3,7 @@
 
 #include "dialect/ml_program/build.h"
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/array/walk.h"
 
 /* A global that lasts from call to call, an operand with a seed, or operands with a key and a counter. */
@@ -241,23 +242,6 @@ static Value *lower_categorical(Call *call)
 }
 
 const Lowering RANDOM_LOWERINGS[] = {
-    {"tf.Multinomial tfl.multinomial", lower_categorical, 0, FROM_GLOBAL},
-    {"tf.RandomShuffle", lower_shuffle, 0, FROM_GLOBAL},
-    {"tf.RandomStandardNormal tfl.random_standard_normal", lower_normal, 0, FROM_GLOBAL},
-    {"tf.RandomUniform tfl.random_uniform", lower_uniform, 0, FROM_GLOBAL},
-    {"tf.RandomUniformInt", lower_integers, 0, FROM_GLOBAL},
-    {"tf.StatelessMultinomial", lower_categorical, 0, FROM_SEED},
-    {"tf.StatelessRandomGetAlg", lower_algorithm},
-    {"tf.StatelessRandomGetKeyCounter tf.StatelessRandomGetKeyCounterAlg", lower_key_and_counter},
-    {"tf.StatelessRandomNormal", lower_normal, 0, FROM_SEED},
-    {"tf.StatelessRandomNormalV2", lower_normal, 0, FROM_KEY},
-    {"tf.StatelessRandomUniform", lower_uniform, 0, FROM_SEED},
-    {"tf.StatelessRandomUniformFullInt tf.StatelessRandomUniformInt", lower_integers, 0, FROM_SEED},
-    {"tf.StatelessRandomUniformFullIntV2 tf.StatelessRandomUniformIntV2", lower_integers, 0, FROM_KEY},
-    {"tf.StatelessRandomUniformV2", lower_uniform, 0, FROM_KEY},
-    {"tf.StatelessShuffle", lower_shuffle, 0, FROM_KEY},
-    {"tf.StatelessTruncatedNormal", lower_truncated_normal, 0, FROM_SEED},
-    {"tf.StatelessTruncatedNormalV2", lower_truncated_normal, 0, FROM_KEY},
-    {"tf.TruncatedNormal", lower_truncated_normal, 0, FROM_GLOBAL},
+#include "dialect/array/random.def"
     {NULL},
 };

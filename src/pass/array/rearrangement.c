@@ -1,5 +1,6 @@
 /* Padding, reversing, rolling, and moving blocks between space, depth and the batch. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 typedef struct {
     Dims low, high;
@@ -249,16 +250,6 @@ static Value *lower_batch_to_space(Call *call)
 }
 
 const Lowering REARRANGEMENT_LOWERINGS[] = {
-    {"tf.BatchToSpace tf.BatchToSpaceND tfl.batch_to_space_nd", lower_batch_to_space, MOVES},
-    {"tf.DepthToSpace tfl.depth_to_space", lower_depth_move, BY_ROW | MOVES, true},
-    {"tf.MirrorPad tfl.mirror_pad", lower_mirror_pad, BY_ELEMENT | MOVES},
-    {"tf.MirrorPadGrad", lower_mirror_pad_gradient},
-    {"tf.Pad tf.PadV2 tfl.pad tfl.padv2", lower_pad, OWN_BOUNDS | MOVES},
-    {"tf.Reverse", lower_reverse, BY_ELEMENT, true},
-    {"tf.ReverseV2 tfl.reverse_v2", lower_reverse, BY_ELEMENT | MOVES},
-    {"tf.Roll", lower_roll},
-    {"tf.SpaceToBatch tf.SpaceToBatchND tfl.space_to_batch_nd", lower_space_to_batch, MOVES},
-    {"tf.SpaceToDepth tfl.space_to_depth", lower_depth_move, BY_ROW | MOVES, false},
-    {"tfl.dilate", lower_dilate, MOVES},
+#include "dialect/array/rearrangement.def"
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Reductions, running totals and the positions of extremes. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 static Dims reduced_axes(const Call *call, int rank)
 {
@@ -172,20 +173,6 @@ static Value *lower_running_log_sum(Call *call)
 }
 
 const Lowering REDUCTION_LOWERINGS[] = {
-    {"tf.All tfl.reduce_all", lower_reduction, OWN_BOUNDS, OP_AND},
-    {"tf.Any tfl.reduce_any", lower_reduction, OWN_BOUNDS, OP_OR},
-    {"tf.ArgMax tfl.arg_max", lower_arg_extreme, OWN_BOUNDS | MOVES, OP_MAXIMUM},
-    {"tf.ArgMin tfl.arg_min", lower_arg_extreme, OWN_BOUNDS | MOVES, OP_MINIMUM},
-    {"tf.BiasAddGrad", lower_bias_gradient},
-    {"tf.Cumprod", lower_running_total, BY_ELEMENT, OP_MULTIPLY},
-    {"tf.Cumsum tfl.cumsum", lower_running_total, BY_ELEMENT, OP_ADD},
-    {"tf.CumulativeLogsumexp", lower_running_log_sum, BY_ELEMENT},
-    {"tf.EuclideanNorm", lower_euclidean_norm, OWN_BOUNDS},
-    {"tf.L2Loss", lower_l2_loss, OWN_BOUNDS},
-    {"tf.Max tfl.reduce_max", lower_reduction, OWN_BOUNDS | MOVES, OP_MAXIMUM},
-    {"tf.Mean tfl.mean", lower_mean, OWN_BOUNDS},
-    {"tf.Min tfl.reduce_min", lower_reduction, OWN_BOUNDS | MOVES, OP_MINIMUM},
-    {"tf.Prod tfl.reduce_prod", lower_reduction, OWN_BOUNDS, OP_MULTIPLY},
-    {"tf.Sum tfl.sum", lower_reduction, OWN_BOUNDS, OP_ADD},
+#include "dialect/array/reduction.def"
     {NULL},
 };

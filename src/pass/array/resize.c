@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 enum { NEAREST, BILINEAR, BICUBIC, AREA };
 enum { MOST_WEIGHTS = 1 << 24 };
@@ -258,13 +259,6 @@ static Value *lower_scale_and_translate(Call *call)
 }
 
 const Lowering RESIZE_LOWERINGS[] = {
-    {"tf.ResizeArea", lower_resize, BY_ROW, AREA},
-    {"tf.ResizeBicubic", lower_resize, BY_ROW, BICUBIC},
-    {"tf.ResizeBicubicGrad", lower_resize_gradient, 0, BICUBIC},
-    {"tf.ResizeBilinear tfl.resize_bilinear", lower_resize, BY_ROW, BILINEAR},
-    {"tf.ResizeBilinearGrad", lower_resize_gradient, 0, BILINEAR},
-    {"tf.ResizeNearestNeighbor tfl.resize_nearest_neighbor", lower_resize, BY_ROW | MOVES, NEAREST},
-    {"tf.ResizeNearestNeighborGrad", lower_resize_gradient, 0, NEAREST},
-    {"tf.ScaleAndTranslate", lower_scale_and_translate, BY_ROW},
+#include "dialect/array/resize.def"
     {NULL},
 };

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/general/match.h"
 
 /* Variants beside the combiners. */
@@ -268,34 +269,6 @@ static Value *lower_histogram(Call *call)
 }
 
 const Lowering SCATTER_LOWERINGS[] = {
-    {"tf.Bincount", lower_bin_count, OWN_BOUNDS, false},
-    {"tf.DenseBincount", lower_bin_count, OWN_BOUNDS, true},
-    {"tf.DynamicStitch tf.ParallelDynamicStitch", lower_stitch, OWN_BOUNDS},
-    {"tf.HistogramFixedWidth", lower_histogram},
-    {"tf.InplaceAdd", lower_row_update, 0, OP_ADD},
-    {"tf.InplaceSub", lower_row_update, 0, OP_SUBTRACT},
-    {"tf.InplaceUpdate", lower_row_update, 0, OP_UNREGISTERED},
-    {"tf.InvertPermutation", lower_invert_permutation},
-    {"tf.ScatterNd tfl.scatter_nd", lower_scatter_nd, OWN_BOUNDS},
-    {"tf.SegmentMax", lower_segments, OWN_BOUNDS, OP_MAXIMUM},
-    {"tf.SegmentMean", lower_segments, OWN_BOUNDS, SEGMENT_MEAN},
-    {"tf.SegmentMin", lower_segments, OWN_BOUNDS, OP_MINIMUM},
-    {"tf.SegmentProd", lower_segments, OWN_BOUNDS, OP_MULTIPLY},
-    {"tf.SegmentSum tfl.segment_sum", lower_segments, OWN_BOUNDS, OP_ADD},
-    {"tf.SegmentSumV2 tf.UnsortedSegmentSum tfl.unsorted_segment_sum", lower_unsorted_segments, OWN_BOUNDS, OP_ADD},
-    {"tf.SparseSegmentMean tf.SparseSegmentMeanWithNumSegments", lower_sparse_segments, OWN_BOUNDS, SEGMENT_MEAN},
-    {"tf.SparseSegmentSqrtN tf.SparseSegmentSqrtNWithNumSegments", lower_sparse_segments, OWN_BOUNDS,
-     SEGMENT_ROOT_MEAN},
-    {"tf.SparseSegmentSum tf.SparseSegmentSumWithNumSegments", lower_sparse_segments, OWN_BOUNDS, OP_ADD},
-    {"tf.SparseTensorDenseMatMul", lower_sparse_product, OWN_BOUNDS},
-    {"tf.SparseToDense tfl.sparse_to_dense", lower_sparse_to_dense, OWN_BOUNDS | MOVES},
-    {"tf.TensorScatterAdd", lower_tensor_scatter, OWN_BOUNDS, OP_ADD},
-    {"tf.TensorScatterMax", lower_tensor_scatter, OWN_BOUNDS, OP_MAXIMUM},
-    {"tf.TensorScatterMin", lower_tensor_scatter, OWN_BOUNDS, OP_MINIMUM},
-    {"tf.TensorScatterSub", lower_tensor_scatter, OWN_BOUNDS, OP_SUBTRACT},
-    {"tf.TensorScatterUpdate", lower_tensor_scatter, OWN_BOUNDS, OP_UNREGISTERED},
-    {"tf.UnsortedSegmentMax tfl.unsorted_segment_max", lower_unsorted_segments, OWN_BOUNDS, OP_MAXIMUM},
-    {"tf.UnsortedSegmentMin tfl.unsorted_segment_min", lower_unsorted_segments, OWN_BOUNDS, OP_MINIMUM},
-    {"tf.UnsortedSegmentProd tfl.unsorted_segment_prod", lower_unsorted_segments, OWN_BOUNDS, OP_MULTIPLY},
+#include "dialect/array/scatter.def"
     {NULL},
 };

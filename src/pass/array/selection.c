@@ -1,5 +1,6 @@
 /* Choosing entries by their values. Most of these results have a size that depends on the data. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 Term count_of(const Call *call, Term flags)
 {
@@ -223,14 +224,6 @@ static Value *lower_approximate_largest(Call *call)
 }
 
 const Lowering SELECTION_LOWERINGS[] = {
-    {"tf.ApproxTopK", lower_approximate_largest},
-    {"tf.DynamicPartition", lower_partition},
-    {"tf.InTopK tf.InTopKV2", lower_in_top_k},
-    {"tf.ListDiff", lower_list_difference},
-    {"tf.LowerBound", lower_search_sorted, 0, false},
-    {"tf.TopK tf.TopKV2 tfl.topk_v2", lower_largest, OWN_BOUNDS},
-    {"tf.Unique tf.UniqueV2 tf.UniqueWithCounts tf.UniqueWithCountsV2 tfl.unique", lower_unique, OWN_BOUNDS},
-    {"tf.UpperBound", lower_search_sorted, 0, true},
-    {"tf.Where tfl.where", lower_where, OWN_BOUNDS},
+#include "dialect/array/selection.def"
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Ops that ask for a shape, change it, or join and part tensors. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 static Value *shape_vector(const Call *call, int index, const Type *element)
 {
@@ -306,26 +307,6 @@ static Value *lower_split(Call *call)
 }
 
 const Lowering SHAPE_LOWERINGS[] = {
-    {"tf.BroadcastArgs tfl.broadcast_args", lower_broadcast_shapes},
-    {"tf.BroadcastGradientArgs", lower_broadcast_axes},
-    {"tf.BroadcastTo tfl.broadcast_to", lower_broadcast_to, OWN_BOUNDS | MOVES},
-    {"tf.Concat", lower_concatenate, OWN_BOUNDS | MOVES, AXIS_FIRST},
-    {"tf.ConcatOffset", lower_join_offsets},
-    {"tf.ConcatV2", lower_concatenate, OWN_BOUNDS | MOVES, AXIS_LAST},
-    {"tf.ConjugateTranspose", lower_transpose, OWN_BOUNDS, true},
-    {"tf.EnsureShape", lower_ensure_shape, BY_ELEMENT},
-    {"tf.ExpandDims tfl.expand_dims", lower_expand_dims, OWN_BOUNDS | MOVES},
-    {"tf.Pack tfl.pack", lower_pack, OWN_BOUNDS | MOVES},
-    {"tf.Rank tfl.rank", lower_rank, OWN_BOUNDS | MOVES},
-    {"tf.Reshape tfl.reshape", lower_reshape, OWN_BOUNDS | MOVES},
-    {"tf.Shape tf.ShapeN tfl.shape", lower_shape, OWN_BOUNDS | MOVES},
-    {"tf.Size", lower_size, OWN_BOUNDS},
-    {"tf.Split tfl.split", lower_split, OWN_BOUNDS | MOVES, false},
-    {"tf.SplitV tfl.split_v", lower_split, OWN_BOUNDS | MOVES, true},
-    {"tf.Squeeze tfl.squeeze", lower_squeeze, OWN_BOUNDS | MOVES},
-    {"tf.Tile tfl.tile", lower_tile, OWN_BOUNDS | MOVES},
-    {"tf.Transpose tfl.transpose", lower_transpose, OWN_BOUNDS | MOVES, false},
-    {"tf.Unpack tfl.unpack", lower_unpack, OWN_BOUNDS | MOVES},
-    {"tf.ParallelConcat tfl.concatenation", lower_concatenate, OWN_BOUNDS | MOVES | ACTIVATED, AXIS_IN_ATTRIBUTE},
+#include "dialect/array/shape.def"
     {NULL},
 };

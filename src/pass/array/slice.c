@@ -1,5 +1,6 @@
 /* Slices with Python's rules, whose ends may be known only at run time, and updates of them. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/general/static_form.h"
 
 /* What a slice takes along one axis of its operand. */
@@ -318,11 +319,6 @@ static Value *lower_dynamic_slice(Call *call)
 }
 
 const Lowering SLICE_LOWERINGS[] = {
-    {"tf.Slice tfl.slice", lower_slice, OWN_BOUNDS | MOVES},
-    {"tf.StridedSlice tfl.strided_slice", lower_strided_slice, OWN_BOUNDS | MOVES},
-    {"tf.StridedSliceGrad", lower_strided_gradient},
-    {"tf.TensorStridedSliceUpdate", lower_strided_update},
-    {"tf.XlaDynamicSlice", lower_dynamic_slice},
-    {"tf.XlaDynamicUpdateSlice tfl.dynamic_update_slice", lower_dynamic_update, OWN_BOUNDS | MOVES},
+#include "dialect/array/slice.def"
     {NULL},
 };

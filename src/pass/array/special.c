@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 enum { MOST_FRACTION_TERMS = 100000 };
 
@@ -133,11 +134,6 @@ static Value *lower_incomplete_beta(Call *call)
 }
 
 const Lowering SPECIAL_LOWERINGS[] = {
-    {"tf.BesselI0", lower_bessel, BY_ELEMENT, UNSCALED},
-    {"tf.BesselI0e", lower_bessel, BY_ELEMENT},
-    {"tf.BesselI1", lower_bessel, BY_ELEMENT, ORDER_ONE | UNSCALED},
-    {"tf.Betainc", lower_incomplete_beta, BY_ELEMENT},
-    {"tf.Igamma", lower_incomplete_gamma, BY_ELEMENT, false},
-    {"tf.Igammac", lower_incomplete_gamma, BY_ELEMENT, true},
+#include "dialect/array/special.def"
     {NULL},
 };

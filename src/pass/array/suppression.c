@@ -1,4 +1,5 @@
 #include "pass/array/suppression.h"
+#include "pass/array/rows.h"
 
 #include <math.h>
 
@@ -182,10 +183,6 @@ static Value *lower_combined_suppression(Call *call)
 }
 
 const Lowering SUPPRESSION_LOWERINGS[] = {
-    {"tf.CombinedNonMaxSuppression", lower_combined_suppression},
-    {"tf.NonMaxSuppression tf.NonMaxSuppressionV2 tf.NonMaxSuppressionV3 tf.NonMaxSuppressionV4 tf.NonMaxSuppressionV5 "
-     "tfl.non_max_suppression_v4 tfl.non_max_suppression_v5",
-     lower_non_max_suppression, OWN_BOUNDS},
-    {"tf.NonMaxSuppressionWithOverlaps", lower_non_max_suppression, OWN_BOUNDS, true},
+#include "dialect/array/suppression.def"
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Sampling images at positions that are worked out at run time. Positions have the shape [image, row, column]. */
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 
 typedef struct {
     const Call *call;
@@ -168,7 +169,6 @@ static Value *lower_projective_transform(Call *call)
 }
 
 const Lowering WARP_LOWERINGS[] = {
-    {"tf.CropAndResize", lower_crop_and_resize, OWN_BOUNDS},
-    {"tf.ImageProjectiveTransformV2 tf.ImageProjectiveTransformV3", lower_projective_transform},
+#include "dialect/array/warp.def"
     {NULL},
 };

@@ -3,6 +3,7 @@
 
 #include "dialect/stablehlo/custom_call.h"
 #include "dialect/tf/types.h"
+#include "pass/array/rows.h"
 #include "pass/tensorflow/frontend.h"
 
 /* Joining strings can double them at each step. */
@@ -161,11 +162,7 @@ static Value *lower_print(Call *call)
 }
 
 const Lowering MESSAGE_LOWERINGS[] = {
+#include "dialect/array/messages.def"
     {"tf.Const", lower_constant},
-    {"tf.StringFormat", lower_format},
-    {"tf.AsString tf.StringJoin", lower_join},
-    {"tf.Assert", lower_assert},
-    {"tf.CheckNumerics tf.CheckNumericsV2", lower_check_numerics},
-    {"tf.Print tf.PrintV2", lower_print},
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* The ops on hash tables. One that never changes exists only while compiling. */
 #include "dialect/tf/types.h"
+#include "pass/array/rows.h"
 #include "pass/array/walk.h"
 #include "pass/tensorflow/changing_tables.h"
 #include "pass/tensorflow/frontend.h"
@@ -66,11 +67,6 @@ static Value *lower_export(Call *call)
 }
 
 const Lowering TABLE_LOWERINGS[] = {
-    {"tf.HashTableV2 tf.MutableHashTableV2", lower_table},
-    {"tf.InitializeTableV2 tf.LookupTableImportV2", lower_fill},
-    {"tf.LookupTableFindV2", lower_find},
-    {"tf.LookupTableInsertV2 tf.LookupTableRemoveV2", lower_change},
-    {"tf.LookupTableSizeV2", lower_size},
-    {"tf.LookupTableExportV2", lower_export},
+#include "dialect/array/tables.def"
     {NULL},
 };

@@ -5,6 +5,7 @@
 #include "format/bytecode/bytecode.h"
 #include "format/mlir/text.h"
 #include "ir/verify.h"
+#include "pass/array/rows.h"
 #include "pass/general/editor.h"
 #include "pass/pipeline.h"
 #include "pass/tensorflow/frontend.h"
@@ -101,8 +102,7 @@ static Value *lower_set_size(Call *call)
 }
 
 const Lowering MODULE_LOWERINGS[] = {
-    {"tf.XlaCallModule", lower_module},
-    {"tf.XlaSetDynamicDimensionSize", lower_set_size},
+#include "dialect/array/xla.def"
     {"tfl.custom", lower_custom},
     {NULL},
 };

@@ -5,6 +5,7 @@
 
 #include "dialect/stablehlo/attributes.h"
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/general/static_form.h"
 #include "pass/quantize/parameters.h"
 #include "pass/tensorflow/build.h"
@@ -280,9 +281,6 @@ static Value *lower_uniform(Call *call)
 }
 
 const Lowering UNIFORM_LOWERINGS[] = {
-    {"tf.UniformDequantize tf.UniformQuantize tf.UniformQuantizedAdd tf.UniformQuantizedClipByValue "
-     "tf.UniformQuantizedConvolution tf.UniformQuantizedConvolutionHybrid tf.UniformQuantizedDot "
-     "tf.UniformQuantizedDotHybrid tf.UniformRequantize",
-     lower_uniform},
+#include "dialect/array/uniform.def"
     {NULL},
 };

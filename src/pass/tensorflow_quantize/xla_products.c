@@ -1,6 +1,7 @@
 /* Lowers tf.XlaConvV2 and tf.XlaDotV2, which are StableHLO's two products under other attributes. */
 #include "dialect/stablehlo/attributes.h"
 #include "pass/array/family.h"
+#include "pass/array/rows.h"
 #include "pass/general/static_form.h"
 #include "pass/tensorflow_quantize/numbers.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
@@ -59,7 +60,6 @@ static Value *lower_xla_dot(Call *call)
 }
 
 const Lowering XLA_PRODUCT_LOWERINGS[] = {
-    {"tf.XlaConvV2", lower_xla_convolution},
-    {"tf.XlaDotV2", lower_xla_dot},
+#include "dialect/array/xla_products.def"
     {NULL},
 };

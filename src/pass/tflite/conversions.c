@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/element.h"
+#include "pass/array/rows.h"
 #include "pass/general/match.h"
 #include "pass/tflite/lowerings.h"
 
@@ -251,10 +252,8 @@ static Value *lower_densify(Call *call)
 }
 
 const Lowering CONVERSION_LOWERINGS[] = {
+#include "dialect/array/conversions.def"
     {"tfl.blockwise_dequantize", lower_blocks},
-    {"tfl.densify", lower_densify, TAKES_STORED},
-    {"tfl.dequantize", lower_dequantize, BY_ELEMENT | TAKES_STORED},
     {"tfl.pseudo_qconst", lower_constant, TAKES_STORED},
-    {"tfl.quantize", lower_quantize, BY_ELEMENT | TAKES_STORED},
     {NULL},
 };

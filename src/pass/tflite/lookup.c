@@ -1,4 +1,5 @@
 /* Look-ups by key, and sparse embeddings. */
+#include "pass/array/rows.h"
 #include "pass/array/table.h"
 #include "pass/tflite/lowerings.h"
 
@@ -88,11 +89,6 @@ static Value *lower_size(Call *call)
 }
 
 const Lowering LOOKUP_LOWERINGS[] = {
-    {"tfl.embedding_lookup_sparse", lower_sparse_embedding},
-    {"tfl.hashtable_find", lower_find},
-    {"tfl.hashtable_import", lower_import},
-    {"tfl.hashtable_lookup", lower_hashtable_lookup, MOVES},
-    {"tfl.hashtable_size", lower_size},
-    {"tfl.lsh_projection", lower_lsh_projection, TAKES_STORED},
+#include "dialect/array/lookup.def"
     {NULL},
 };

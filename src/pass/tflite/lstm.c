@@ -1,6 +1,7 @@
 /* Long short-term memories, with optional peepholes, coupled gates, layer normalization and projection. An integer cell
  * takes its products in integers, and rounds and saturates between its stages where LiteRT's fixed-point one does. */
 #include "format/tflite/schema.h"
+#include "pass/array/rows.h"
 #include "pass/tflite/recurrent.h"
 
 enum { INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE, GATE_COUNT };
@@ -165,8 +166,7 @@ static Value *lower_basic_lstm(Call *call)
 }
 
 const Lowering LSTM_LOWERINGS[] = {
+#include "dialect/array/lstm.def"
     {"tfl.basic_lstm", lower_basic_lstm, TAKES_STORED},
-    {"tfl.bidirectional_sequence_lstm", lower_lstm_both_ways, TAKES_STORED},
-    {"tfl.lstm tfl.unidirectional_sequence_lstm", lower_lstm, TAKES_STORED},
     {NULL},
 };

@@ -1,4 +1,5 @@
 /* Simple recurrent cells, and SVDF. */
+#include "pass/array/rows.h"
 #include "pass/tflite/recurrent.h"
 
 static void step_simply(Call *call, const Cell *cell, const Term *driven, Stored *states)
@@ -58,8 +59,6 @@ static Value *lower_svdf(Call *call)
 }
 
 const Lowering RECURRENT_LOWERINGS[] = {
-    {"tfl.bidirectional_sequence_rnn", lower_simple_both_ways, TAKES_STORED},
-    {"tfl.rnn tfl.unidirectional_sequence_rnn", lower_simple, TAKES_STORED},
-    {"tfl.svdf", lower_svdf, TAKES_STORED},
+#include "dialect/array/rnn.def"
     {NULL},
 };

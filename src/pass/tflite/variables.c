@@ -1,5 +1,6 @@
 /* Resource variables, their initialization, and the state of recurrent ops, as ml_program's globals. */
 #include "dialect/ml_program/build.h"
+#include "pass/array/rows.h"
 #include "pass/general/match.h"
 #include "pass/tflite/lowerings.h"
 
@@ -135,9 +136,6 @@ void keep_state(const Call *call, int index, Value *value)
 }
 
 const Lowering VARIABLE_LOWERINGS[] = {
-    {"tfl.assign_variable", lower_assign, TAKES_STORED},
-    {"tfl.call_once", lower_call_once},
-    {"tfl.read_variable", lower_read, TAKES_STORED},
-    {"tfl.hashtable tfl.var_handle", lower_handle},
+#include "dialect/array/variables.def"
     {NULL},
 };

@@ -37,8 +37,9 @@ def random_module(generator, name):
 
 
 def test_no_op_crashes(root, build):
-    source = "".join(path.read_text() for path in sorted((root / "src/pass/array").glob("*.c")))
-    names = sorted(set(re.findall(r'[" ](tfl?\.\w+)', source)))
+    paths = sorted((root / "src/dialect/array").glob("*.def"))
+    rows = re.findall(r'^(TFL?)\(\w+, "(\w+)"', "".join(path.read_text() for path in paths), re.MULTILINE)
+    names = [f"{dialect.lower()}.{name}" for dialect, name in rows]
     assert len(names) > 300
     generator = random.Random(0)
     text = "// -----\n".join(random_module(generator, name) for name in names for _ in range(30))
