@@ -189,7 +189,9 @@ static Value *lower_select_rows(Call *call)
     Value *condition = operand(call, 0), *x = operand(call, 1);
     if (value_rank(condition) == 1 && value_rank(x) > 1) {
         expect_unbounded(call, 0, -1);
-        call->operands.at[0] = broadcast_along(call, condition, value_shape(x), 0);
+        Dims column =
+            dims_with(call->scratch, dims_filled(call->scratch, value_rank(x), 1), 0, value_shape(condition).at[0]);
+        call->operands.at[0] = build_reshape(call->builder, condition, column);
     }
     return lower_select(call);
 }

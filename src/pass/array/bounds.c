@@ -91,22 +91,33 @@ void expect_unbounded(const Call *call, int index, int axis)
            "has operand %d whose size along axis %d depends on the data, which is not supported", index, bound.axis);
 }
 
-/* Operands that broadcast against each other have one size along a bounded axis, so the least limit serves all. */
+/* Two bounded operands that must be as long as each other. The lesser limit then serves both. */
+static void share_limit(const Call *call, int first, int second)
+{
+    Bound *bounds[] = {&call->bounds[first], &call->bounds[second]};
+    if (bounds[0]->size != bounds[1]->size)
+        assert_at_run(
+            call, equal(term(call->builder, bounds[0]->size), term(call->builder, bounds[1]->size)),
+            arena_format(call->scratch, "needs operands %d and %d to be as long as each other", first, second));
+    bounds[1]->size = bounds[0]->size;
+    int64_t limit = min64(value_shape(operand(call, first)).at[bounds[0]->axis],
+                          value_shape(operand(call, second)).at[bounds[1]->axis]);
+    call->operands.at[first] = slice_along(call, operand(call, first), bounds[0]->axis, 0, limit);
+    call->operands.at[second] = slice_along(call, operand(call, second), bounds[1]->axis, 0, limit);
+}
+
+/* Operands that broadcast against each other line up from their last axes. */
 static void align_limits(Call *call)
 {
-    int64_t limit = INT64_MAX;
-    int from_end = 0;
     for (int i = 0; i < call->operands.count; i++)
-        if (call->bounds[i].size) {
-            int place = value_rank(operand(call, i)) - call->bounds[i].axis;
-            if (from_end && place != from_end)
-                expect_unbounded(call, i, -1);
-            from_end = place;
-            limit = min64(limit, value_shape(operand(call, i)).at[call->bounds[i].axis]);
+        for (int j = i + 1; call->bounds[i].size && j < call->operands.count; j++) {
+            if (!call->bounds[j].size)
+                continue;
+            if (value_rank(operand(call, i)) - call->bounds[i].axis !=
+                value_rank(operand(call, j)) - call->bounds[j].axis)
+                expect_unbounded(call, j, -1);
+            share_limit(call, i, j);
         }
-    for (int i = 0; i < call->operands.count; i++)
-        if (call->bounds[i].size)
-            call->operands.at[i] = slice_along(call, operand(call, i), call->bounds[i].axis, 0, limit);
 }
 
 Value *operand_with_size(const Call *call, int index, int64_t size)
@@ -118,15 +129,52 @@ Value *operand_with_size(const Call *call, int index, int64_t size)
     return slice_along(call, operand(call, index), bound.axis, 0, size);
 }
 
+void pair_operands(const Call *call, int first, int second, int axes)
+{
+    Bound *bounds = call->bounds;
+    for (int side = 0; side < 2; side++)
+        if (bounds[side ? second : first].axis >= axes)
+            expect_unbounded(call, side ? second : first, -1);
+    if (bounds[first].size && bounds[second].size) {
+        if (bounds[first].axis != bounds[second].axis)
+            expect_unbounded(call, second, -1);
+        share_limit(call, first, second);
+        return;
+    }
+    int open = bounds[first].size ? first : second;
+    Dims other = value_shape(operand(call, first + second - open));
+    if (!bounds[open].size || bounds[open].axis >= other.count)
+        return;
+    call->operands.at[open] = operand_with_size(call, open, other.at[bounds[open].axis]);
+    bounds[open] = (Bound){0};
+}
+
+/* The operand must have `size` entries, or one that stands for them all. */
+static void stretch_operand(const Call *call, int index, int64_t size)
+{
+    Builder *builder = call->builder;
+    Bound bound = call->bounds[index];
+    Value *x = operand(call, index), *zero = build_zero(builder, x->type->element);
+    Term length = term(builder, bound.size), is_single = equal(length, number(1));
+    assert_at_run(call, either(is_single, equal(length, number((double)size))),
+                  arena_format(call->scratch, "needs operand %d to have 1 or %" PRId64 " entries along axis %d", index,
+                               size, bound.axis));
+    x = build_pad_along(builder, x, zero, bound.axis, 0, max64(max64(size, 1) - value_shape(x).at[bound.axis], 0));
+    Term all = term(builder, slice_along(call, x, bound.axis, 0, size));
+    Term first = spread_like(call, slice_along(call, x, bound.axis, 0, 1), all);
+    call->operands.at[index] = choose(spread_like(call, is_single.value, all), first, all).value;
+    call->bounds[index] = (Bound){0};
+}
+
 void fit_bounds_to_others(const Call *call)
 {
     for (int i = 0; i < call->operands.count; i++)
         for (int j = 0; call->bounds[i].size && j < call->operands.count; j++) {
-            Bound bound = call->bounds[i];
-            int axis = bound.axis + value_rank(operand(call, j)) - value_rank(operand(call, i));
-            int64_t size = axis < 0 || call->bounds[j].size ? 1 : value_shape(operand(call, j)).at[axis];
-            if (size != 1 && size < value_shape(operand(call, i)).at[bound.axis])
-                call->operands.at[i] = operand_with_size(call, i, size);
+            if (call->bounds[j].size)
+                continue;
+            int axis = call->bounds[i].axis + value_rank(operand(call, j)) - value_rank(operand(call, i));
+            if (axis >= 0 && value_shape(operand(call, j)).at[axis] != 1)
+                stretch_operand(call, i, value_shape(operand(call, j)).at[axis]);
         }
 }
 

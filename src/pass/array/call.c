@@ -17,6 +17,11 @@ void refuse(const Call *call, const char *format, ...)
     va_start(arguments, format);
     text_format_list(&message, format, arguments);
     va_end(arguments);
+    for (int i = 0; call->bounds && i < call->operands.count && !strstr(text_string(&message), "on the data"); i++)
+        if (call->bounds[i].size)
+            text_format(&message,
+                        " (the size of operand %d along axis %d depends on the data, and counts as its limit)", i,
+                        call->bounds[i].axis);
     Op located = *call->op;
     located.loc = call->builder->loc; /* with the calls that led here */
     op_error(call->cx, &located, "%s", text_string(&message));

@@ -47,6 +47,7 @@ static Value *lower_sparse_reshape(Call *call)
 static Value *lower_fill_empty_rows(Call *call)
 {
     Builder *builder = call->builder;
+    pair_operands(call, 0, 1, 1);
     Dims shape = constant_shape(call, 2);
     int64_t count = value_shape(operand_of_rank(call, 1, 1, 1)).at[0];
     EXPECT(call, shape.count, "needs a sparse tensor with at least one axis");

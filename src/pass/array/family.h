@@ -94,6 +94,9 @@ Dims bounded_shape(const Call *call, int index, Bound *bound);
 Value *masked_operand(const Call *call, int index, Value *filler);
 /* A bounded operand as a static one. The run checks the size. */
 Value *operand_with_size(const Call *call, int index, int64_t size);
+/* For operands that have their first `axes` axes in common: leaves both static, or both with one bound. Refuses a bound
+ * on another axis. */
+void pair_operands(const Call *call, int first, int second, int axes);
 /* Where operands broadcast, a static one tells the size of one that is bounded along the same axis. */
 void fit_bounds_to_others(const Call *call);
 /* Refuses a bound on operand `index`, on any axis if `axis` is negative. */

@@ -30,6 +30,7 @@ static Term derivative(const Call *call, Term x)
 static Value *lower_activation_gradient(Call *call)
 {
     int kind = call->lowering->variant;
+    fit_bounds_to_others(call);
     Term slope = term(call->builder, float_operand(call, kind <= RECIPROCAL));
     Term x = spread_like(call, float_operand(call, kind > RECIPROCAL), slope);
     if (kind == RELU6)

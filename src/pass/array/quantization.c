@@ -45,6 +45,7 @@ static Value *lower_fake_quantization(Call *call)
 /* The slope goes to the end of the range that an element was clipped to, or else to the element. */
 static Value *lower_fake_gradient(Call *call)
 {
+    pair_operands(call, 0, 1, MAX_RANK);
     Term slope = float_term(call, 0), x = spread_like(call, float_operand(call, 1), slope);
     Nudged range = nudged_range(call, x, 2);
     Term in_use = term_unary(OP_NOT, range.is_empty), outside[2];

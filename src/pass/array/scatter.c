@@ -51,6 +51,12 @@ static Value *indices_in_use(const Call *call, int index)
     return masked_operand(call, index, build_identity(call->builder, OP_MINIMUM, element));
 }
 
+/* Operand `index` lists places, and operand `updates` has an entry for each. */
+static void pair_with_places(const Call *call, int index, int updates)
+{
+    pair_operands(call, index, updates, value_rank(operand_of_rank(call, index, 1, MAX_RANK)) - 1);
+}
+
 static Value *scatter_checked(const Call *call, OpKind combiner, Value *x, int index, Value *updates)
 {
     Dims listed = value_shape(operand_of_rank(call, index, 1, MAX_RANK));
@@ -62,18 +68,23 @@ static Value *scatter_checked(const Call *call, OpKind combiner, Value *x, int i
 
 static Value *lower_scatter_nd(Call *call)
 {
+    pair_with_places(call, 0, 1);
     Value *updates = operand(call, 1);
     return scatter_checked(call, OP_ADD, zeros_of(call, constant_shape(call, 2), updates->type->element), 0, updates);
 }
 
 static Value *lower_tensor_scatter(Call *call)
 {
+    /* Entries may be as long as those of the tensor that they go into. */
+    if (!call->bounds[0].size || call->bounds[2].axis < value_rank(operand(call, 1)) - 1)
+        pair_with_places(call, 1, 2);
     Value *result = scatter_checked(call, call->lowering->variant, operand(call, 0), 1, operand(call, 2));
     return build_bounded(call, result, call->bounds[0]);
 }
 
 static Value *lower_sparse_to_dense(Call *call)
 {
+    pair_operands(call, 0, 2, 1);
     Value *indices = indices_in_use(call, 0), *values = operand(call, 2);
     Value *dense = broadcast_to_shape(call, scalar_operand(call, 3), constant_shape(call, 1));
     if (value_rank(indices) < 2)
@@ -106,6 +117,7 @@ static Value *combine_segments(const Call *call, int variant, Value *data, Value
 
 static Value *lower_unsorted_segments(Call *call)
 {
+    pair_operands(call, 0, 1, value_rank(operand(call, 1)));
     Value *data = operand(call, 0), *empty = NULL;
     const Type *element = data->type->element;
     int variant = call->lowering->variant;
@@ -146,11 +158,15 @@ static Value *combine_sorted_segments(const Call *call, Value *data, int index)
 
 static Value *lower_segments(Call *call)
 {
+    pair_operands(call, 0, 1, 1);
     return combine_sorted_segments(call, operand(call, 0), 1);
 }
 
 static Value *lower_sparse_segments(Call *call)
 {
+    pair_operands(call, 1, 2, 1);
+    if (call->bounds[0].axis > 0)
+        expect_unbounded(call, 0, -1);
     Value *data = operand_of_rank(call, 0, 1, MAX_RANK);
     Value *rows = checked_indices(call, 1, DIMS(value_shape(data).at[0]));
     return combine_sorted_segments(call, take_along(call, data, 0, rows, 0), 2);
@@ -160,6 +176,8 @@ static Value *lower_sparse_segments(Call *call)
 static Value *lower_sparse_product(Call *call)
 {
     Builder *builder = call->builder;
+    pair_operands(call, 0, 1, 1);
+    expect_unbounded(call, 3, -1);
     Value *dense = operand_of_rank(call, 3, 2, 2);
     if (integer_attribute(call, "adjoint_b", 0))
         dense = build_transpose(builder, dense, DIMS(1, 0));
@@ -182,6 +200,8 @@ static Value *lower_sparse_product(Call *call)
 static Value *lower_bin_count(Call *call)
 {
     Builder *builder = call->builder;
+    if (type_element_count(operand(call, 2)->type))
+        pair_operands(call, 0, 2, MAX_RANK);
     Value *values = indices_in_use(call, 0), *weights = operand(call, 2);
     const Type *element = weights->type->element;
     bool binary = integer_attribute(call, "binary_output", 0);
@@ -230,6 +250,8 @@ static int64_t stitched_row_count(const Call *call, int parts)
 static Value *lower_stitch(Call *call)
 {
     int parts = call->operands.count / 2;
+    for (int i = 0; i < parts; i++)
+        pair_operands(call, i, parts + i, value_rank(operand(call, i)));
     Value *first = operand(call, parts);
     Dims rest = dims_part(value_shape(first), value_rank(operand(call, 0)), value_rank(first));
     int64_t rows = stitched_row_count(call, parts);

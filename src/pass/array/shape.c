@@ -88,7 +88,7 @@ static Value *lower_ensure_shape(Call *call)
 }
 
 /* The entries that are in use must stay at the front of one axis, so all before it must have the same size. */
-static Value *reshape_bounded(const Call *call, Dims shape, int axis)
+static Value *reshape_bounded(const Call *call, Dims shape, int axis, Value *wanted)
 {
     Value *x = operand(call, 0);
     Dims old = value_shape(x);
@@ -100,6 +100,9 @@ static Value *reshape_bounded(const Call *call, Dims shape, int axis)
     Term size = term(call->builder, bound.size);
     if (before != after)
         size = divide(multiply(size, number((double)before)), number((double)after));
+    if (wanted && wanted != size.value)
+        assert_at_run(call, equal(size, term(call->builder, wanted)),
+                      "needs the size that depends on the data to be the one that its new shape states");
     return build_bounded(call, build_reshape(call->builder, x, shape), (Bound){size.value, axis});
 }
 
@@ -112,7 +115,7 @@ static Value *lower_reshape(Call *call)
     EXPECT(call, !wanted.size || call->bounds[0].size, "needs operand 1 to follow from constants and shapes");
     if (call->bounds[0].size && open < 0) { /* the new shape tells the size */
         int64_t rest = dims_product(dims_without(call->scratch, value_shape(x), call->bounds[0].axis));
-        x = operand_with_size(call, 0, dims_product(checked_shape(call, shape)) / max64(rest, 1));
+        x = rest ? operand_with_size(call, 0, dims_product(checked_shape(call, shape)) / rest) : x;
         call->bounds[0] = (Bound){0};
     }
     int64_t count = type_element_count(x->type);
@@ -130,7 +133,7 @@ static Value *lower_reshape(Call *call)
     EXPECT(call, dims_product(checked_shape(call, shape)) == count, "cannot give %s the shape %s",
            dims_text(call->scratch, value_shape(x)), dims_text(call->scratch, asked));
     if (call->bounds[0].size)
-        return reshape_bounded(call, shape, wanted.size ? wanted.axis : open);
+        return reshape_bounded(call, shape, wanted.size ? wanted.axis : open, wanted.size);
     return build_reshape(call->builder, x, shape);
 }
 
@@ -153,6 +156,11 @@ static Value *lower_squeeze(Call *call)
     Bound bound = call->bounds[0];
     for (int i = 0; i < (listed.count ? listed.count : shape.count); i++) {
         int axis = listed.count ? checked_axis(call, listed.at[i], shape.count) : i;
+        if (listed.count && bound.size && bound.axis == axis) {
+            x = operand_with_size(call, 0, 1);
+            shape = value_shape(x);
+            bound.size = NULL;
+        }
         bool single = shape.at[axis] == 1 && !(bound.size && bound.axis == axis);
         EXPECT(call, single || !listed.count, "cannot drop axis %d of %s", axis, dims_text(call->scratch, shape));
         dropped = single ? dims_appended(call->scratch, dropped, axis) : dropped;
@@ -182,6 +190,16 @@ static Value *lower_broadcast_to(Call *call)
     Dims shape = bounded_shape(call, 1, &bound);
     if (!bound.size)
         expect_unbounded(call, 0, -1);
+    Dims own = value_shape(operand(call, 0));
+    int axis = bound.axis + own.count - shape.count;
+    if (call->bounds[0].axis != axis)
+        expect_unbounded(call, 0, -1);
+    if (bound.size && !call->bounds[0].size && axis >= 0 && own.at[axis] != 1) {
+        assert_at_run(call, equal(term(call->builder, bound.size), number((double)own.at[axis])),
+                      "cannot broadcast its operand to the shape");
+        shape.at[bound.axis] = own.at[axis];
+        bound.size = NULL;
+    }
     return build_bounded(call, broadcast_to_shape(call, operand(call, 0), shape), bound);
 }
 

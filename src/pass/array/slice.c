@@ -139,7 +139,7 @@ static Run variable_run(const Call *call, Span span, int64_t limit, Value *actua
     int64_t first = from_front ? min64(span.begin.offset, limit) : 0;
     int64_t last = !span.end.base && span.end.offset >= 0 ? min64(span.end.offset, limit) : limit;
     Run run = {NULL, first, divide_up(max64(last - first, 0), span.stride), span.stride};
-    if (from_front && !first && !span.end.base && last == limit && run.step == 1) {
+    if (from_front && !first && !span.end.base && span.end.offset >= limit && run.step == 1) {
         run.size = actual;
         return run;
     }

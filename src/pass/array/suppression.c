@@ -109,6 +109,7 @@ static Value *setting(const Call *call, int index, double otherwise)
 static Value *lower_non_max_suppression(Call *call)
 {
     Builder *builder = call->builder;
+    pair_operands(call, 0, 1, 1);
     int64_t count = value_shape(operand_of_rank(call, 1, 1, 1)).at[0];
     bool has_overlaps = call->lowering->variant;
     int64_t width = has_overlaps ? count : 4;

@@ -198,6 +198,7 @@ Values lower_as(Call *call, const char *name, Values operands, const Attribute *
     inner.lowering = shared_lowering(call, name);
     assert(inner.lowering);
     inner.name = name;
+    inner.bounds = NULL;
     inner.attributes = attributes;
     inner.elements = elements;
     inner.operands = values_new(call->builder, operands.count);

@@ -90,6 +90,7 @@ static Value *lower_crop_and_resize(Call *call)
 {
     const Type *f32 = type_f32(call->cx);
     expect_unbounded(call, 0, -1);
+    pair_operands(call, 1, 2, 1);
     Value *images = build_convert(call->builder, operand_of_rank(call, 0, 4, 4), f32);
     Dims shape = value_shape(images), grid = grid_shape(call, value_shape(operand_of_rank(call, 1, 2, 2)).at[0], 3);
     Value *listed = build_convert(call->builder, checked_indices(call, 2, DIMS(shape.at[0])), type_i32(call->cx));

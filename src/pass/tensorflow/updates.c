@@ -157,6 +157,7 @@ static Value *lower_ftrl(Call *call)
 
 static Value *lower_scatter(Call *call)
 {
+    pair_operands(call, 1, 2, value_rank(operand(call, 1)));
     Value *x = operand_of_rank(call, 0, 1, MAX_RANK), *indices = index_operand(call, 1);
     expect_unbounded(call, 0, -1);
     checked_indices(call, 1, DIMS(value_shape(x).at[0]));

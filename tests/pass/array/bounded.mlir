@@ -7,8 +7,11 @@
 // CHECK: result2{{.*}} [7, 7, 7]
 // CHECK: result3{{.*}} [10, 22, 33]
 // CHECK: result4{{.*}}[0, 2, 3]]
+// All but the last of them, and the last alone spread over a static tensor.
+// CHECK: result5{{.*}} [0, 2]
+// CHECK: result6{{.*}} [13, 23, 33]
 !any = tensor<*xi64>
-func.func @main() -> (!any, !any, !any, !any, !any) {
+func.func @main() -> (!any, !any, !any, !any, !any, !any, !any) {
   %flags = stablehlo.constant dense<[true, false, true, true, false]> : tensor<5xi1>
   %hidden = stablehlo.optimization_barrier %flags : tensor<5xi1>
   %places = "tf.Where"(%hidden) : (tensor<5xi1>) -> !any
@@ -29,5 +32,11 @@ func.func @main() -> (!any, !any, !any, !any, !any) {
   %sums = "tf.AddV2"(%x, %tens) : (!any, tensor<3xi64>) -> !any
   %shape = arith.constant dense<[1, 3]> : tensor<2xi64>
   %row = "tf.Reshape"(%x, %shape) : (!any, tensor<2xi64>) -> !any
-  return %reversed, %padded, %repeated, %sums, %row : !any, !any, !any, !any, !any
+
+  %back = arith.constant dense<-1> : tensor<1xi64>
+  %step = arith.constant dense<1> : tensor<1xi64>
+  %front = "tf.StridedSlice"(%x, %zero, %back, %step) : (!any, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> !any
+  %last = "tf.StridedSlice"(%x, %back, %six, %step) : (!any, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> !any
+  %spread = "tf.AddV2"(%last, %tens) : (!any, tensor<3xi64>) -> !any
+  return %reversed, %padded, %repeated, %sums, %row, %front, %spread : !any, !any, !any, !any, !any, !any, !any
 }
