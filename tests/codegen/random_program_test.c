@@ -63,6 +63,12 @@ static void shards_agree_with_the_evaluator(void **state)
     try_seeds(PROGRAM_OF_SHARDS, 20, SMALL_TENSORS, check_machine_code);
 }
 
+static void open_sizes_are_right_or_refused(void **state)
+{
+    (void)state;
+    try_seeds(PROGRAM_OF_OPEN_SIZES, 600, SMALL_TENSORS, check_machine_code);
+}
+
 static void append(void *text, const char *bytes, size_t size)
 {
     text_append_bytes(text, bytes, size);
@@ -189,7 +195,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(exported_c_agrees_with_the_evaluator), CONTEXT_TEST(every_op_is_tried),
         cmocka_unit_test(tensorflow_agrees_with_the_evaluator), cmocka_unit_test(tflite_agrees_with_the_evaluator),
         cmocka_unit_test(tpus_agree_with_the_evaluator),        cmocka_unit_test(quantizers_agree_with_the_evaluator),
-        cmocka_unit_test(shards_agree_with_the_evaluator),
+        cmocka_unit_test(shards_agree_with_the_evaluator),      cmocka_unit_test(open_sizes_are_right_or_refused),
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);

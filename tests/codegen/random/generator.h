@@ -23,13 +23,14 @@ typedef struct {
     int64_t budget;    /* about the most elements that a tensor should have */
     int depth;         /* of loops, branches and calls */
     int empty_chances; /* one axis in so many has no elements */
-    bool shortens_windows;
+    bool shortens_windows, is_tflite;
     int function_count;
     Value *counter; /* of the innermost loop, if any */
     const Type *favourite_element;
     VECTOR(Value *) pool;
     VECTOR(Value *) results;
     Map small, drawn_ops;
+    Dims open_sizes; /* none, or that of the axes which only the run tells */
     VECTOR(Op *) scaffolds;
     VECTOR(StandIn) stand_ins;
 } Generator;

@@ -140,6 +140,7 @@ static const char *compile_and_run(const Trial *trial, tensel_model *model, bool
         trial->cx->arena, tensel_compile(model, NULL, &(tensel_compile_options){.no_fold = !fold}, &program));
     if (trial->program.has_extreme_sizes && (problem || tensel_program_arena_bytes(program) > MOST_ARENA_BYTES))
         return NOT_TRIED;
+
     if (!problem && tensel_program_evaluator_ops(program) > 0 && !trial->program.needs_evaluator)
         return "some ops were left to the evaluator";
     return problem ? problem : run_twice(trial, program);
@@ -157,6 +158,11 @@ static const char *blame(const Trial *trial, bool fold, const char *problem)
                         earlier ? "; after the passes already: " : "", earlier ? earlier : "");
 }
 
+static bool refuses_open_size(const char *problem)
+{
+    return strstr(problem, "on the data") || strstr(problem, "to follow from constants");
+}
+
 const char *check_machine_code(const Trial *trial)
 {
     tensel_model *model = NULL;
@@ -166,6 +172,8 @@ const char *check_machine_code(const Trial *trial)
         trial->cx->arena, tensel_model_load_bytes("random.mlir", trial->text, strlen(trial->text), &options, &model));
     for (int fold = 0; fold < 2 && !problem; fold++) {
         problem = compile_and_run(trial, model, fold);
+        if (trial->kind == PROGRAM_OF_OPEN_SIZES && problem && refuses_open_size(problem))
+            problem = NOT_TRIED;
         if (problem && problem != NOT_TRIED)
             problem = blame(trial, fold, problem);
     }

@@ -116,6 +116,8 @@ static const Choice TPUS[] = {{add_recipe_of_kind, 2, 1}, {add_replicas, 2, 1}, 
 
 static const Choice RECIPES_ALONE[] = {{add_recipe_of_kind, 1, 1}};
 
+static const Choice ARRAY_OPS[] = {{add_array_op, 1, 1}};
+
 /* So many steps in six are of the kind's own families, and the others of the first kind's. */
 static const struct {
     const Choice *at;
@@ -130,6 +132,7 @@ static const struct {
     [PROGRAM_OF_TPUS] = {TPUS, COUNT_OF(TPUS), 3},
     [PROGRAM_OF_QUANTIZERS] = {RECIPES_ALONE, COUNT_OF(RECIPES_ALONE), 4},
     [PROGRAM_OF_SHARDS] = {RECIPES_ALONE, COUNT_OF(RECIPES_ALONE), 2},
+    [PROGRAM_OF_OPEN_SIZES] = {ARRAY_OPS, COUNT_OF(ARRAY_OPS), 6},
 };
 
 /* NULL where none may appear at this depth. */
@@ -193,9 +196,11 @@ RandomProgram random_program(Context *cx, ProgramKind kind, uint64_t seed, Progr
     generator.empty_chances = kind == PROGRAM_OF_ALL_OPS && one_in(&generator, 3) ? 3 : 120;
     generator.shortens_windows = limits.shortens_windows;
     generator.favourite_element = any_element(&generator);
+    generator.is_tflite = kind == PROGRAM_OF_TFLITE || (kind == PROGRAM_OF_OPEN_SIZES && one_in(&generator, 4));
     bool is_foreign = kind >= PROGRAM_OF_TENSORFLOW;
     int64_t steps = between(&generator, 1,
-                            kind == PROGRAM_OF_LAYERS                ? 2
+                            kind == PROGRAM_OF_OPEN_SIZES            ? 1
+                            : kind == PROGRAM_OF_LAYERS              ? 2
                             : kind == PROGRAM_OF_EXTREMES            ? 3
                             : generator.budget > 10000 || is_foreign ? 6
                                                                      : 14);

@@ -28,7 +28,7 @@ typedef enum {
     PROGRAM_OF_TPUS,       /* TensorFlow's clusters, replicas and partitions */
     PROGRAM_OF_QUANTIZERS, /* what TensorFlow's quantizers take, in a SavedModel or as MHLO */
     PROGRAM_OF_SHARDS,     /* for a mesh of devices, with globals */
-    PROGRAM_KIND_COUNT,
+    PROGRAM_OF_OPEN_SIZES, /* one op of TensorFlow or TensorFlow Lite, on operands whose size only the run tells */
 } ProgramKind;
 
 typedef struct {

@@ -36,8 +36,7 @@ static void read_entry(Cookbook *book, const char *entry)
     for (const char *name = entry; name < colon; name += length + strspn(name + length, " \n")) {
         length = strcspn(name, " \n:");
         bool is_new = !map_get(&generator->drawn_ops, word_of(book, name, length));
-        if (is_new && (strncmp(name, "tfl.", 4) == 0) == (generator->kind == PROGRAM_OF_TFLITE) &&
-            one_in(generator, ++book->op_count)) {
+        if (is_new && (strncmp(name, "tfl.", 4) == 0) == generator->is_tflite && one_in(generator, ++book->op_count)) {
             book->recipe = colon + 1;
             bind_word(book, "OP", word_of(book, name, length));
         }

@@ -21,7 +21,7 @@ static void dress_control_flow(Generator *generator, Op *op)
     static const OpKind TENSORFLOW[OP_KIND_COUNT] = {
         [OP_WHILE] = OP_TF_WHILE_REGION, [OP_IF] = OP_TF_IF_REGION, [OP_CASE] = OP_TF_CASE_REGION};
     static const OpKind TFLITE[OP_KIND_COUNT] = {[OP_WHILE] = OP_TFL_WHILE, [OP_IF] = OP_TFL_IF};
-    bool is_tflite = generator->kind == PROGRAM_OF_TFLITE;
+    bool is_tflite = generator->is_tflite;
     OpKind kind = (is_tflite ? TFLITE : TENSORFLOW)[op->kind];
     if (kind && generator->kind != PROGRAM_OF_SHARDS) {
         op = rebuilt_as(generator, op, kind, NULL);

@@ -25,6 +25,13 @@ const char *any_recipe_text(Generator *generator, const char *file);
 
 Family add_array_op, add_recipe_of_kind, add_list_ops, add_replicas;
 
+/* open_sizes.c */
+
+/* Mostly the same elements as the start of a longer tensor, whose others would spoil any result. */
+Value *with_open_size(Generator *generator, Value *x);
+/* Now and then the same integers, of which one is known only by a limit. */
+Value *with_open_number(Generator *generator, Value *constant);
+
 /* dress.c */
 
 /* Rewrites the finished program's loops, branches, calls and constants in the forms that its kind is about. */

@@ -1,6 +1,6 @@
 /* Builds the ops that a recipe's text names. recipes/words.txt explains the notation. */
 #include <ctype.h>
-#include <math.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +13,8 @@
 typedef struct {
     Generator *generator;
     const char *text, *at;
-    Op *module;       /* that follows the statements, if any */
+    Op *module; /* that follows the statements, if any */
+
     Values named[26]; /* by letter */
 } Reader;
 
@@ -84,9 +85,9 @@ static double *any_numbers(Reader *reader, const Type *type, int64_t count)
 
 static Value *typed_constant(Generator *generator, const Type *type, const Attribute *dense)
 {
-    OpKind kind = generator->kind != PROGRAM_OF_TFLITE ? OP_TF_CONST
-                  : type_is_quantized(type)            ? OP_TFL_PSEUDO_QCONST
-                                                       : OP_TFL_PSEUDO_CONST;
+    OpKind kind = !generator->is_tflite     ? OP_TF_CONST
+                  : type_is_quantized(type) ? OP_TFL_PSEUDO_QCONST
+                                            : OP_TFL_PSEUDO_CONST;
     return build_value(generator->builder, kind, NO_VALUES, type,
                        attribute_dictionary(generator->cx, FIELDS({"value", dense})));
 }
@@ -219,8 +220,10 @@ static Values read_expression(Reader *reader)
     const char *item = read_item(reader);
     if (!accept(reader, "(")) {
         const Type *type = parsed(generator, "%s", item)->type;
-        return values_copy(builder, VALUES(type->kind == TYPE_TENSOR ? read_tensor(reader, type, is_constant)
-                                                                     : read_literal(reader, type)));
+        Value *x = type->kind == TYPE_TENSOR ? read_tensor(reader, type, is_constant) : read_literal(reader, type);
+        if (generator->kind == PROGRAM_OF_OPEN_SIZES && !is_constant)
+            x = type->kind == TYPE_TENSOR ? with_open_size(generator, x) : with_open_number(generator, x);
+        return values_copy(builder, VALUES(x));
     }
     if (strcmp(item, "variable") == 0)
         return values_copy(builder, VALUES(new_variable(generator, builder, read_operands(reader).at[0])));
