@@ -190,7 +190,10 @@ static Value *lower_batch_norm(Call *call)
 {
     int rank = value_rank(operand_of_rank(call, 0, 4, 5)), axis = feature_axis(call, rank);
     Term x = term_widen(float_term(call, 0)), mean, variance;
-    if (integer_attribute(call, "is_training", 1)) {
+    bool trains = integer_attribute(call, "is_training", 1);
+    for (int i = 0; i < call->operands.count; i++)
+        expect_unbounded(call, i, i == 0 && !trains ? axis : -1);
+    if (trains) {
         Dims others = dims_complement(call->scratch, rank, DIMS(axis));
         double count = (double)dims_product(dims_without(call->scratch, value_shape(x.value), axis));
         mean = divide(term(call->builder, reduce_over(call, OP_ADD, x.value, others)), number(count));
@@ -211,7 +214,7 @@ static Value *lower_batch_norm(Call *call)
     Term centered = subtract(x, along_features(call, mean, x, axis));
     Term scaled = multiply(centered, along_features(call, scale, x, axis));
     Term result = add(scaled, along_features(call, feature_vector(call, 2, x, axis), x, axis));
-    return term_cast_to(result, operand(call, 0)->type->element).value;
+    return build_bounded(call, term_cast_to(result, operand(call, 0)->type->element).value, call->bounds[0]);
 }
 
 const Lowering ACTIVATION_LOWERINGS[] = {

@@ -132,9 +132,12 @@ Value *operand_with_size(const Call *call, int index, int64_t size)
 void pair_operands(const Call *call, int first, int second, int axes)
 {
     Bound *bounds = call->bounds;
-    for (int side = 0; side < 2; side++)
-        if (bounds[side ? second : first].axis >= axes)
-            expect_unbounded(call, side ? second : first, -1);
+    for (int side = 0; side < 2; side++) {
+        int index = side ? second : first;
+        operand(call, index);
+        if (bounds[index].axis >= axes)
+            expect_unbounded(call, index, -1);
+    }
     if (bounds[first].size && bounds[second].size) {
         if (bounds[first].axis != bounds[second].axis)
             expect_unbounded(call, second, -1);
