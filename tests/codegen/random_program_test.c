@@ -1,4 +1,4 @@
-/* Compares compiled code with the evaluator on random programs. An argument such as "layers*" chooses among the tests.
+/* Compares compiled code with the evaluator on random programs. An argument such as "layers" chooses among the tests.
  */
 #include <dlfcn.h>
 #include <string.h>
@@ -8,66 +8,6 @@
 #include "fixture/fixture.h"
 #include "fixture/guarded.h"
 #include "tensel/export.h"
-
-static void ops_agree_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_OPS, 150, NO_LIMITS, check_machine_code);
-}
-
-static void layers_agree_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_LAYERS, 200, NO_LIMITS, check_machine_code);
-}
-
-static void all_ops_agree_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_ALL_OPS, 400, SMALL_TENSORS, check_machine_code);
-}
-
-static void extreme_sizes_are_right_or_refused(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_EXTREMES, 200, SMALL_TENSORS, check_machine_code);
-}
-
-static void tensorflow_agrees_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_TENSORFLOW, 200, SMALL_TENSORS, check_machine_code);
-}
-
-static void tflite_agrees_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_TFLITE, 100, SMALL_TENSORS, check_machine_code);
-}
-
-static void tpus_agree_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_TPUS, 40, SMALL_TENSORS, check_machine_code);
-}
-
-static void quantizers_agree_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_QUANTIZERS, 40, SMALL_TENSORS, check_machine_code);
-}
-
-static void shards_agree_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_SHARDS, 20, SMALL_TENSORS, check_machine_code);
-}
-
-static void open_sizes_are_right_or_refused(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_OPEN_SIZES, 600, SMALL_TENSORS, check_machine_code);
-}
 
 static void append(void *text, const char *bytes, size_t size)
 {
@@ -97,12 +37,6 @@ static const char *check_exported_c(const Trial *trial)
     int status = run(guarded_inputs(trial, true), outputs, workspace);
     dlclose(library);
     return status ? "the run fails" : trial_compare_outputs(trial, outputs);
-}
-
-static void exported_c_agrees_with_the_evaluator(void **state)
-{
-    (void)state;
-    try_seeds(PROGRAM_OF_ALL_OPS, 6, SMALL_TENSORS, check_exported_c);
 }
 
 static bool has_empty_tensor(Values values)
@@ -190,12 +124,18 @@ static void every_op_is_tried(void **state)
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(ops_agree_with_the_evaluator),         cmocka_unit_test(layers_agree_with_the_evaluator),
-        cmocka_unit_test(all_ops_agree_with_the_evaluator),     cmocka_unit_test(extreme_sizes_are_right_or_refused),
-        cmocka_unit_test(exported_c_agrees_with_the_evaluator), CONTEXT_TEST(every_op_is_tried),
-        cmocka_unit_test(tensorflow_agrees_with_the_evaluator), cmocka_unit_test(tflite_agrees_with_the_evaluator),
-        cmocka_unit_test(tpus_agree_with_the_evaluator),        cmocka_unit_test(quantizers_agree_with_the_evaluator),
-        cmocka_unit_test(shards_agree_with_the_evaluator),      cmocka_unit_test(open_sizes_are_right_or_refused),
+        SEED_TEST("ops", PROGRAM_OF_OPS, 150, NO_LIMITS, check_machine_code),
+        SEED_TEST("layers", PROGRAM_OF_LAYERS, 200, NO_LIMITS, check_machine_code),
+        SEED_TEST("all_ops", PROGRAM_OF_ALL_OPS, 400, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("extreme_sizes", PROGRAM_OF_EXTREMES, 200, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("tensorflow", PROGRAM_OF_TENSORFLOW, 200, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("tflite", PROGRAM_OF_TFLITE, 100, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("tpus", PROGRAM_OF_TPUS, 40, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("quantizers", PROGRAM_OF_QUANTIZERS, 40, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("shards", PROGRAM_OF_SHARDS, 20, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("open_sizes", PROGRAM_OF_OPEN_SIZES, 600, SMALL_TENSORS, check_machine_code),
+        SEED_TEST("exported_c", PROGRAM_OF_ALL_OPS, 6, SMALL_TENSORS, check_exported_c),
+        CONTEXT_TEST(every_op_is_tried),
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);

@@ -10,6 +10,7 @@
 enum { MOST_SEEDS = 2000 };
 
 #define WRAP "stablehlo-replace-stablehlo-ops-in-main-function-with-xla-call-module-ops{platforms=CPU}"
+#define DEVICES "tfl-annotate-devices{devices=gpu,cpu}"
 #define GENERAL "canonicalize,cse,inline,symbol-dce"
 #define STRUCTURED "tf-structure-branches,tf-executor-structure-control-flow,tf-executor-to-functional-conversion,"
 #define INLINED STRUCTURED "tf-functional-control-flow-to-regions,inline,tf-simplify,"
@@ -48,7 +49,10 @@ static const Row ROWS[] = {
     {PROGRAM_OF_TENSORFLOW, WITHOUT_VARIABLES "tf-shape-inference,tfl-lower-static-tensor-list{only-open-lists},",
      "tf-tensor-list-ops-decomposition"},
 
-    {PROGRAM_OF_TFLITE, "", "cse,legalize-tflite,tfl-while-loop-outline,tfl-prepare-composite-funcs-tf"},
+    {PROGRAM_OF_TFLITE, "",
+     "cse,legalize-tflite,tfl-while-loop-outline,tfl-prepare-composite-funcs-tf,fuse-tflite-quantization," DEVICES},
+    {PROGRAM_OF_TFLITE, DEVICES ",", "tfl-assign-devices"},
+    {PROGRAM_OF_TFLITE, DEVICES ",tfl-assign-devices,", "tfl-raise-target-subgraphs{ignore-inference-type}"},
 
     {PROGRAM_OF_TPUS, "",
      "tf-device-cluster-outlining,tf-device-launch-outlining,tf-device-to-calls,tf-resource-op-lifting,"
@@ -67,9 +71,8 @@ static const Row ROWS[] = {
     {PROGRAM_OF_SHARDS, "", "lower-manual-sharding,lower-globals"},
 };
 
-/* to_tflite/round_trip_test.c runs these on the random programs that a .tflite file can hold. */
-static const char TO_TFLITE[] = "prepare-for-tflite,legalize-to-tflite,fuse-tflite-quantization,legalize-arrays,"
-                                "tfl-annotate-devices,tfl-assign-devices,tfl-raise-target-subgraphs";
+/* These refuse what LiteRT has no op or type for. to_tflite/round_trip_test.c takes all other programs through them. */
+static const char TO_TFLITE[] = "prepare-for-tflite,legalize-to-tflite,legalize-arrays";
 
 static PassList passes_of(Context *cx, const char *pipeline)
 {
@@ -168,29 +171,6 @@ static bool changes_some_program(Context *cx, int index)
     return tally.changes[index] > 0;
 }
 
-static int start_tally(void **state)
-{
-    context_set_up(state);
-    Context *cx = *state;
-    tally.others = row_of_other_passes(cx);
-    tally.changes = NEW_ARRAY(cx->arena, int, pass_count());
-    return 0;
-}
-
-#define KIND_TEST(name, kind, seeds)                                                                                   \
-    static void name(void **state)                                                                                     \
-    {                                                                                                                  \
-        (void)state;                                                                                                   \
-        try_seeds(kind, seeds, SMALL_TENSORS, try_passes);                                                             \
-    }
-
-KIND_TEST(all_ops_keep_their_results, PROGRAM_OF_ALL_OPS, 100)
-KIND_TEST(tensorflow_keeps_its_results, PROGRAM_OF_TENSORFLOW, 40)
-KIND_TEST(tflite_keeps_its_results, PROGRAM_OF_TFLITE, 40)
-KIND_TEST(tpus_keep_their_results, PROGRAM_OF_TPUS, 30)
-KIND_TEST(quantizers_keep_their_results, PROGRAM_OF_QUANTIZERS, 40)
-KIND_TEST(shards_keep_their_results, PROGRAM_OF_SHARDS, 10)
-
 static void every_pass_is_tried(void **state)
 {
     int untried = 0;
@@ -202,16 +182,24 @@ static void every_pass_is_tried(void **state)
     assert_int_equal(untried, 0);
 }
 
-/* An argument such as "tensorflow*" chooses among the tests. */
+/* An argument such as "tensorflow" chooses among the tests. */
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(all_ops_keep_their_results),    cmocka_unit_test(tensorflow_keeps_its_results),
-        cmocka_unit_test(tflite_keeps_its_results),      cmocka_unit_test(tpus_keep_their_results),
-        cmocka_unit_test(quantizers_keep_their_results), cmocka_unit_test(shards_keep_their_results),
-        cmocka_unit_test(every_pass_is_tried),
+        SEED_TEST("all_ops", PROGRAM_OF_ALL_OPS, 100, SMALL_TENSORS, try_passes),
+        SEED_TEST("tensorflow", PROGRAM_OF_TENSORFLOW, 40, SMALL_TENSORS, try_passes),
+        SEED_TEST("tflite", PROGRAM_OF_TFLITE, 40, SMALL_TENSORS, try_passes),
+        SEED_TEST("tpus", PROGRAM_OF_TPUS, 30, SMALL_TENSORS, try_passes),
+        SEED_TEST("quantizers", PROGRAM_OF_QUANTIZERS, 40, SMALL_TENSORS, try_passes),
+        SEED_TEST("shards", PROGRAM_OF_SHARDS, 10, SMALL_TENSORS, try_passes),
+        CONTEXT_TEST(every_pass_is_tried),
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
-    return cmocka_run_group_tests(tests, start_tally, context_tear_down);
+    Context *cx = context_with_dialects(heap_new(NULL));
+    tally.others = row_of_other_passes(cx);
+    tally.changes = NEW_ARRAY(cx->arena, int, pass_count());
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    heap_free(cx->heap);
+    return failures;
 }

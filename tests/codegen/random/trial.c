@@ -48,8 +48,10 @@ const char *array_difference(Arena *arena, Array got, Array wanted, Accuracy acc
     int64_t count = accuracy == UNSPECIFIED ? 0 : type_element_count(wanted.type);
     double scale = accuracy == ACCURATE_TO_TERMS ? SMALL : 0;
     for (int64_t i = 0; i < count && accuracy >= ACCURATE_TO_SCALE && type.domain >= DOMAIN_REAL; i++)
-        for (int part = 0; part <= (type.domain == DOMAIN_COMPLEX); part++)
-            scale = fmax(scale, fabs(scalar_load(&type, wanted.data, i).parts[part]));
+        for (int part = 0; part <= (type.domain == DOMAIN_COMPLEX); part++) {
+            double size = fabs(scalar_load(&type, wanted.data, i).parts[part]);
+            scale = isinf(size) ? scale : fmax(scale, size);
+        }
     for (int64_t i = 0; i < count; i++) {
         Scalar x = scalar_load(&type, got.data, i), y = scalar_load(&type, wanted.data, i);
         if (type.domain == DOMAIN_BOOLEAN && ((const uint8_t *)got.data)[i] > 1)
@@ -233,4 +235,10 @@ void try_seeds(ProgramKind kind, uint64_t count, ProgramLimits limits, TrialChec
     print_message("%" PRIu64 " programs tried, %" PRIu64 " failed\n", tried, failures);
     assert_int_equal(failures, 0);
     assert_true(tried >= (count + 9) / 10);
+}
+
+void run_seed_test(void **state)
+{
+    const SeedTest *test = *state;
+    try_seeds(test->kind, test->count, test->limits, test->check);
 }

@@ -38,3 +38,19 @@ extern const char NOT_TRIED[];
 /* Fails the test unless all pass, and at least a tenth are tried. Prints the shortest prefix of one that fails.
  * docs/development.md lists the variables of the environment that choose other programs. */
 void try_seeds(ProgramKind kind, uint64_t count, ProgramLimits limits, TrialCheck *check);
+
+/* The same as a row of cmocka's table of tests. */
+#define SEED_TEST(name, ...)                                                                                           \
+    {                                                                                                                  \
+        name, run_seed_test, .initial_state = &(SeedTest)                                                              \
+        {                                                                                                              \
+            __VA_ARGS__                                                                                                \
+        }                                                                                                              \
+    }
+typedef struct {
+    ProgramKind kind;
+    uint64_t count;
+    ProgramLimits limits;
+    TrialCheck *check;
+} SeedTest;
+void run_seed_test(void **state);

@@ -21,12 +21,11 @@ static void dress_control_flow(Generator *generator, Op *op)
     static const OpKind TENSORFLOW[OP_KIND_COUNT] = {
         [OP_WHILE] = OP_TF_WHILE_REGION, [OP_IF] = OP_TF_IF_REGION, [OP_CASE] = OP_TF_CASE_REGION};
     static const OpKind TFLITE[OP_KIND_COUNT] = {[OP_WHILE] = OP_TFL_WHILE, [OP_IF] = OP_TFL_IF};
-    bool is_tflite = generator->is_tflite;
-    OpKind kind = (is_tflite ? TFLITE : TENSORFLOW)[op->kind];
+    OpKind kind = (generator->is_tflite ? TFLITE : TENSORFLOW)[op->kind];
     if (kind && generator->kind != PROGRAM_OF_SHARDS) {
         op = rebuilt_as(generator, op, kind, NULL);
         for (int i = 0; i < op->region_count; i++)
-            rebuilt_as(generator, op_body(op, i)->last, is_tflite ? OP_TFL_YIELD : OP_TF_YIELD, NULL);
+            rebuilt_as(generator, op_body(op, i)->last, generator->is_tflite ? OP_TFL_YIELD : OP_TF_YIELD, NULL);
     }
     if (one_in(generator, 2))
         keep_values_elsewhere(generator, op);

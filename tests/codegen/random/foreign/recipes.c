@@ -1,5 +1,4 @@
 /* Builds the ops that a recipe's text names. recipes/words.txt explains the notation. */
-#include <ctype.h>
 
 #include <stdlib.h>
 #include <string.h>
