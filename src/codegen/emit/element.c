@@ -142,14 +142,31 @@ static Ref integer_to_float(LoopBuilder *builder, const Type *from, LaneKind kin
     return loop_select(builder, large, loop_binary(builder, LOOP_ADD, converted, converted), converted);
 }
 
+/* Clears the low bits, and sets the next one if any of them was set. */
+static Ref rounded_to_odd(LoopBuilder *builder, Ref bits, int count)
+{
+    const int64_t dropped = (INT64_C(1) << count) - 1;
+    Ref sticky = loop_binary_bits(builder, LOOP_ADD, loop_binary_bits(builder, LOOP_AND, bits, dropped), dropped);
+    return loop_binary_bits(builder, LOOP_AND, loop_binary(builder, LOOP_OR, bits, sticky), ~dropped);
+}
+
 /* f64 to f32, rounding to odd, after which rounding to a narrower type gives what one rounding would. */
 static Ref to_odd_f32(LoopBuilder *builder, Ref x)
 {
-    const int64_t dropped = (INT64_C(1) << 29) - 1;
-    Ref bits = loop_cast(builder, LOOP_BITCAST, LANE_I64, x);
-    Ref sticky = loop_binary_bits(builder, LOOP_ADD, loop_binary_bits(builder, LOOP_AND, bits, dropped), dropped);
-    bits = loop_binary_bits(builder, LOOP_AND, loop_binary(builder, LOOP_OR, bits, sticky), ~dropped);
+    Ref bits = rounded_to_odd(builder, loop_cast(builder, LOOP_BITCAST, LANE_I64, x), 29);
     return loop_cast(builder, LOOP_CONVERT, LANE_F32, loop_cast(builder, LOOP_BITCAST, LANE_F64, bits));
+}
+
+/* The same from an integer of 32 or 64 bits. */
+static Ref integer_to_odd_f32(LoopBuilder *builder, const Type *from, Ref x)
+{
+    Ref wide = integer_to_float(builder, from, LANE_F64, x);
+    if (from->bits == 64) {
+        Ref limit = loop_number(builder, loop_type_of(builder, wide), 0x1p53);
+        wide = loop_select(builder, loop_binary(builder, LOOP_LESS, math_abs(builder, wide), limit), wide,
+                           integer_to_float(builder, from, LANE_F64, rounded_to_odd(builder, x, 11)));
+    }
+    return to_odd_f32(builder, wide);
 }
 
 Ref element_convert(LoopBuilder *builder, const Type *from, const Type *to, Ref x)
@@ -167,7 +184,9 @@ Ref element_convert(LoopBuilder *builder, const Type *from, const Type *to, Ref 
     if (type_is_float(from))
         return float_to_integer(builder, to, x);
     if (type_is_float(to))
-        return element_narrow(builder, to, integer_to_float(builder, from, kind, x));
+        return element_narrow(builder, to,
+                              is_float(to, FLOAT_BF16) && from->bits >= 32 ? integer_to_odd_f32(builder, from, x)
+                                                                           : integer_to_float(builder, from, kind, x));
     x = loop_cast(builder, kind == LANE_I64 && type_is_unsigned(from) ? LOOP_EXTEND_UNSIGNED : LOOP_CONVERT, kind, x);
     bool fits = from->bits < to->bits && (type_is_unsigned(from) || !type_is_unsigned(to));
     return fits ? x : element_narrow(builder, to, x);
