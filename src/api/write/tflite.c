@@ -6,6 +6,7 @@
 #include "ir/symbol.h"
 #include "ir/verify.h"
 #include "pass/pass.h"
+#include "pass/to_tflite/to_tflite.h"
 
 typedef VECTOR(Export) Exports;
 
@@ -89,6 +90,7 @@ static Status legalize_export(const tensel_model *model, Arena *scratch, const E
     label_state(cx, export->function, export->state);
     TRY(legalize_to_tflite(cx, export->module, ""));
     TRY(fuse_tflite_quantization(cx, export->module, export->hybrid ? "hybrid" : ""));
+    TRY(protect_shared_tensors(cx, export->module));
     TRY(name_ports(cx, scratch, source, export, true));
     return name_ports(cx, scratch, source, export, false);
 }

@@ -39,7 +39,8 @@ bool expand_case(Rewriter *rewriter, Op *op)
 }
 
 /* LiteRT lends each result of a subgraph its own place outside, and moves a loop's results into its arguments one by
- * one. So a value that is returned twice, or that is only handed on to another place, must be copied. */
+ * one. So a value that is returned twice, or that is only handed on to another place, must be copied. A
+ * reshaped constant would not do: LiteRT frees its memory twice. */
 static void copy_shared_results(Builder *builder, Op *ending)
 {
     Map returned = {0};
@@ -48,7 +49,11 @@ static void copy_shared_results(Builder *builder, Op *ending)
         bool is_own = x->op ? x->op->block == ending->block && !map_get(&returned, x)
                             : x->block == ending->block && x->index == i;
         map_put(builder->scratch, &returned, x, x);
-        if (!is_own)
+        if (!is_own && value_constant(x))
+            op_set_operand(
+                ending, i,
+                op_result(builder_insert(builder, op_clone(builder->cx, x->op, builder->scratch, &(Map){0}))));
+        else if (!is_own)
             op_set_operand(ending, i,
                            build_tfl(builder, OP_TFL_RESHAPE, VALUES(x, build_indices(builder, value_shape(x))),
                                      value_shape(x), NULL));

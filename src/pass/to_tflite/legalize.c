@@ -136,25 +136,6 @@ static Status refuse_left_overs(Editor *editor, Op *function)
     return STATUS_ERROR;
 }
 
-static bool shares_memory(const Op *op)
-{
-    return op && (op->kind == OP_TFL_RESHAPE || op->kind == OP_TFL_BITCAST);
-}
-
-/* LiteRT lets an op overwrite a view of a view if the tensor behind both has one reader, however many the first view
- * has. So the second gets a first of its own. */
-static Status separate_views(void *editor, Op *op)
-{
-    for (; shares_memory(op) && shares_memory(op_operand(op, 0)->op); op = op_operand(op, 0)->op) {
-        if (value_has_one_use(op_operand(op, 0)))
-            continue;
-        Builder builder = builder_before(editor, op);
-        Op *copy = op_clone(builder.cx, op_operand(op, 0)->op, builder.scratch, &(Map){0});
-        op_set_operand(op, 0, op_result(builder_insert(&builder, copy)));
-    }
-    return STATUS_OK;
-}
-
 static Status translate_entries(Editor *editor)
 {
     static const Pattern by_tables = {ANY_OP, .rewrite = translate};
@@ -182,7 +163,6 @@ static Status translate_entries(Editor *editor)
             TRY(apply_patterns(cx, initializer, constants, COUNT_OF(constants), NULL));
         TRY(translate_control_flow(cx, functions.at[i]));
         TRY(apply_patterns(cx, functions.at[i], constants, COUNT_OF(constants), NULL));
-        op_walk(functions.at[i], separate_views, editor);
     }
     return STATUS_OK;
 }

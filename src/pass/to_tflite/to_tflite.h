@@ -22,3 +22,6 @@ Op *stored_constant(const Value *value);
 /* For any format without LAPACK: a pattern that makes loops of triangular solves, and of the Cholesky and LU
  * factorizations of real matrices. */
 bool expand_routine(Rewriter *rewriter, Op *op);
+
+/* The last step before a module of tfl ops is written. */
+Status protect_shared_tensors(Context *cx, Op *module);

@@ -82,16 +82,3 @@ func.func @bounded(%x: tensor<5x2xf32>, %size: tensor<i32>) -> !bounded {
   %0 = stablehlo.set_dimension_size %x, %size, dim = 0 : (tensor<5x2xf32>, tensor<i32>) -> !bounded
   return %0 : !bounded
 }
-
-// -----
-
-// LiteRT would add in place, and spoil the view that the product reads.
-// CHECK-LABEL: @views
-// CHECK-COUNT-2: "tfl.bitcast"(%arg0)
-func.func @views(%x: tensor<2x3xf32>, %y: tensor<6xi32>) -> (tensor<6xi32>, tensor<2x3xi32>) {
-  %bits = stablehlo.bitcast_convert %x : (tensor<2x3xf32>) -> tensor<2x3xi32>
-  %flat = stablehlo.reshape %bits : (tensor<2x3xi32>) -> tensor<6xi32>
-  %sum = stablehlo.add %flat, %y : tensor<6xi32>
-  %product = stablehlo.multiply %bits, %bits : tensor<2x3xi32>
-  return %sum, %product : tensor<6xi32>, tensor<2x3xi32>
-}
