@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "ir/type_limits.h"
 #include "pass/quantize/fuse.h"
 #include "pass/tensorflow_quantize/tensorflow_quantize.h"
 
@@ -65,6 +66,9 @@ static Status simulated_type(Builder *builder, const Op *op, const Type **elemen
     while (width < bits)
         width *= 2;
     quantization.storage = type_integer(cx, width, quantization.storage->signedness);
+    const char *fault = quantization_fault(&quantization);
+    if (fault)
+        return op_error(cx, op, "stands for a quantized type that %s", fault);
     *element = type_quantized(cx, &quantization);
     return STATUS_OK;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dialect/stablehlo/attributes.h"
+#include "ir/type_limits.h"
 #include "pass/array/family.h"
 #include "pass/array/rows.h"
 #include "pass/general/static_form.h"
@@ -108,6 +109,9 @@ static Status port_element(const Conversion *conversion, Port port, const Type *
             quantization.zero_points[i] > quantization.storage_max)
             return REFUSE(conversion, "needs positive scales, and zero points within the range of its integers");
     }
+    const char *fault = quantization_fault(&quantization);
+    if (fault)
+        return REFUSE(conversion, "stands for a quantized type that %s", fault);
     *element = type_quantized(builder->cx, &quantization);
     return STATUS_OK;
 }
