@@ -157,16 +157,17 @@ static Ref to_odd_f32(LoopBuilder *builder, Ref x)
     return loop_cast(builder, LOOP_CONVERT, LANE_F32, loop_cast(builder, LOOP_BITCAST, LANE_F64, bits));
 }
 
-/* The same from an integer of 32 or 64 bits. */
+/* The same from an integer of 32 or 64 bits, by way of the float of its own width. */
 static Ref integer_to_odd_f32(LoopBuilder *builder, const Type *from, Ref x)
 {
-    Ref wide = integer_to_float(builder, from, LANE_F64, x);
-    if (from->bits == 64) {
-        Ref limit = loop_number(builder, loop_type_of(builder, wide), 0x1p53);
-        wide = loop_select(builder, loop_binary(builder, LOOP_LESS, math_abs(builder, wide), limit), wide,
-                           integer_to_float(builder, from, LANE_F64, rounded_to_odd(builder, x, 11)));
-    }
-    return to_odd_f32(builder, wide);
+    bool is_long = from->bits == 64;
+    LaneKind kind = is_long ? LANE_F64 : LANE_F32;
+    int exact_bits = float_format(is_long ? FLOAT_F64 : FLOAT_F32)->mantissa_bits + 1;
+    Ref nearest = integer_to_float(builder, from, kind, x);
+    Ref limit = loop_number(builder, loop_type_of(builder, nearest), ldexp(1, exact_bits));
+    Ref odd = loop_select(builder, loop_binary(builder, LOOP_LESS, math_abs(builder, nearest), limit), nearest,
+                          integer_to_float(builder, from, kind, rounded_to_odd(builder, x, from->bits - exact_bits)));
+    return is_long ? to_odd_f32(builder, odd) : odd;
 }
 
 Ref element_convert(LoopBuilder *builder, const Type *from, const Type *to, Ref x)
