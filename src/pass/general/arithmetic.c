@@ -208,18 +208,17 @@ static Value *rejoin_complex_parts(Builder *builder, Op *op)
     return op_operand(real, 0)->type == op_result(op)->type ? op_operand(real, 0) : NULL;
 }
 
-/* A reduction of no elements, or of one, has no loop in it. */
+/* A reduction of single elements has no loop in it. */
 static Value *simplify_short_reduce(Builder *builder, Op *op)
 {
     Value *x = op_operand(op, 0), *initial = op_operand(op, 1);
     const Type *type = op_result(op)->type;
-    int64_t count = type_element_count(x->type);
     OpKind combiner = combiner_kind(op_body(op, 0));
-    if (x->type->element != type->element || initial->type->element != type->element ||
-        (count != 0 && (count != type_element_count(type) || !combiner)))
+    if (x->type->element != type->element || initial->type->element != type->element || !combiner ||
+        type_element_count(x->type) != type_element_count(type))
         return NULL;
     Value *start = build_broadcast(builder, initial, type->shape, NO_DIMS);
-    return count ? build_binary(builder, combiner, build_reshape(builder, x, type->shape), start) : start;
+    return build_binary(builder, combiner, build_reshape(builder, x, type->shape), start);
 }
 
 static Value *zero_for_empty_sum(Builder *builder, Op *op)

@@ -101,6 +101,24 @@ static bool use_static_form(Rewriter *rewriter, Op *op)
     return rewriter->status == STATUS_OK && results.count && replace_if_types_agree(rewriter, op, results);
 }
 
+/* For a reduce or a select_and_scatter that has nothing to combine. Its last operands are its initial values. */
+static bool keep_initial_values(Rewriter *rewriter, Op *op)
+{
+    Builder *builder = &rewriter->builder;
+    Values results = values_range(op->operands, op->operands.count - op->results.count, op->results.count);
+    bool fits = dims_contain(value_shape(op_operand(op, op->kind == OP_SELECT_AND_SCATTER)), 0);
+    for (int i = 0; fits && i < results.count; i++)
+        fits =
+            type_is_plain(op->results.at[i]->type) && op->results.at[i]->type->element == results.at[i]->type->element;
+    if (!fits)
+        return false;
+    results = values_copy(builder, results);
+    for (int i = 0; i < results.count; i++)
+        results.at[i] = build_broadcast(builder, results.at[i], value_shape(op->results.at[i]), NO_DIMS);
+    rewriter_replace(rewriter, op, results);
+    return true;
+}
+
 /* The first FOLDING_PATTERNS evaluate; the others only rearrange. */
 enum { FOLDING_PATTERNS = 2 };
 static const Pattern PATTERNS[] = {
@@ -109,6 +127,8 @@ static const Pattern PATTERNS[] = {
     {ANY_OP, .rewrite = replace_empty_results},
     {ANY_OP, .rewrite = use_static_form},
     {ANY_OP, apply_rules},
+    {OP_REDUCE, .rewrite = keep_initial_values},
+    {OP_SELECT_AND_SCATTER, .rewrite = keep_initial_values},
     {OP_IF, .rewrite = take_known_branch},
     {OP_CASE, .rewrite = take_known_branch},
     {OP_GET_TUPLE_ELEMENT, .rewrite = take_tuple_member},

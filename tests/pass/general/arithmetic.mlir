@@ -103,3 +103,13 @@ func.func @quantized(%x: !half) -> !half {
   %0 = stablehlo.multiply %x, %c : !half
   return %0 : !half
 }
+
+// CHECK-LABEL: @nothing_to_reduce
+// CHECK-NEXT: return %arg2, %arg3
+func.func @nothing_to_reduce(%x: tensor<0xf32>, %y: tensor<0xi32>, %a: tensor<f32>, %b: tensor<i32>) -> (tensor<f32>, tensor<i32>) {
+  %0:2 = "stablehlo.reduce"(%x, %y, %a, %b) ({
+  ^bb0(%p: tensor<f32>, %q: tensor<i32>, %r: tensor<f32>, %s: tensor<i32>):
+    stablehlo.return %r, %s : tensor<f32>, tensor<i32>
+  }) {dimensions = array<i64: 0>} : (tensor<0xf32>, tensor<0xi32>, tensor<f32>, tensor<i32>) -> (tensor<f32>, tensor<i32>)
+  return %0#0, %0#1 : tensor<f32>, tensor<i32>
+}
