@@ -100,6 +100,9 @@ static Value *reshape_bounded(const Call *call, Dims shape, int axis, Value *wan
     Term size = term(call->builder, bound.size);
     if (before != after)
         size = divide(multiply(size, number((double)before)), number((double)after));
+    /* Without elements, only the new shape tells the size. */
+    if (wanted && !before)
+        size = minimum(term(call->builder, wanted), number((double)shape.at[axis]));
     if (wanted && wanted != size.value)
         assert_at_run(call, equal(size, term(call->builder, wanted)),
                       "needs the size that depends on the data to be the one that its new shape states");
